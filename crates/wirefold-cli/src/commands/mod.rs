@@ -1,0 +1,45 @@
+//! One module for each subcommand.
+
+mod collapse;
+mod inspect;
+mod encode;
+mod record;
+mod replay;
+mod export;
+mod sniff;
+mod check;
+mod translate;
+mod completions;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Collapse(collapse::Args),
+    Inspect(inspect::Args),
+    Encode(encode::Args),
+    Record(record::Args),
+    Replay(replay::Args),
+    Export(export::Args),
+    Sniff(sniff::Args),
+    Check(check::Args),
+    Translate(translate::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Collapse(args) => collapse::run(args),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Encode(args) => encode::run(args),
+            Self::Record(args) => record::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Sniff(args) => sniff::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Translate(args) => translate::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}

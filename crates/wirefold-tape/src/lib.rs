@@ -1,0 +1,3 @@
+//! Timed, byte-exact recordings of LLM exchanges, and their matching.
+
+#![forbid(unsafe_code)]
