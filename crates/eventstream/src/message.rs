@@ -1,0 +1,81 @@
+use std::fmt;
+use std::ops::Range;
+
+use crate::header::entries;
+use crate::prelude::{CRC_LEN, PRELUDE_LEN};
+use crate::{Header, Value};
+
+/// A message whose CRCs and headers are valid. It borrows the chunk or the parser.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    pub(crate) raw: &'a [u8],
+    pub(crate) headers_len: usize,
+    pub(crate) offset: u64,
+}
+
+/// The message that the end of the stream cut off.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Leftover {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) offset: u64,
+}
+
+impl<'a> Message<'a> {
+    /// The headers, in the order they were sent.
+    #[inline]
+    pub fn headers(&self) -> impl Iterator<Item = Header<'a>> + use<'a> {
+        entries(self.header_bytes()).map_while(|entry| entry.header().ok())
+    }
+
+    /// The value of the first header with exactly this name.
+    #[inline]
+    pub fn header(&self, name: &str) -> Option<Value<'a>> {
+        entries(self.header_bytes()).find(|entry| entry.name == name.as_bytes())?.value().ok()
+    }
+
+    /// The header section as it was sent, a subslice of [`raw`](Self::raw).
+    #[inline]
+    pub fn header_bytes(&self) -> &'a [u8] {
+        &self.raw[PRELUDE_LEN..PRELUDE_LEN + self.headers_len]
+    }
+
+    /// The payload, a subslice of [`raw`](Self::raw).
+    #[inline]
+    pub fn payload(&self) -> &'a [u8] {
+        &self.raw[PRELUDE_LEN + self.headers_len..self.raw.len() - CRC_LEN]
+    }
+
+    /// The whole message, from its prelude through its CRC.
+    #[inline]
+    pub fn raw(&self) -> &'a [u8] {
+        self.raw
+    }
+
+    /// Where [`raw`](Self::raw) lies in the stream.
+    #[inline]
+    pub fn range(&self) -> Range<u64> {
+        self.offset..self.offset + self.raw.len() as u64
+    }
+}
+
+impl Leftover {
+    /// Where the unfinished message starts in the stream.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// As much of the message as arrived. No CRC vouches for what follows the prelude.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl fmt::Debug for Message<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Message")
+            .field("headers", &self.headers().collect::<Vec<_>>())
+            .field("payload", &format_args!("b\"{}\"", self.payload().escape_ascii()))
+            .field("range", &self.range())
+            .finish()
+    }
+}
