@@ -1,3 +1,58 @@
-//! Timed, byte-exact recordings of LLM exchanges, and their matching.
+//! Timed, byte-exact recordings of HTTP exchanges with LLM providers, and their matching.
+//!
+//! The crate does no I/O and has no clock: the caller pushes bytes with their times.
+//!
+//! ```
+//! use std::time::Duration;
+//! use wirefold_tape::{Ending, Library, Recorder, Request, Tape};
+//!
+//! let ms = Duration::from_millis;
+//! let (head, ()) = http::Request::post("/v1/chat?key=hunter2").body(())?.into_parts();
+//! let request = Request::new(&head, br#"{"model": "m", "stream": true}"#, &[]);
+//!
+//! let mut recorder = Recorder::new(request, http::StatusCode::OK, &Default::default(), ms(90));
+//! recorder.push(b"data: caf\xC3", ms(100)); // half a character
+//! recorder.push(b"\xA9\n\ndata: [DONE]\n\n", ms(130));
+//! let file = recorder.finish(Ending::Normal, ms(131))?.to_json();
+//! assert!(file.contains("café") && !file.contains("hunter2"));
+//!
+//! let mut library = Library::new(&[]);
+//! library.insert("chat.json", Tape::from_json(file.as_bytes())?);
+//! let again = Request::new(&head, br#"{"stream":true,"model":"m"}"#, &[]);
+//! let (_name, tape) = library.play(&again)?;
+//! assert_eq!(tape.frames()[0].bytes, "data: café\n\n");
+//! assert_eq!(tape.frames()[0].at, ms(130));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The format is version 1 of wirefold's tapes, described in the project's `docs/recording.md`.
+//! Frames joined are exactly the bytes pushed, with one departure: where a response repeats a
+//! credential of its request, that is overwritten, and [`Tape::masked`] says so.
+//!
+//! Pushing cannot fail. A body over the limit (512 MiB unless changed) is let go at once, and
+//! [`Recorder::finish`] then returns an error in place of a tape that would lack part of it.
 
-#![forbid(unsafe_code)]
+mod body;
+mod credentials;
+mod difference;
+mod error;
+mod format;
+mod framing;
+mod headers;
+mod key;
+mod library;
+mod multipart;
+mod pointer;
+mod recorder;
+mod request;
+mod secrets;
+mod tape;
+
+pub use error::{Error, ErrorKind};
+pub use http;
+pub use key::Key;
+pub use library::{Library, Miss};
+pub use pointer::Pointer;
+pub use recorder::Recorder;
+pub use request::Request;
+pub use tape::{Ending, Frame, Tape};

@@ -1,0 +1,49 @@
+use std::fmt;
+
+/// Why a tape could not be read or made, or a pointer parsed.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    offset: u64,
+    message: String,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is JSON, but has no `wirefold_tape` key.
+    NotATape,
+    /// The tape is in a later format than this release reads.
+    LaterVersion,
+    /// The input is not JSON, or a field is missing or wrong.
+    Damaged,
+    /// The response was larger than the recorder's limit.
+    TooLarge,
+    /// The text is not a [`Pointer`](crate::Pointer).
+    InvalidPointer,
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Where in the input it was noticed, in bytes; 0 if it concerns the input as a whole.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub(crate) fn new(kind: ErrorKind, offset: usize, message: impl Into<String>) -> Self {
+        Self { kind, offset: offset as u64, message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

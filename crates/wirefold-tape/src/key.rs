@@ -1,0 +1,71 @@
+use std::fmt;
+
+use serde_json::{Map, Number, Value};
+use sha2::{Digest, Sha256};
+
+use crate::Request;
+
+/// A digest that equal requests share. It prints as 64 hexadecimal digits, or as many as the
+/// precision asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key([u8; 32]);
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.map(|byte| format!("{byte:02x}")).concat())
+    }
+}
+
+impl Key {
+    pub(crate) fn of(request: &Request) -> Self {
+        let mut digest = Sha256::new();
+        for text in [request.method.as_str(), &request.path, request.body.kind.name()] {
+            add_text(&mut digest, b's', text);
+        }
+        add_members(&mut digest, &request.query);
+        add_value(&mut digest, &request.body.value);
+        Self(digest.finalize().into())
+    }
+}
+
+/// One spelling for each number, so that `1.0` is `1`.
+pub fn spell(number: &Number) -> String {
+    match (number.as_i128(), number.as_f64()) {
+        (Some(integer), _) => integer.to_string(),
+        // Adding zero turns -0 into 0.
+        (None, Some(float)) => (float + 0.0).to_string(),
+        (None, None) => number.to_string(),
+    }
+}
+
+fn add_value(digest: &mut Sha256, value: &Value) {
+    match value {
+        Value::Null => digest.update(b"n"),
+        Value::Bool(truth) => digest.update(if *truth { b"t" } else { b"f" }),
+        Value::Number(number) => add_text(digest, b'#', &spell(number)),
+        Value::String(text) => add_text(digest, b's', text),
+        Value::Array(items) => {
+            add_length(digest, b'[', items.len());
+            items.iter().for_each(|item| add_value(digest, item));
+        }
+        Value::Object(members) => add_members(digest, members),
+    }
+}
+
+fn add_members(digest: &mut Sha256, members: &Map<String, Value>) {
+    add_length(digest, b'{', members.len());
+    for (key, member) in members {
+        add_text(digest, b's', key);
+        add_value(digest, member);
+    }
+}
+
+fn add_text(digest: &mut Sha256, tag: u8, text: &str) {
+    add_length(digest, tag, text.len());
+    digest.update(text);
+}
+
+fn add_length(digest: &mut Sha256, tag: u8, length: usize) {
+    digest.update([tag]);
+    digest.update((length as u64).to_le_bytes());
+}

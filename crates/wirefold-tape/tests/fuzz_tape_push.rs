@@ -1,0 +1,89 @@
+//! Frames joined equal the bytes pushed, wherever they were cut, and survive their file.
+
+use std::time::Duration;
+
+use arbitrary::{Arbitrary, Unstructured};
+use testkit::Cuts;
+use wirefold_tape::http::header::CONTENT_TYPE;
+use wirefold_tape::http::{self, StatusCode};
+use wirefold_tape::{Ending, Frame, Library, Recorder, Request, Tape};
+
+const MEDIA_TYPES: [&str; 5] = [
+    "text/event-stream",
+    "application/x-ndjson",
+    "application/json",
+    "application/x-www-form-urlencoded",
+    "multipart/form-data; boundary=b",
+];
+
+/// The input is the cuts, one byte that picks a media type, and the body of both the request and
+/// the response.
+pub fn check(data: &[u8]) {
+    let mut input = Unstructured::new(data);
+    let Ok((cuts, pick)) = <(Cuts, u8)>::arbitrary(&mut input) else { return };
+    let body = input.take_rest();
+    let media_type = MEDIA_TYPES[usize::from(pick) % MEDIA_TYPES.len()];
+    let head = http::Request::post("/").header(CONTENT_TYPE, media_type).body(());
+    let (head, ()) = head.unwrap().into_parts();
+    let request = Request::new(&head, body, &["/a/*".parse().unwrap()]);
+
+    let record = |request: &Request, chunks: Vec<&[u8]>| {
+        let mut recorder =
+            Recorder::new(request.clone(), StatusCode::OK, &head.headers, Duration::ZERO);
+        let mut time_of_byte = Vec::new();
+        for (at, chunk) in (0..).map(Duration::from_millis).zip(chunks) {
+            recorder.push(chunk, at);
+            time_of_byte.extend(chunk.iter().map(|_| at));
+        }
+        (recorder.finish(Ending::Cut, Duration::ZERO).unwrap(), time_of_byte)
+    };
+
+    // With no credential in the request, nothing may be masked.
+    let bare = Request::new(&head, b"", &[]);
+    let (tape, time_of_byte) = record(&bare, cuts.split(body));
+    assert_eq!(bytes(tape.frames()).concat(), body);
+    let mut end = 0;
+    for frame in tape.frames() {
+        assert!(!frame.bytes.is_empty());
+        end += frame.bytes.len();
+        assert_eq!(frame.at, time_of_byte[end - 1]);
+    }
+
+    let (whole, _) = record(&request, vec![body]);
+    assert!(whole.masked() || bytes(whole.frames()) == bytes(tape.frames()));
+    let read = Tape::from_json(whole.to_json().as_bytes()).unwrap();
+    assert_eq!(read.frames(), whole.frames());
+
+    let mut library = Library::new(&[]);
+    library.insert("tape", read);
+    library.play(&request).unwrap();
+}
+
+fn bytes(frames: &[Frame]) -> Vec<&[u8]> {
+    frames.iter().map(|frame| &frame.bytes[..]).collect()
+}
+
+#[test]
+fn seeded() {
+    let words = [
+        "data: ",
+        "\n",
+        "\r",
+        "\r\n\r\n",
+        ":",
+        "{",
+        "}",
+        "[",
+        "]",
+        ",",
+        "\"",
+        "é",
+        "{\"a\":[1.5]}",
+        "\"\\ud83d\"",
+        "--b",
+        "\r\n--b--",
+        "key=",
+        "&",
+    ];
+    testkit::run_seeded(3000, &words.map(str::as_bytes), check);
+}

@@ -1,0 +1,119 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+const SECRET: &str = "sk-0123456789abcdef";
+
+fn file(request: Request) -> String {
+    assert!(!format!("{request:?}").contains(SECRET));
+    tape(recorder(request), b"").to_json()
+}
+
+#[test]
+fn the_query_loses_keys_and_signatures_but_not_page_tokens() {
+    for name in ["key", "api_key", "api-key", "access_token", "sig", "X-Amz-Signature", "%6Bey"] {
+        let file = file(request(&format!("/m?{name}={SECRET}&pageToken=p2"), &[], b"", &[]));
+        assert!(!file.contains(SECRET) && file.contains("p2"), "{file}");
+    }
+}
+
+#[test]
+fn bodies_lose_the_credentials_of_other_servers() {
+    let headers = json!({"X-Custom": SECRET});
+    for mut body in [
+        json!({"mcp_servers": [{"authorization_token": SECRET}]}),
+        json!({"mcp_servers": [{"url": format!("https://u:{SECRET}@h/?token={SECRET}")}]}),
+        json!({"tools": [{"type": "mcp", "authorization": SECRET, "headers": headers}]}),
+        json!({"tools": [{"mcpServers": [{"streamableHttpTransport": {"headers": headers}}]}]}),
+        json!({"requests": [{"params": {"mcp_servers": [{"authorization_token": SECRET}]}}]}),
+        json!({"data_sources": [{"parameters": {"authentication": {"key": SECRET}}}]}),
+        json!({"api_key": SECRET, "extra_headers": headers}),
+    ] {
+        body["model"] = "kept".into();
+        let file = file(post(&body.to_string()));
+        assert!(!file.contains(SECRET) && file.contains("kept"), "{file}");
+    }
+}
+
+#[test]
+fn a_function_keeps_parameters_that_sound_like_credentials() {
+    let schema = json!({"properties": {"headers": {}, "authorization": {}, "api_key": {}}});
+    let body = json!({"tools": [{"name": "fetch", "input_schema": schema}], "max_tokens": 9});
+    assert_eq!(post(&body.to_string()).json::<Value>(), Some(body));
+}
+
+#[test]
+fn every_kind_of_body_is_searched() {
+    let line = json!({"tools": [{"type": "mcp", "authorization": SECRET}], "m": "kept"});
+    let upload = format!(
+        "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"batch.jsonl\"\r\n\r\n\
+         {line}\n{line}\n\r\n--b--\r\n"
+    );
+    for (media_type, body) in [
+        ("multipart/form-data; boundary=b", upload),
+        ("application/x-www-form-urlencoded", line.to_string()),
+        ("application/x-www-form-urlencoded", format!("client_secret={SECRET}&m=kept")),
+        ("application/json", line.to_string().replace("kept", r"kept \ud83d")),
+    ] {
+        let file = file(request("/", &[("content-type", media_type)], body.as_bytes(), &[]));
+        assert!(!file.contains(SECRET) && file.contains("kept"), "{file}");
+    }
+}
+
+#[test]
+fn a_body_that_cannot_be_searched_is_kept_as_a_digest() {
+    let broken = format!(r#"{{"t": NaN, "mcp_servers": [{{"authorization_token": "{SECRET}"}}]}}"#);
+    for request in [
+        post(&broken),
+        request("/", &[("content-encoding", "br")], SECRET.as_bytes(), &[]),
+        request("/", &[], format!("{{pin: {SECRET}}}").as_bytes(), &["/pin"]),
+    ] {
+        let file = file(request);
+        assert!(!file.contains(SECRET) && file.contains("sha256"), "{file}");
+    }
+}
+
+#[test]
+fn pointers_name_more() {
+    let body = br#"{"m": [{"a/b": 1, "c": 2}, {"a/b": 3}], "l": [4, 5], "o": {"x": 6}}"#;
+    let request =
+        request("/?who=me", &[], body, &["/m/*/a~1b", "/l/0", "/o/*", "/no/such", "?who"]);
+    assert_eq!(
+        request.json::<Value>(),
+        Some(json!({"m": [{"c": 2}, {}], "l": [null, 5], "o": {}}))
+    );
+    assert!(!file(request).contains("\"me\""));
+    assert!("user".parse::<Pointer>().is_err());
+}
+
+#[test]
+fn urls_and_response_headers_lose_theirs() {
+    let location = format!("https://files.example/a?X-Amz-Signature={SECRET}&v=1");
+    let sent = headers(&[("location", &location), ("set-cookie", SECRET), ("x-unknown", SECRET)]);
+    let recorder = Recorder::new(post(""), StatusCode::FOUND, &sent, ms(0))
+        .with_upstream(None, "https://me:pw@example.com/v1?key=k&api-version=1");
+    let tape = tape(recorder, b"");
+    assert_eq!(tape.headers(), &headers(&[("location", "https://files.example/a?v=1")]));
+    assert!(tape.to_json().contains("\"https://example.com/v1?api-version=1\""));
+}
+
+#[test]
+fn a_response_that_repeats_a_credential_is_masked() {
+    let bearer = format!("Bearer {SECRET}");
+    let start = || recorder(request("/", &[("authorization", &bearer)], b"", &[]));
+    let stars = "*".repeat(SECRET.len());
+
+    let text = tape(start(), format!("bad key {SECRET}.").as_bytes());
+    assert!(text.masked());
+    assert_eq!(body(&text), format!("bad key {stars}.").as_bytes());
+
+    let binary = tape(start(), &[message(b"1"), message(SECRET.as_bytes())].concat());
+    assert_eq!(body(&binary), [message(b"1"), message(stars.as_bytes())].concat());
+}
+
+#[test]
+fn a_placeholder_key_is_not_masked_in_an_answer() {
+    let request = request("/", &[("x-api-key", "anything")], b"", &[]);
+    let tape = tape(recorder(request), b"Ask me anything");
+    assert_eq!((tape.masked(), body(&tape)), (false, b"Ask me anything".to_vec()));
+}

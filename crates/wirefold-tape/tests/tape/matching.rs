@@ -1,0 +1,105 @@
+use wirefold_tape::Library;
+
+use super::*;
+
+fn library(ignore: &[&str], tapes: Vec<(&str, Request)>) -> Library {
+    let mut library = Library::new(&pointers(ignore));
+    tapes
+        .into_iter()
+        .for_each(|(name, request)| library.insert(name, tape(recorder(request), b"")));
+    library
+}
+
+fn matches(recorded: Request, sent: Request) -> bool {
+    library(&[], vec![("t", recorded)]).play(&sent).is_ok()
+}
+
+#[test]
+fn json_is_compared_as_values() {
+    assert!(matches(post(r#"{"a":1,"b":["é",-0.0]}"#), post(r#"{ "b":["\u00e9",0], "a":1.0 }"#)));
+    for (a, b) in [
+        ("[1,2]", "[2,1]"),
+        ("[1]", "[\"1\"]"),
+        ("[[],[]]", "[[[]]]"),
+        ("{}", "{\"a\":null}"),
+        ("[9007199254740992]", "[9007199254740993]"),
+        (r#"["\ud83d"]"#, r#"["\ud83e"]"#),
+    ] {
+        assert!(!matches(post(a), post(b)), "{a} {b}");
+    }
+}
+
+#[test]
+fn awkward_bodies_match_their_own_tapes() {
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    let plain = ["", "null", "text", "[2.2250738585072011e-308, 1e999]", "[0.30000000000000004]"];
+    for body in plain.map(String::from).into_iter().chain((115..135).map(nested)) {
+        assert!(matches(post(&body), post(&body)), "{body}");
+    }
+}
+
+#[test]
+fn the_query_counts_but_not_its_order_or_credentials() {
+    let get = |target| request(target, &[], b"", &[]);
+    assert!(matches(get("/m?a=1&b=x%20y&key=real"), get("/m?b=x+y&a=1")));
+    assert!(!matches(get("/m?a=1"), get("/m?a=2")));
+    assert!(!matches(get("/m?a=1&a=2"), get("/m?a=2")));
+}
+
+#[test]
+fn multipart_boundaries_do_not_count() {
+    let upload = |boundary: &str, audio: &[u8]| {
+        let head = format!(
+            "--{boundary}\r\nContent-Disposition: form-data; name=\"model\"\r\n\r\nw\r\n\
+             --{boundary}\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a;b\"\r\n\r\n"
+        );
+        let body = [head.as_bytes(), audio, format!("\r\n--{boundary}--\r\n").as_bytes()].concat();
+        let media_type = format!("multipart/form-data; boundary=\"{boundary}\"");
+        request("/", &[("content-type", &media_type)], &body, &[])
+    };
+    assert!(matches(upload("a", b"\xFFa"), upload("other", b"\xFFa")));
+    assert!(!matches(upload("a", b"\xFFa"), upload("a", b"\xFFb")));
+}
+
+#[test]
+fn an_ignored_field_may_change_or_go() {
+    let mut library = library(&["/m/*/at"], vec![("t", post(r#"{"m":[{"at":1,"x":1}]}"#))]);
+    assert!(library.play(&post(r#"{"m":[{"at":2,"x":1}]}"#)).is_ok());
+    assert!(library.play(&post(r#"{"m":[{"x":1}]}"#)).is_ok());
+    assert!(library.play(&post(r#"{"m":[{"at":1,"x":2}]}"#)).is_err());
+}
+
+#[test]
+fn a_tape_remembers_what_was_redacted_from_it_alone() {
+    let redacted = request("/chat", &[], br#"{"q":1,"pin":"a"}"#, &["/pin"]);
+    let mut library = library(&[], vec![("r", redacted), ("p", post(r#"{"q":2,"pin":"a"}"#))]);
+    assert_eq!(library.play(&post(r#"{"q":1,"pin":"b"}"#)).unwrap().0, "r");
+    assert!(library.play(&post(r#"{"q":2,"pin":"b"}"#)).is_err());
+}
+
+#[test]
+fn equal_requests_play_in_rank_order_and_the_last_repeats() {
+    let mut library = library(&[], vec![("other", post("[]"))]);
+    for (name, rank) in [("c", 10), ("a", 0), ("b", 2)] {
+        library.insert(name, tape(recorder(post("{}")).with_rank(rank), b""));
+    }
+    let played: Vec<_> = (0..4).map(|_| library.play(&post("{}")).unwrap().0).collect();
+    assert_eq!(played, ["a", "b", "c", "c"]);
+    assert_eq!(library.unplayed(), ["other"]);
+}
+
+#[test]
+fn a_miss_names_the_nearest_tape_and_the_first_difference() {
+    let ask = |text: &str| format!(r#"{{"messages":[{{"content":"{text}"}}],"model":"m"}}"#);
+    let elsewhere = request("/other", &[], ask("Weather in Bergen?").as_bytes(), &[]);
+    let tapes =
+        vec![("a", elsewhere), ("b", post(&ask("A joke"))), ("c", post(&ask("Weather in Oslo?")))];
+    let miss = library(&[], tapes).play(&post(&ask("Weather in Bergen?"))).unwrap_err();
+    assert_eq!(
+        miss.to_string(),
+        "no tape matches POST /chat; the nearest is c, which differs at /messages/0/content: \
+         the tape has \"Weather in Oslo?\" and the request has \"Weather in Bergen?\""
+    );
+    let miss = library(&[], vec![]).play(&post("")).unwrap_err();
+    assert!(miss.to_string().ends_with("there are no tapes"));
+}
