@@ -48,7 +48,7 @@ impl Lexer {
         if self.prefix.is_empty() {
             let bytes = input.as_bytes();
             let literal_len = memchr_iter(b'<', bytes)
-                .find(|&at| may_be_token(&bytes[at..]))
+                .find(|&at| candidate("", &bytes[at..]).is_some())
                 .unwrap_or(bytes.len());
             if literal_len > 0 {
                 let (literal, rest) = input.split_at(literal_len);
@@ -99,15 +99,21 @@ pub(crate) fn lexemes(mut text: &str) -> impl Iterator<Item = Lexeme<'_>> {
     })
 }
 
-fn may_be_token(bytes: &[u8]) -> bool {
-    // The pattern turns away nearly every `<` of HTML or source code without a comparison.
-    matches!(bytes, [_] | [_, b'|'] | [_, b'|', b'a'..=b'z', ..]) && candidate("", bytes).is_some()
-}
-
 /// A token that agrees with `held` and then `bytes` for as far as both go.
+#[inline]
 fn candidate(held: &str, bytes: &[u8]) -> Option<Token> {
-    Token::ALL.into_iter().find(|token| {
-        let rest = token.as_str().strip_prefix(held);
-        rest.is_some_and(|rest| rest.bytes().zip(bytes).all(|(expected, &byte)| expected == byte))
-    })
+    let byte = |at: usize| held.as_bytes().get(at).or_else(|| bytes.get(at - held.len()));
+    // The two bytes after `<|` tell the tokens apart.
+    let token = match (byte(2), byte(3)) {
+        (Some(b's'), _) => Token::Start,
+        (Some(b'm'), _) => Token::Message,
+        (Some(b'e'), _) => Token::End,
+        (Some(b'r'), _) => Token::Return,
+        (Some(b'c'), Some(b'h')) => Token::Channel,
+        (Some(b'c'), Some(b'o')) => Token::Constrain,
+        (Some(b'c') | None, _) => Token::Call,
+        _ => return None,
+    };
+    let unmatched = &token.as_str().as_bytes()[held.len()..];
+    unmatched.iter().zip(bytes).all(|(expected, byte)| expected == byte).then_some(token)
 }

@@ -34,16 +34,6 @@ impl Token {
         }
     }
 
-    pub(crate) const ALL: [Self; 7] = [
-        Self::Start,
-        Self::Channel,
-        Self::Constrain,
-        Self::Message,
-        Self::End,
-        Self::Call,
-        Self::Return,
-    ];
-
     pub(crate) fn opens_header(self) -> bool {
         matches!(self, Self::Start | Self::Channel)
     }
