@@ -72,34 +72,75 @@ pub(crate) mod tag {
 }
 
 /// Checks every header of a section.
-pub(crate) fn validate(mut section: &[u8]) -> Result<(), ErrorKind> {
-    while !section.is_empty() {
-        take_entry(&mut section)?.header()?;
+pub(crate) fn validate(section: &[u8]) -> Result<(), ErrorKind> {
+    let mut reader = Reader::new(section);
+    while !reader.rest.is_empty() {
+        reader.read()?;
     }
     Ok(())
 }
 
-/// The headers of a section that has been validated.
+/// The value of the first header called `name` in a valid section.
 #[inline]
-pub(crate) fn entries(mut section: &[u8]) -> impl Iterator<Item = Entry<'_>> {
-    std::iter::from_fn(move || take_entry(&mut section).ok())
+pub(crate) fn find<'a>(mut section: &'a [u8], name: &str) -> Option<Value<'a>> {
+    loop {
+        let entry = take_entry(&mut section).ok()?;
+        if entry.name == name.as_bytes() {
+            return entry.value(text).ok();
+        }
+    }
+}
+
+/// Reads the headers of a section in order.
+pub(crate) struct Reader<'a> {
+    rest: &'a [u8],
+    /// The whole section, if it happens to be UTF-8. One of short strings is, and slicing it is
+    /// far cheaper than checking each name and value alone.
+    as_text: Option<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub(crate) fn new(section: &'a [u8]) -> Self {
+        Self { rest: section, as_text: text(section).ok() }
+    }
+
+    #[inline(always)]
+    fn read(&mut self) -> Result<Header<'a>, ErrorKind> {
+        let entry = take_entry(&mut self.rest)?;
+        let text = |part: &'a [u8]| {
+            let sliced = self.as_text.and_then(|whole| {
+                let start = part.as_ptr().addr() - whole.as_ptr().addr();
+                whole.get(start..start + part.len())
+            });
+            sliced.map_or_else(|| text(part), Ok)
+        };
+        Ok(Header { name: text(entry.name)?, value: entry.value(text)? })
+    }
+}
+
+impl<'a> Iterator for Reader<'a> {
+    type Item = Header<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Header<'a>> {
+        self.read().ok()
+    }
 }
 
 /// A header whose text is still bytes, so that a search pays for no UTF-8 check on the way.
-pub(crate) struct Entry<'a> {
-    pub(crate) name: &'a [u8],
+struct Entry<'a> {
+    name: &'a [u8],
     tag: u8,
     value: Value<'a>,
 }
 
 impl<'a> Entry<'a> {
-    #[inline]
-    pub(crate) fn header(&self) -> Result<Header<'a>, ErrorKind> {
-        Ok(Header { name: text(self.name)?, value: self.value()? })
-    }
-
-    #[inline]
-    pub(crate) fn value(&self) -> Result<Value<'a>, ErrorKind> {
+    #[inline(always)]
+    fn value(
+        &self,
+        text: impl Fn(&'a [u8]) -> Result<&'a str, ErrorKind>,
+    ) -> Result<Value<'a>, ErrorKind> {
         match self.value {
             Value::Bytes(bytes) if self.tag == tag::STRING => text(bytes).map(Value::String),
             value => Ok(value),

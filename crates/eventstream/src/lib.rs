@@ -56,3 +56,7 @@ pub use message::{Leftover, Message};
 pub use parser::Parser;
 pub use prelude::is_prelude;
 pub use write::{WriteError, write_message};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::header::entries;
+use crate::header;
 use crate::prelude::{CRC_LEN, PRELUDE_LEN};
 use crate::{Header, Value};
 
@@ -24,13 +24,13 @@ impl<'a> Message<'a> {
     /// The headers, in the order they were sent.
     #[inline]
     pub fn headers(&self) -> impl Iterator<Item = Header<'a>> + use<'a> {
-        entries(self.header_bytes()).map_while(|entry| entry.header().ok())
+        header::Reader::new(self.header_bytes())
     }
 
     /// The value of the first header with exactly this name.
     #[inline]
     pub fn header(&self, name: &str) -> Option<Value<'a>> {
-        entries(self.header_bytes()).find(|entry| entry.name == name.as_bytes())?.value().ok()
+        header::find(self.header_bytes(), name)
     }
 
     /// The header section as it was sent, a subslice of [`raw`](Self::raw).

@@ -56,7 +56,7 @@ impl Parser {
     }
 
     /// Takes the next message off the front of `input`. `None` means that `input` is used up.
-    #[inline]
+    #[inline(always)]
     pub fn next<'a, 'i: 'a>(
         &'a mut self,
         input: &mut &'i [u8],

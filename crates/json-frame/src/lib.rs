@@ -47,3 +47,7 @@ mod scan;
 pub use document::{Document, Leftover};
 pub use error::{Error, ErrorKind};
 pub use parser::Parser;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

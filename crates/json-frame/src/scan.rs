@@ -1,6 +1,9 @@
 //! Finds where a document ends, across any number of chunks, reading each byte once.
 
 use memchr::{memchr, memchr2};
+use wide::u8x16;
+
+const BLOCK: usize = 32;
 
 /// How far the search for the end of one document has got.
 #[derive(Clone, Copy, Debug)]
@@ -52,54 +55,59 @@ fn ends_scalar(byte: u8) -> bool {
     is_whitespace(byte) || matches!(byte, b',' | b'"' | b'[' | b']' | b'{' | b'}')
 }
 
+/// Visits only the quotes, backslashes and brackets, which are found a block at a time.
 fn find_close(depth: &mut u64, place: &mut Place, bytes: &[u8]) -> Option<usize> {
-    let mut rest = bytes;
-    if *place == Place::Escape {
-        rest = rest.get(1..)?;
-        *place = Place::String;
-    }
-    loop {
-        if *place == Place::String {
-            rest = skip_string(place, rest)?;
-        } else {
-            let at = rest.iter().position(|&byte| IS_STRUCTURAL[usize::from(byte)])?;
-            match rest[at] {
-                b'"' => *place = Place::String,
-                b'{' | b'[' => *depth += 1,
-                _ => *depth -= 1,
+    let mut in_string = *place != Place::Structure;
+    // An escape steps over the next byte, even if that is in the next block or chunk.
+    let mut start = usize::from(*place == Place::Escape);
+    while start < bytes.len() {
+        let mut marks = marks(&bytes[start..]);
+        let mut next = (start + BLOCK).min(bytes.len());
+        if marks == 0 && in_string {
+            next = memchr2(b'"', b'\\', &bytes[next..]).map_or(bytes.len(), |at| next + at);
+        }
+        while marks != 0 {
+            let bit = marks.trailing_zeros();
+            marks &= marks - 1;
+            let at = start + bit as usize;
+            match (bytes[at], in_string) {
+                (b'"', _) => in_string = !in_string,
+                (b'\\', true) => {
+                    marks &= !(2 << bit);
+                    next = next.max(at + 2);
+                }
+                (b'\\', false) | (_, true) => {}
+                (b'{' | b'[', false) => *depth += 1,
+                (_, false) => *depth -= 1,
             }
-            rest = &rest[at + 1..];
+            if *depth == 0 && !in_string {
+                return Some(at + 1);
+            }
         }
-        if *depth == 0 {
-            return Some(bytes.len() - rest.len());
-        }
+        start = next;
     }
+    *place = match in_string {
+        true if start > bytes.len() => Place::Escape,
+        true => Place::String,
+        false => Place::Structure,
+    };
+    None
 }
 
-/// What follows the closing quote, if it is in `rest`.
+/// One bit for each quote, backslash or bracket in the first block of `bytes`.
 #[inline]
-fn skip_string<'a>(place: &mut Place, mut rest: &'a [u8]) -> Option<&'a [u8]> {
-    loop {
-        match &rest[memchr2(b'"', b'\\', rest)?..] {
-            [b'"', after @ ..] => {
-                *place = Place::Structure;
-                return Some(after);
-            }
-            [_, _, after @ ..] => rest = after,
-            _ => {
-                *place = Place::Escape;
-                return None;
-            }
-        }
-    }
+fn marks(bytes: &[u8]) -> u32 {
+    let block = bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; BLOCK];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    });
+    let half = |index: usize| {
+        let lane = u8x16::from(block.as_chunks().0[index]);
+        // Square and curly brackets differ in one bit.
+        let curly = lane | u8x16::splat(b'[' ^ b'{');
+        let is = |lane: u8x16, byte| lane.simd_eq(u8x16::splat(byte));
+        (is(lane, b'"') | is(lane, b'\\') | is(curly, b'{') | is(curly, b'}')).to_bitmask()
+    };
+    half(0) | half(1) << 16
 }
-
-static IS_STRUCTURAL: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        table[byte] = matches!(byte as u8, b'"' | b'[' | b']' | b'{' | b'}');
-        byte += 1;
-    }
-    table
-};

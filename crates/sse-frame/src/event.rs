@@ -77,6 +77,5 @@ impl fmt::Debug for Event<'_> {
 
 #[inline]
 fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    // `from_utf8` is several times faster than `from_utf8_lossy` on valid text.
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -40,6 +40,7 @@
 
 #![forbid(unsafe_code)]
 
+mod breaks;
 mod buffer;
 mod error;
 mod event;
@@ -54,3 +55,7 @@ pub use event::Event;
 pub use frame::{Frame, Leftover};
 pub use parser::Parser;
 pub use write::{WriteError, write_comment, write_event, write_id, write_retry};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

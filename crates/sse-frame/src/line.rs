@@ -1,4 +1,4 @@
-use memchr::memchr2;
+use crate::breaks::{find_break, is_break};
 
 /// What one line means. A value is always a suffix of its line.
 pub(crate) enum Line<'a> {
@@ -32,16 +32,6 @@ impl<'a> Line<'a> {
             Self::Ignored
         }
     }
-}
-
-#[inline]
-pub(crate) fn is_break(byte: u8) -> bool {
-    matches!(byte, b'\n' | b'\r')
-}
-
-#[inline]
-pub(crate) fn find_break(bytes: &[u8]) -> Option<usize> {
-    memchr2(b'\n', b'\r', bytes)
 }
 
 /// The lines of a frame, without their terminators.

@@ -2,8 +2,9 @@
 
 use memchr::memchr2_iter;
 
+use crate::breaks::{find_break, find_break_inline, is_break};
 use crate::buffer::append;
-use crate::line::{Line, data_lines, find_break, is_break};
+use crate::line::{Line, data_lines};
 
 /// What one pass over a frame learns. Positions, not slices, so the parser is free to move on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,7 +41,7 @@ pub(crate) fn scan(bytes: &[u8]) -> (Fields, Option<usize>) {
     }
     let mut rest = bytes;
     while !rest.is_empty() {
-        let (line, after) = rest.split_at(find_break(rest).unwrap_or(rest.len()));
+        let (line, after) = rest.split_at(find_break_inline(rest).unwrap_or(rest.len()));
         let end = bytes.len() - after.len();
         let span = |value: &[u8]| Span { start: end - value.len(), end };
         match Line::parse(line) {

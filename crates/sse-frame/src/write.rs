@@ -1,7 +1,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::line::find_break;
+use crate::breaks::find_break;
 
 /// Appends one event to `out`.
 ///

@@ -54,3 +54,7 @@ mod strict;
 pub use error::{Error, ErrorKind};
 pub use lossy::LossyDecoder;
 pub use strict::StrictDecoder;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
