@@ -160,7 +160,10 @@ fn seeded() {
 
 #[test]
 fn each_fault_behind_right_crcs_at_every_cut() {
-    let cases: [(&[u8], ErrorKind); 9] = [
+    // The section as a whole is UTF-8, but its first value ends inside a character.
+    let split_character = [&b"\x01a\x07\x00\x01\xC3\xA9"[..], &[b'n'; 0xA9], b"\x00|"].concat();
+    let cases: [(&[u8], ErrorKind); 10] = [
+        (&split_character, ErrorKind::HeaderNotUtf8),
         (b"?\x0F", ErrorKind::InvalidLength),
         (b"!\x09", ErrorKind::InvalidLength),
         (b"\x05ab|payload", ErrorKind::HeaderOverrun),

@@ -200,8 +200,9 @@ fn round_trip(text: &str) {
 #[test]
 fn seeded() {
     let words = ["data", "data: ", "event:", "id: ", "retry:", "15", ":", " ", "\0", "\u{FEFF}"];
-    let breaks = ["\n", "\n", "\n\n", "\r", "\r\n", "\r\n\r\n"];
-    let words: Vec<_> = words.into_iter().chain(breaks).map(str::as_bytes).collect();
+    let long = "text that fills most of a vector search's block\tof 64";
+    let more = [long, "\n", "\n", "\n\n", "\r", "\r\n", "\r\n\r\n"];
+    let words: Vec<_> = words.into_iter().chain(more).map(str::as_bytes).collect();
     testkit::run_seeded(5000, &words, check);
 }
 
