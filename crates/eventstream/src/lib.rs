@@ -32,10 +32,10 @@
 //!
 //! # Errors and limits
 //!
-//! A message may be 32 MiB long unless [`Parser::with_max_frame`] says otherwise, which is more
-//! than AWS services accept. Its length is judged from the prelude alone, and memory is reserved
-//! only as bytes arrive. The format has no marker to find the next message by, so every [`Error`]
-//! is final, and later calls return it again.
+//! A message may be 32 MiB long unless [`Parser::with_max_frame`] says otherwise: enough for an
+//! inline image, and a bound on what a peer can make the parser hold. Its length is judged from the
+//! prelude alone, and memory is reserved only as bytes arrive. The format has no marker to find the
+//! next message by, so every [`Error`] is final, and later calls return it again.
 //!
 //! [Amazon Event Stream]: https://smithy.io/2.0/aws/amazon-eventstream.html
 

@@ -7,7 +7,7 @@ pub(crate) const CRC_LEN: usize = 4;
 
 /// Whether `bytes` could start a message: the CRC is right and the two lengths agree.
 ///
-/// Other data passes by chance less than once in four billion, so this can detect the format.
+/// Random data passes by chance less than once in four billion, so this can detect the format.
 pub fn is_prelude(bytes: &[u8; 12]) -> bool {
     Prelude::parse(bytes).is_ok()
 }

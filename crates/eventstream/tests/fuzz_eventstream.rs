@@ -17,9 +17,9 @@ pub fn check(data: &[u8]) {
 
 /// Makes messages with right CRCs, which a fuzzer would never find, and then some damage.
 ///
-/// Each part of `recipe` up to a `;` is headers, then `|` and a payload. With no `|` it is a payload
-/// under the headers before it. A `!` in a payload makes the byte after it the header length, and a
-/// `?` makes it the total length.
+/// Each part of `recipe` up to a `;` is headers, then `|` and a payload. With no `|` it is a
+/// payload under the headers before it. A `!` in a payload makes the byte after it the header
+/// length, and a `?` makes it the total length.
 fn seal(recipe: &[u8]) -> Vec<u8> {
     let (mut stream, mut headers) = (Vec::new(), &[][..]);
     for part in recipe.split(|&byte| byte == b';') {

@@ -31,7 +31,8 @@
 //!
 //! A document may be 32 MiB long unless [`Parser::with_max_frame`] says otherwise: enough for an
 //! inline image, and a bound on what a peer that never ends one can make the parser hold. Nesting
-//! is only counted, so it needs no limit. Every [`Error`] is final, and later calls return it again.
+//! is only counted, so it needs no limit. Every [`Error`] is final, and later calls return it
+//! again.
 //!
 //! [NDJSON]: https://github.com/ndjson/ndjson-spec
 //! [RFC 8259]: https://www.rfc-editor.org/rfc/rfc8259
