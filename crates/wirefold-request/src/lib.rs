@@ -1,3 +1,61 @@
-//! Checks, repairs and translates the media in an LLM request.
+//! Checks, repairs and translates the media in an LLM request before it is sent.
+//!
+//! ```
+//! use wirefold_request::{FindingKind, Limits, Provider};
+//!
+//! // A GIF that is labelled as a PNG, with a line break in the middle of a group of digits.
+//! let request = br#"{"messages": [{"role": "user", "content": [{"type": "image", "source":
+//!     {"type": "base64", "media_type": "image/png", "data": "R0lGOD\nlhAwACAAAAACw="}}]}]}"#;
+//! let limits = Limits::new(Provider::OpenAi);
+//!
+//! let findings = wirefold_request::check(request, &limits)?;
+//! assert_eq!(findings[0].kind, FindingKind::InvalidBase64);
+//! assert_eq!(findings[0].path, "/messages/0/content/0");
+//! assert!(wirefold_request::translate(request, &limits).is_err());
+//!
+//! let translation = wirefold_request::repair_and_translate(request, &limits)?;
+//! assert!(translation.request.contains("data:image/gif;base64,R0lGODlhAwACAAAAACw="));
+//! assert_eq!(translation.reports.len(), 2);
+//! # Ok::<(), wirefold_request::Error>(())
+//! ```
+//!
+//! A request is JSON (RFC 8259) in UTF-8, in the shape of Anthropic Messages, OpenAI Chat
+//! Completions, OpenAI Responses, Gemini or Bedrock Converse. Any [`Limits`] apply to any shape.
+//! Paths are JSON Pointers (RFC 6901) into the input. wirefold's `docs/requests.md` has every rule.
+//!
+//! # What is tolerated and what is left out
+//!
+//! - Half of a surrogate pair passes through as written, and of two equal keys the last counts.
+//! - Only media is checked, and only its header: no URL is fetched and no page is counted.
+//!
+//! # Errors and limits
+//!
+//! A request that cannot be read is an [`Error`], never a pass, and nothing is kept between calls.
+//! JSON may nest 128 deep, which leaves room for 32 containers, and be up to 4 GiB long. Time is
+//! linear. A check borrows the request and adds a 24-byte index entry for each key and value.
 
-#![forbid(unsafe_code)]
+mod base64;
+mod block;
+mod check;
+mod edit;
+mod error;
+mod finding;
+mod json;
+mod limits;
+mod payload;
+mod rejection;
+mod repair;
+mod translate;
+mod walk;
+
+pub use check::check;
+pub use error::{Error, ErrorKind};
+pub use finding::{Finding, FindingKind};
+pub use limits::{Limits, Provider, UnknownProvider};
+pub use media_sniff::MediaType;
+pub use repair::{Repaired, repair};
+pub use translate::{Report, Translation, repair_and_translate, translate};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

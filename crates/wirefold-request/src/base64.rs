@@ -1,0 +1,117 @@
+//! Canonical base64: telling whether a payload is, and making it so.
+
+use std::fmt;
+
+use crate::json::Text;
+
+/// The sizes of canonical base64.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Size {
+    pub(crate) text: usize,
+    padding: usize,
+}
+
+/// Why a payload cannot be read. It prints as the actual and allowed values, and what to do.
+#[derive(Clone, Copy)]
+pub(crate) enum Flaw {
+    Empty,
+    Character { found: char, at: usize },
+    Padding,
+    Length(usize),
+    StrayHeader,
+    NotBase64Url,
+}
+
+impl Size {
+    pub(crate) fn decoded(self) -> usize {
+        self.text / 4 * 3 - self.padding
+    }
+
+    fn add(&mut self, run: &str) -> Result<(), Flaw> {
+        // The vector check takes whole groups and allows padding, so it gets only the safe bulk.
+        let bulk = &run.as_bytes()[..run.len() / 4 * 4];
+        let bulk = if bulk.ends_with(b"=") { &bulk[..bulk.len() - 4] } else { bulk };
+        let is_digits =
+            self.padding == 0 && !bulk.ends_with(b"=") && base64_simd::STANDARD.check(bulk).is_ok();
+        let checked = if is_digits { bulk.len() } else { 0 };
+        self.text += checked;
+        run[checked..].chars().try_for_each(|character| self.add_char(character))
+    }
+
+    fn add_char(&mut self, found: char) -> Result<(), Flaw> {
+        match found {
+            'A'..='Z' | 'a'..='z' | '0'..='9' | '+' | '/' if self.padding == 0 => {}
+            '=' if self.padding < 2 => self.padding += 1,
+            'A'..='Z' | 'a'..='z' | '0'..='9' | '+' | '/' | '=' => return Err(Flaw::Padding),
+            _ => return Err(Flaw::Character { found, at: self.text }),
+        }
+        self.text += 1;
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Self, Flaw> {
+        match self.text {
+            0 => Err(Flaw::Empty),
+            len if len % 4 != 0 => Err(Flaw::Length(len)),
+            _ => Ok(self),
+        }
+    }
+}
+
+/// Checks a payload where it lies, reading through any JSON escapes.
+pub(crate) fn measure(payload: Text<'_>) -> Result<Size, Flaw> {
+    let mut size = Size::default();
+    for (run, escaped) in payload.pieces() {
+        size.add(run)?;
+        escaped.into_iter().try_for_each(|character| size.add_char(character))?;
+    }
+    size.finish()
+}
+
+/// Drops whitespace, leaves the URL-safe alphabet and pads, if that gives canonical base64.
+pub(crate) fn tidy(payload: &str) -> Option<String> {
+    let standard = |character| match character {
+        '-' => '+',
+        '_' => '/',
+        other => other,
+    };
+    let mut tidied = String::with_capacity(payload.len() + 2);
+    tidied.extend(payload.chars().filter(|c| !c.is_ascii_whitespace()).map(standard));
+    while !tidied.len().is_multiple_of(4) {
+        tidied.push('=');
+    }
+    let mut size = Size::default();
+    size.add(&tidied).and_then(|()| size.finish()).is_ok().then_some(tidied)
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Empty => write!(f, "the payload is empty; send the file's bytes as base64"),
+            Self::Character { found, at } => {
+                let (what, remedy) = match found {
+                    _ if found.is_ascii_whitespace() => ("whitespace", "remove it"),
+                    '-' | '_' => ("a URL-safe digit", "use the standard alphabet"),
+                    _ => ("a character outside base64", "encode the file again"),
+                };
+                write!(f, "the payload has {what} at offset {at}, ")?;
+                write!(f, "where only A-Z, a-z, 0-9, + and / are allowed; {remedy}")
+            }
+            Self::Padding => f.write_str(
+                "the payload has misplaced padding, where at most two = are allowed and only at \
+                 the end; encode the file again, in one piece",
+            ),
+            Self::Length(len) => write!(
+                f,
+                "the payload has {len} characters, which must be a multiple of 4; \
+                 pad it with =, and see that it was not cut off"
+            ),
+            Self::StrayHeader => f.write_str(
+                "the payload starts with a data: header, where only base64 is allowed; remove it",
+            ),
+            Self::NotBase64Url => f.write_str(
+                "the data: URL has no \";base64,\" before its payload; write data:TYPE;base64,DATA",
+            ),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! What a content block is, in each provider's shape.
+
+use crate::Error;
+use crate::json::{Kind, Value};
+use crate::payload::{Inline, Label};
+
+pub(crate) enum Block<'a> {
+    Media(Media<'a>),
+    /// A tool's answer, and its content.
+    ToolResult(Shape, Option<Value<'a>>),
+    /// A document that is made of blocks, and its content.
+    Document(Option<Value<'a>>),
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Media<'a> {
+    pub(crate) shape: Shape,
+    /// What the block says it holds. In Gemini's shape the bytes have the last word.
+    pub(crate) role: Role,
+    /// `None` for a remote URL, a file id or plain text.
+    pub(crate) inline: Option<Inline<'a>>,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Shape {
+    Anthropic,
+    Chat,
+    Responses,
+    Gemini,
+    Converse,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Role {
+    Image,
+    Document,
+    /// Audio, video or text, which Gemini sends in the same kind of part.
+    Other,
+}
+
+/// Where an Anthropic image or document comes from.
+pub(crate) enum Source {
+    Base64,
+    Url,
+    Text,
+    Content,
+    Other,
+}
+
+impl<'a> Block<'a> {
+    pub(crate) fn read(block: Value<'a>) -> Result<Self, Error> {
+        match block.get_str("type").as_deref() {
+            Some("image") => anthropic(block, Role::Image),
+            Some("document") => anthropic(block, Role::Document),
+            Some("tool_result") => Ok(Self::ToolResult(Shape::Anthropic, block.get("content"))),
+            Some("image_url") => chat_image(block),
+            Some("file") => Ok(openai_file(Shape::Chat, object(block, "file")?)),
+            Some("input_image" | "computer_screenshot") => responses_image(block),
+            Some("input_file") => Ok(openai_file(Shape::Responses, block)),
+            Some("function_call_output" | "custom_tool_call_output" | "computer_call_output") => {
+                Ok(Self::ToolResult(Shape::Responses, block.get("output")))
+            }
+            Some(_) => Ok(Self::Other),
+            None => untyped(block),
+        }
+    }
+}
+
+impl Source {
+    pub(crate) fn of(source: Value<'_>) -> Self {
+        match source.get_str("type").as_deref() {
+            Some("base64") => Self::Base64,
+            Some("url") => Self::Url,
+            Some("text") => Self::Text,
+            Some("content") => Self::Content,
+            _ if source.get("data").is_some() => Self::Base64,
+            _ => Self::Other,
+        }
+    }
+}
+
+fn anthropic(block: Value<'_>, role: Role) -> Result<Block<'_>, Error> {
+    let source = object(block, "source")?;
+    let inline = match Source::of(source) {
+        Source::Base64 => Some(Inline::new(source, "data", Label::Mime("media_type"))),
+        Source::Url => Inline::in_url(source, "url"),
+        Source::Content if role == Role::Document => {
+            return Ok(Block::Document(source.get("content")));
+        }
+        Source::Content | Source::Text | Source::Other => None,
+    };
+    Ok(Block::Media(Media { shape: Shape::Anthropic, role, inline }))
+}
+
+fn chat_image(block: Value<'_>) -> Result<Block<'_>, Error> {
+    let inline = match block.get_text("image_url") {
+        Some(_) => Inline::in_url(block, "image_url"),
+        None => Inline::in_url(object(block, "image_url")?, "url"),
+    };
+    Ok(Block::Media(Media { shape: Shape::Chat, role: Role::Image, inline }))
+}
+
+fn responses_image(block: Value<'_>) -> Result<Block<'_>, Error> {
+    let inline = match block.get("image_url") {
+        Some(url) if url.kind() != Kind::String => return Err(url.unknown_shape("is not a string")),
+        None if block.get("file_id").is_some() => None,
+        _ => Inline::in_url(block, "image_url"),
+    };
+    Ok(Block::Media(Media { shape: Shape::Responses, role: Role::Image, inline }))
+}
+
+fn openai_file(shape: Shape, file: Value<'_>) -> Block<'_> {
+    let is_remote = match file.get_text("file_data") {
+        Some(data) => ["http://", "https://"].iter().any(|scheme| data.head(8).starts_with(scheme)),
+        None => file.get("file_id").or(file.get("file_url")).is_some(),
+    };
+    let inline = (!is_remote).then(|| Inline::new(file, "file_data", Label::DataUrl));
+    Block::Media(Media { shape, role: Role::Document, inline })
+}
+
+/// Gemini and Converse name a block by its key.
+fn untyped(block: Value<'_>) -> Result<Block<'_>, Error> {
+    for (key, value) in block.members().filter(|(_, value)| value.kind() != Kind::Null) {
+        let key = key.decode();
+        let inner = || object(block, &key);
+        return Ok(match &*key {
+            "inlineData" => gemini(inner()?, "mimeType", true),
+            "inline_data" => gemini(inner()?, "mime_type", true),
+            "fileData" | "file_data" => gemini(inner()?, "mimeType", false),
+            "functionResponse" | "function_response" => {
+                Block::ToolResult(Shape::Gemini, inner()?.get("parts"))
+            }
+            "image" => converse(inner()?, Role::Image)?,
+            "document" => converse(inner()?, Role::Document)?,
+            "toolResult" => Block::ToolResult(Shape::Converse, inner()?.get("content")),
+            "image_url" => chat_image(block)?,
+            "source" => return Err(value.unknown_shape("is in a block with no \"type\"")),
+            _ => continue,
+        });
+    }
+    Ok(Block::Other)
+}
+
+fn gemini<'a>(blob: Value<'a>, usual_key: &'static str, is_inline: bool) -> Block<'a> {
+    // Gemini takes either spelling of any key, in any mixture.
+    let key = ["mimeType", "mime_type"].into_iter().find(|key| blob.get(key).is_some());
+    let key = key.unwrap_or(usual_key);
+    let declared = blob.get_str(key).map(|mime| mime.to_ascii_lowercase());
+    let role = match declared.as_deref().and_then(|mime| mime.split_once('/')) {
+        Some(("image", _)) => Role::Image,
+        Some(("audio" | "video" | "text", _)) => Role::Other,
+        Some((_, "pdf")) => Role::Document,
+        _ if is_inline => Role::Image,
+        _ => Role::Other,
+    };
+    let inline = is_inline.then(|| Inline::new(blob, "data", Label::Mime(key)));
+    Block::Media(Media { shape: Shape::Gemini, role, inline })
+}
+
+fn converse(media: Value<'_>, role: Role) -> Result<Block<'_>, Error> {
+    let source = object(media, "source")?;
+    if let (Role::Document, Some(content)) = (role, source.get("content")) {
+        return Ok(Block::Document(Some(content)));
+    }
+    let is_elsewhere = source.get("s3Location").or(source.get("text")).is_some();
+    let inline = (source.get("bytes").is_some() || !is_elsewhere).then(|| Inline {
+        data: source.get("bytes"),
+        holder: media,
+        label: Label::Format,
+    });
+    Ok(Block::Media(Media { shape: Shape::Converse, role, inline }))
+}
+
+fn object<'a>(parent: Value<'a>, key: &str) -> Result<Value<'a>, Error> {
+    let found = parent.get(key).filter(|value| value.kind() == Kind::Object);
+    found.ok_or_else(|| parent.unknown_shape(&format!("has no \"{key}\" object")))
+}

@@ -1,0 +1,95 @@
+//! The repairs, each as a replacement for one span of the request's text.
+
+use std::ops::Range;
+
+use media_sniff::DataUrl;
+
+use crate::base64::tidy;
+use crate::block::{Role, Shape};
+use crate::json::quote;
+use crate::payload::Label;
+use crate::walk::Found;
+
+pub(crate) struct Edit {
+    pub(crate) span: Range<usize>,
+    pub(crate) reason: String,
+    json: String,
+}
+
+pub(crate) fn tidy_base64(found: &Found<'_>) -> Option<Edit> {
+    let (inline, Err(_)) = found.inline.as_ref()? else { return None };
+    let text = inline.text().decode();
+    let tidied = match (inline.label, DataUrl::parse(text.trim_ascii_start())) {
+        (Label::DataUrl, Some(url)) if url.is_base64 => {
+            text.trim_ascii_start().strip_suffix(url.payload)?.to_owned() + &tidy(url.payload)?
+        }
+        (Label::DataUrl, Some(_)) => return None,
+        (_, Some(stray)) => tidy(stray.payload)?,
+        (_, None) => tidy(&text)?,
+    };
+    let reason = "the payload was rewritten as canonical base64".into();
+    Some(Edit { span: inline.data?.span(), json: quote(&tidied), reason })
+}
+
+pub(crate) fn relabel(found: &Found<'_>) -> Option<Edit> {
+    let (inline, Ok(payload)) = found.inline.as_ref()? else { return None };
+    let real = payload.mismatch(inline.label)?;
+    // In Gemini's shape only the label says whether an image or a PDF was meant.
+    let meant = match payload.declared.as_deref().map(str::to_ascii_lowercase) {
+        Some(mime) if found.shape == Shape::Gemini && mime.starts_with("image/") => Role::Image,
+        Some(mime) if found.shape == Shape::Gemini && mime.ends_with("/pdf") => Role::Document,
+        _ => found.role,
+    };
+    if real.is_image() != (meant == Role::Image) {
+        return None;
+    }
+    let label = inline.label.spell(real);
+    let (span, json) = match inline.label.key().map(|key| (key, inline.holder.member(key))) {
+        Some((_, Some(old))) => (old.span(), quote(label)),
+        Some((key, None)) => {
+            let end = inline.holder.members().last()?.1.span().end;
+            (end..end, format!(r#","{key}":"{label}""#))
+        }
+        None => (inline.data?.span(), quote(&with_type(&inline.text().decode(), label))),
+    };
+    Some(Edit { span, json, reason: format!("the declared type was changed to {label}") })
+}
+
+pub(crate) fn omit_over_budget(found: &Found<'_>, budget: usize) -> Option<Edit> {
+    found.number_in_result.filter(|&number| number > budget)?;
+    let kind = match found.shape {
+        Shape::Anthropic | Shape::Chat => r#""type":"text","#,
+        Shape::Responses => r#""type":"input_text","#,
+        Shape::Gemini | Shape::Converse => "",
+    };
+    let inherited = found.block.member("cache_control");
+    let inherited = inherited.map(|value| format!(r#","cache_control":{}"#, value.raw()));
+    let json = format!(
+        r#"{{{kind}"text":"[image omitted: tool result image budget is {budget}]"{}}}"#,
+        inherited.unwrap_or_default()
+    );
+    let reason = format!("the image was replaced by a note: its tool result's budget is {budget}");
+    Some(Edit { span: found.block.span(), json, reason })
+}
+
+/// Spans cannot overlap, since each lies in a block of its own and media blocks do not nest.
+pub(crate) fn apply(request: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|edit| edit.span.start);
+    let len = edits.iter().fold(request.len(), |len, e| len + e.json.len() - e.span.len());
+    let mut edited = String::with_capacity(len);
+    let mut copied = 0;
+    for edit in edits {
+        edited += &request[copied..edit.span.start];
+        edited += &edit.json;
+        copied = edit.span.end;
+    }
+    edited + &request[copied..]
+}
+
+/// A `data:` URL, or bare base64, as a `data:` URL of the type `mime`.
+fn with_type(url: &str, mime: &str) -> String {
+    match url.find(';') {
+        Some(parameters) => format!("data:{mime}{}", &url[parameters..]),
+        None => format!("data:{mime};base64,{url}"),
+    }
+}

@@ -1,0 +1,75 @@
+use std::fmt;
+
+use crate::Finding;
+
+/// Why a request could not be read, or could not be translated. It never quotes the request's data.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Error {
+    kind: ErrorKind,
+    offset: u64,
+    message: String,
+    findings: Vec<Finding>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request is not JSON in UTF-8.
+    Malformed,
+    /// The JSON nests more than 128 deep.
+    TooDeep,
+    /// The request is 4 GiB or more.
+    TooLarge,
+    /// The request, or a part of it that could hold media, is in no known shape.
+    UnknownShape,
+    /// A blocking finding stopped a translation: see [`Error::findings`].
+    Refused,
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Where, in bytes from the start of the request, or 0 if no one place is at fault. The message
+    /// gives the same place as a line and column.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// All the findings of a [refused](ErrorKind::Refused) translation. Other kinds have none.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, offset: 0, message: message.into(), findings: Vec::new() }
+    }
+
+    /// Places the error at `offset` in `request`. Columns count characters, as editors do.
+    pub(crate) fn at(mut self, request: &[u8], offset: usize) -> Self {
+        let before = &request[..offset];
+        let line = 1 + memchr::memchr_iter(b'\n', before).count();
+        let on_line = before.iter().rev().take_while(|&&byte| byte != b'\n');
+        let column = 1 + on_line.filter(|&&byte| byte & 0xC0 != 0x80).count();
+        self.message += &format!(" at line {line} column {column}");
+        self.offset = offset as u64;
+        self
+    }
+
+    pub(crate) fn refused(findings: Vec<Finding>) -> Self {
+        let first = findings.iter().find(|finding| finding.is_blocking());
+        let why = first.map(Finding::to_string).unwrap_or_default();
+        Self { findings, ..Self::new(ErrorKind::Refused, format!("translation refused: {why}")) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

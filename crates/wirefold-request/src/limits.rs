@@ -1,0 +1,173 @@
+use std::fmt;
+use std::str::FromStr;
+
+use media_sniff::MediaType::{self, Gif, Heic, Heif, Jpeg, Png, Webp};
+
+/// A service whose published limits are known. It parses from and prints as its [name](Self::name).
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+#[non_exhaustive]
+pub enum Provider {
+    /// `anthropic`: the Messages API.
+    Anthropic,
+    /// `openai`: Chat Completions.
+    OpenAi,
+    /// `gemini`: the Gemini API.
+    Gemini,
+    /// `bedrock`: Amazon Bedrock's Converse API.
+    Bedrock,
+}
+
+/// The error for a name that is no [`Provider`]'s.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct UnknownProvider;
+
+/// What a request may hold. A value equal to its limit passes.
+///
+/// The defaults follow each provider's documentation and change with it. Models and gateways
+/// differ, so each can be overridden:
+///
+/// ```
+/// # use wirefold_request::{Limits, Provider};
+/// let limits = Limits::new(Provider::Anthropic).with_max_images(600);
+/// ```
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Limits {
+    pub(crate) image_types: Vec<MediaType>,
+    pub(crate) max_images: usize,
+    pub(crate) max_image_bytes: usize,
+    pub(crate) max_side: u32,
+    pub(crate) many_images: usize,
+    pub(crate) max_side_if_many: u32,
+    pub(crate) documents_count_as_many: bool,
+    pub(crate) max_pdf_bytes: usize,
+    pub(crate) max_body_bytes: usize,
+}
+
+const MB: usize = 1 << 20;
+
+impl Limits {
+    /// The limits that `provider` publishes.
+    pub fn new(provider: Provider) -> Self {
+        let base = Self {
+            image_types: vec![Jpeg, Png, Gif, Webp],
+            max_images: usize::MAX,
+            max_image_bytes: usize::MAX,
+            max_side: u32::MAX,
+            many_images: usize::MAX,
+            max_side_if_many: u32::MAX,
+            documents_count_as_many: provider == Provider::Bedrock,
+            max_pdf_bytes: usize::MAX,
+            max_body_bytes: usize::MAX,
+        };
+        match provider {
+            Provider::Anthropic => base
+                .with_max_images(100)
+                .with_max_image_bytes(10 * MB)
+                .with_max_side(8000)
+                .with_max_side_if_many(20, 2000)
+                .with_max_body_bytes(128 * MB),
+            Provider::OpenAi => {
+                base.with_max_images(1500).with_max_pdf_bytes(50 * MB).with_max_body_bytes(512 * MB)
+            }
+            Provider::Gemini => base
+                .with_image_types([Jpeg, Png, Webp, Heic, Heif])
+                .with_max_images(3600)
+                .with_max_pdf_bytes(50 * MB)
+                .with_max_body_bytes(100 * MB),
+            Provider::Bedrock => base
+                .with_max_images(20)
+                .with_max_image_bytes(5 * MB)
+                .with_max_side(8000)
+                .with_max_side_if_many(20, 2000)
+                .with_max_pdf_bytes(9 * MB / 2)
+                .with_max_body_bytes(20 * MB),
+        }
+    }
+
+    /// Sets the formats that an image may have.
+    #[must_use]
+    pub fn with_image_types(self, types: impl IntoIterator<Item = MediaType>) -> Self {
+        Self { image_types: types.into_iter().filter(|t| t.is_image()).collect(), ..self }
+    }
+
+    /// Sets the number of images in a request. Half of it is each tool result's budget.
+    #[must_use]
+    pub fn with_max_images(self, max_images: usize) -> Self {
+        Self { max_images, ..self }
+    }
+
+    /// Sets the length of one image's base64 text, without any `data:` header.
+    #[must_use]
+    pub fn with_max_image_bytes(self, max_image_bytes: usize) -> Self {
+        Self { max_image_bytes, ..self }
+    }
+
+    /// Sets the pixels on either side of an image.
+    #[must_use]
+    pub fn with_max_side(self, max_side: u32) -> Self {
+        Self { max_side, ..self }
+    }
+
+    /// Sets the lower `max_side` that every image faces in a request with over `many` of them.
+    /// Bedrock counts documents towards `many` too.
+    #[must_use]
+    pub fn with_max_side_if_many(self, many: usize, max_side: u32) -> Self {
+        Self { many_images: many, max_side_if_many: max_side, ..self }
+    }
+
+    /// Sets the decoded size of one PDF.
+    #[must_use]
+    pub fn with_max_pdf_bytes(self, max_pdf_bytes: usize) -> Self {
+        Self { max_pdf_bytes, ..self }
+    }
+
+    /// Sets the size of the whole request.
+    #[must_use]
+    pub fn with_max_body_bytes(self, max_body_bytes: usize) -> Self {
+        Self { max_body_bytes, ..self }
+    }
+
+    /// Half, so that one tool result leaves room for the user's own images.
+    pub(crate) fn tool_result_budget(&self) -> usize {
+        (self.max_images / 2).max(1)
+    }
+}
+
+impl Provider {
+    /// Every provider.
+    pub const ALL: &[Self] = &[Self::Anthropic, Self::OpenAi, Self::Gemini, Self::Bedrock];
+
+    /// The name, in lower case.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Anthropic => "anthropic",
+            Self::OpenAi => "openai",
+            Self::Gemini => "gemini",
+            Self::Bedrock => "bedrock",
+        }
+    }
+}
+
+impl FromStr for Provider {
+    type Err = UnknownProvider;
+
+    fn from_str(name: &str) -> Result<Self, UnknownProvider> {
+        Self::ALL.iter().copied().find(|provider| provider.name() == name).ok_or(UnknownProvider)
+    }
+}
+
+impl fmt::Display for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Display for UnknownProvider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = Provider::ALL.iter().map(|provider| provider.name()).collect();
+        write!(f, "unknown provider: expected one of {}", names.join(", "))
+    }
+}
+
+impl std::error::Error for UnknownProvider {}

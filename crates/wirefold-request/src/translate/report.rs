@@ -1,0 +1,63 @@
+use std::fmt;
+
+use crate::json::{Kind, Value};
+
+/// One thing that was dropped, replaced or invented. It prints as `path: reason`.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The JSON Pointer of the value in the input.
+    pub path: String,
+    /// What happened to it, and why.
+    pub reason: String,
+}
+
+impl Report {
+    pub(crate) fn new(value: Value<'_>, reason: &str) -> Self {
+        Self { path: value.path(), reason: reason.into() }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path, self.reason)
+    }
+}
+
+/// The reports so far, each with its offset in the input.
+#[derive(Default)]
+pub(super) struct Reports(Vec<(usize, Report)>);
+
+impl Reports {
+    pub(super) fn add(&mut self, value: Value<'_>, reason: &str) {
+        self.0.push((value.span().start, Report::new(value, reason)));
+    }
+
+    /// Reports each member of `object` other than those that `used` leads to.
+    pub(super) fn other_keys(&mut self, object: Value<'_>, used: &[&str]) {
+        let kept: Vec<_> = used.iter().filter_map(|key| object.member(key)).collect();
+        for (key, value) in object.members().filter(|(_, value)| !kept.contains(value)) {
+            if used.contains(&&*key.decode()) {
+                self.add(value, "dropped: the key is given again later");
+            } else {
+                self.add(value, "dropped: OpenAI Chat has no counterpart");
+            }
+        }
+    }
+
+    /// The items of what should be a list. If it is something else, that is reported.
+    pub(super) fn list<'a>(
+        &mut self,
+        list: Option<Value<'a>>,
+    ) -> impl Iterator<Item = Value<'a>> + use<'a> {
+        if let Some(other) = list.filter(|list| list.kind() != Kind::Array) {
+            self.add(other, "dropped: it is not a list");
+        }
+        list.into_iter().flat_map(Value::items)
+    }
+
+    pub(super) fn in_input_order(mut self) -> Vec<Report> {
+        self.0.sort_by_key(|(offset, _)| *offset);
+        self.0.into_iter().map(|(_, report)| report).collect()
+    }
+}

@@ -1,0 +1,191 @@
+//! Finds every image and document in a request, depth first.
+
+use crate::Error;
+use crate::base64::Flaw;
+use crate::block::{Block, Media, Role, Shape};
+use crate::json::{Kind, Value};
+use crate::payload::{Inline, Payload};
+
+pub(crate) const MAX_CONTAINERS: usize = 32;
+
+/// What a walk met, in order.
+#[derive(Default)]
+pub(crate) struct Survey<'a> {
+    pub(crate) stops: Vec<Stop<'a>>,
+    pub(crate) images: usize,
+    pub(crate) documents: usize,
+    /// The images so far in the outermost tool result, while inside one.
+    result_images: Option<usize>,
+}
+
+pub(crate) enum Stop<'a> {
+    /// A container that was not entered.
+    TooDeep(Value<'a>),
+    Media(Found<'a>),
+}
+
+pub(crate) struct Found<'a> {
+    pub(crate) block: Value<'a>,
+    pub(crate) shape: Shape,
+    pub(crate) role: Role,
+    pub(crate) inline: Option<(Inline<'a>, Result<Payload<'a>, Flaw>)>,
+    /// Which image of the request this is, from 1.
+    pub(crate) number: Option<usize>,
+    /// Which image of its outermost tool result this is, from 1.
+    pub(crate) number_in_result: Option<usize>,
+}
+
+impl<'a> Stop<'a> {
+    pub(crate) fn block(&self) -> Value<'a> {
+        match self {
+            Self::TooDeep(block) | Self::Media(Found { block, .. }) => *block,
+        }
+    }
+}
+
+type Walked = Result<(), Error>;
+
+impl<'a> Survey<'a> {
+    pub(crate) fn of(request: Value<'a>) -> Result<Self, Error> {
+        let [messages, input, contents] = ["messages", "input", "contents"].map(|k| request.get(k));
+        if messages.or(input).or(contents).is_none() {
+            return Err(request.unknown_shape(r#"has no "messages", "input" or "contents""#));
+        }
+        let mut survey = Self::default();
+        if let Some(messages) = messages {
+            list(messages)?.try_for_each(|message| survey.message(message))?;
+        }
+        if let Some(input) = input.filter(|input| input.kind() != Kind::String) {
+            list(input)?.try_for_each(|item| survey.responses_item(item))?;
+        }
+        if let Some(contents) = contents {
+            one_or_many(contents).try_for_each(|content| survey.gemini_content(content))?;
+        }
+        Ok(survey)
+    }
+
+    pub(crate) fn media(&self) -> impl Iterator<Item = &Found<'a>> {
+        self.stops.iter().filter_map(|stop| match stop {
+            Stop::Media(found) => Some(found),
+            Stop::TooDeep(_) => None,
+        })
+    }
+
+    fn message(&mut self, message: Value<'a>) -> Walked {
+        if message.get("role").or(message.get("content")).is_none() {
+            return Err(message.unknown_shape("is not a message"));
+        }
+        // Other APIs keep media beside the content, where it would pass unseen.
+        let mut beside = ["images", "parts"].into_iter().filter_map(|key| message.get(key));
+        if let Some(media) = beside.find(|value| one_or_many(*value).next().is_some()) {
+            return Err(media.unknown_shape("is not a part of any known message"));
+        }
+        self.result_images = (message.get_str("role").as_deref() == Some("tool")).then_some(0);
+        self.content(message.get("content"), 0)?;
+        self.result_images = None;
+        Ok(())
+    }
+
+    fn responses_item(&mut self, item: Value<'a>) -> Walked {
+        match item.get_str("type").as_deref() {
+            None if item.get("id").is_some() && item.get("content").is_none() => Ok(()),
+            None | Some("message") => self.message(item),
+            // An item of a kind that is not known here may hold blocks too.
+            Some(_) if matches!(Block::read(item)?, Block::Other) => {
+                self.content(item.get("content").filter(|c| c.kind() == Kind::Array), 0)
+            }
+            Some(_) => self.block(item, 0),
+        }
+    }
+
+    fn gemini_content(&mut self, content: Value<'a>) -> Walked {
+        match content.get("parts") {
+            Some(parts) => one_or_many(parts).try_for_each(|part| self.block(part, 0)),
+            None if content.get("content").is_some() => {
+                Err(content.unknown_shape("has no \"parts\""))
+            }
+            None => self.block(content, 0),
+        }
+    }
+
+    fn content(&mut self, content: Option<Value<'a>>, depth: usize) -> Walked {
+        match content.filter(|content| content.kind() != Kind::String) {
+            Some(blocks) => list(blocks)?.try_for_each(|block| self.block(block, depth)),
+            None => Ok(()),
+        }
+    }
+
+    /// `depth` is the number of containers around the block.
+    fn block(&mut self, block: Value<'a>, depth: usize) -> Walked {
+        if matches!(block.kind(), Kind::Array | Kind::Other) {
+            return Err(block.unknown_shape("is not a content block"));
+        }
+        match Block::read(block)? {
+            Block::Media(media) => self.record(block, media),
+            Block::ToolResult(..) | Block::Document(_) if depth == MAX_CONTAINERS => {
+                self.stops.push(Stop::TooDeep(block));
+            }
+            Block::ToolResult(shape, content) => self.tool_result(shape, content, depth + 1)?,
+            Block::Document(content) => {
+                self.documents += 1;
+                self.content(content, depth + 1)?;
+            }
+            Block::Other => {}
+        }
+        Ok(())
+    }
+
+    fn tool_result(&mut self, shape: Shape, content: Option<Value<'a>>, depth: usize) -> Walked {
+        let is_outermost = self.result_images.is_none();
+        self.result_images.get_or_insert(0);
+        let may_be_single = matches!(shape, Shape::Gemini | Shape::Responses);
+        match content {
+            Some(one) if may_be_single && one.kind() == Kind::Object => self.block(one, depth)?,
+            _ => self.content(content, depth)?,
+        }
+        if is_outermost {
+            self.result_images = None;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, block: Value<'a>, Media { shape, mut role, inline }: Media<'a>) {
+        let inline = inline.map(|inline| (inline, inline.inspect()));
+        if let (Shape::Gemini, Some((_, Ok(Payload { sniffed: Some(real), .. })))) =
+            (shape, &inline)
+        {
+            role = if real.media_type.is_image() { Role::Image } else { Role::Document };
+        }
+        let (mut number, mut number_in_result) = (None, None);
+        match role {
+            Role::Image => {
+                self.images += 1;
+                self.result_images = self.result_images.map(|count| count + 1);
+                (number, number_in_result) = (Some(self.images), self.result_images);
+            }
+            Role::Document => self.documents += 1,
+            Role::Other => {}
+        }
+        self.stops.push(Stop::Media(Found {
+            block,
+            shape,
+            role,
+            inline,
+            number,
+            number_in_result,
+        }));
+    }
+}
+
+fn list(value: Value<'_>) -> Result<impl Iterator<Item = Value<'_>>, Error> {
+    if value.kind() == Kind::Array {
+        Ok(value.items())
+    } else {
+        Err(value.unknown_shape("is not a list"))
+    }
+}
+
+/// Gemini lets a list of one be written without its brackets.
+fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    value.items().chain((value.kind() != Kind::Array).then_some(value))
+}
