@@ -1,0 +1,55 @@
+//! The options that `check` and `translate` share.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use wirefold_request::{Limits, Provider};
+
+use super::input;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Tidy base64, correct declared types, and drop images past a tool result's budget
+    #[arg(long)]
+    pub repair: bool,
+    /// Images allowed in a request; each tool result may keep half
+    #[arg(long, value_name = "N")]
+    max_images: Option<usize>,
+    /// Bytes of base64 allowed in one image
+    #[arg(long, value_name = "N")]
+    max_image_bytes: Option<usize>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// The request's body, or - for standard input
+    #[arg(default_value = "-")]
+    request: PathBuf,
+}
+
+impl Options {
+    pub fn limits(&self, provider: Provider) -> Limits {
+        let mut limits = Limits::new(provider);
+        if let Some(max) = self.max_images {
+            limits = limits.with_max_images(max);
+        }
+        if let Some(max) = self.max_image_bytes {
+            limits = limits.with_max_image_bytes(max);
+        }
+        limits
+    }
+
+    pub fn read_request(&self) -> anyhow::Result<Vec<u8>> {
+        input::read_request(&self.request).with_context(|| format!("cannot read {}", self.name()))
+    }
+
+    /// What to call the request in a message.
+    pub fn name(&self) -> String {
+        input::name(&self.request)
+    }
+}
+
+pub fn providers() -> impl TypedValueParser<Value = Provider> {
+    PossibleValuesParser::new(Provider::ALL.iter().map(|provider| provider.name()))
+        .try_map(|name| name.parse::<Provider>())
+}

@@ -1,0 +1,79 @@
+//! How findings and JSON are printed.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
+
+use serde::Serialize;
+use wirefold_request::Finding;
+
+use crate::terminal;
+
+#[derive(Serialize)]
+pub struct JsonFinding<'a> {
+    kind: &'static str,
+    path: &'a str,
+    message: &'a str,
+    blocking: bool,
+    retryable: bool,
+}
+
+impl<'a> JsonFinding<'a> {
+    pub fn list(findings: &'a [Finding]) -> Vec<Self> {
+        let convert = |finding: &'a Finding| Self {
+            kind: finding.kind.name(),
+            path: &finding.path,
+            message: &finding.message,
+            blocking: finding.is_blocking(),
+            retryable: finding.is_retryable(),
+        };
+        findings.iter().map(convert).collect()
+    }
+}
+
+pub fn describe(finding: &Finding) -> String {
+    if finding.is_blocking() { finding.to_string() } else { format!("{finding} (advice)") }
+}
+
+/// The exit status that `findings` call for, with the reason on standard error.
+pub fn verdict(name: &str, findings: &[Finding]) -> ExitCode {
+    let count = match findings.iter().filter(|finding| finding.is_blocking()).count() {
+        0 => return ExitCode::SUCCESS,
+        1 => "1 blocking finding".into(),
+        count => format!("{count} blocking findings"),
+    };
+    terminal::warn(format_args!("{name}: {count}; not retryable until the request is changed"));
+    ExitCode::from(crate::FLAWED)
+}
+
+/// Prints `value` as one line.
+pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if io::stdout().is_terminal() {
+        out.write_all(for_terminal(&serde_json::to_string(value)?).as_bytes())?;
+    } else {
+        serde_json::to_writer(&mut out, value)?;
+    }
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+/// JSON leaves some characters that steer a terminal unescaped. They can only be inside strings.
+fn for_terminal(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.split_inclusive(|_| true) {
+        if character < "\x7f" || terminal::one_line(character) == character {
+            escaped += character;
+        } else {
+            escaped.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn json_for_a_terminal_is_still_json() {
+        assert_eq!(super::for_terminal("\"é\u{9b}\u{202e}\x7f\""), r#""é\u009b\u202e\u007f""#);
+    }
+}
