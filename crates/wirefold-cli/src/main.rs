@@ -1,6 +1,7 @@
 //! The `wirefold` command.
 
 mod commands;
+mod server;
 mod terminal;
 
 use std::io;

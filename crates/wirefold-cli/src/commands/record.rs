@@ -1,8 +1,25 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use crate::server::{self, Mode};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+/// Pass requests on to real APIs, and save each exchange as a tape
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  wirefold record --upstream openai=https://api.openai.com/v1 --dir tapes -- pytest")]
+pub struct Args {
+    /// An API to record. A named one is served under /NAME/, an unnamed one under every other path
+    #[arg(long, value_name = "[NAME=]URL", required = true, num_args = 1..)]
+    upstream: Vec<String>,
+
+    /// The directory to save tapes in
+    #[arg(long)]
+    dir: PathBuf,
+
+    #[command(flatten)]
+    options: server::Options,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    server::run(Mode::Record, &args.dir, &args.upstream, args.options)
 }

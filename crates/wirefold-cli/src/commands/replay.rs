@@ -1,8 +1,31 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use crate::server::{self, Mode};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+/// Answer requests from tapes, with the recorded bytes, pace and failures
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wirefold replay tapes -- pytest")]
+pub struct Args {
+    /// The directory of tapes
+    dir: PathBuf,
+
+    /// How many times faster than recorded to play; 0 does not wait
+    #[arg(long, value_name = "X", default_value = "1", value_parser = speed)]
+    speed: f64,
+
+    /// An API to record from when no tape matches (repeatable)
+    #[arg(long, value_name = "[NAME=]URL")]
+    upstream: Vec<String>,
+
+    #[command(flatten)]
+    options: server::Options,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    server::run(Mode::Replay { speed: args.speed }, &args.dir, &args.upstream, args.options)
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|speed| *speed >= 0.0).ok_or("expected a number, 0 or more")
 }

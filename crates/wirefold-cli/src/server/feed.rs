@@ -1,0 +1,136 @@
+//! A response body that is written while it is being sent, and can be cut without losing any of it.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::Bytes;
+use hyper::body::Frame;
+use hyper::header::{CONNECTION, HeaderName};
+use hyper::{HeaderMap, Response, StatusCode};
+use tokio::sync::{mpsc, watch};
+
+/// How many chunks a client may fall behind before it holds up their source.
+const BACKLOG: usize = 256;
+
+/// The time before a cut in which a client can read what it has, since some then throw it away.
+const LINGER: Duration = Duration::from_millis(10);
+
+/// Headers about one connection, which mean nothing on the next.
+const HOP_BY_HOP: &[&str] = &[
+    "connection",
+    "http2-settings",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+/// The writing end. Dropping it cuts the body.
+pub struct Feed {
+    pieces: mpsc::Sender<Piece>,
+    /// Has a receiver for the head and for each chunk, until it is written to the connection.
+    unwritten: watch::Sender<()>,
+}
+
+/// The end that hyper reads.
+pub struct Body(Source);
+
+enum Source {
+    Whole(Option<Bytes>),
+    Fed { pieces: mpsc::Receiver<Piece>, unwritten_head: Option<watch::Receiver<()>> },
+}
+
+enum Piece {
+    Data(Bytes),
+    End,
+}
+
+/// Bytes that tell their feed when hyper has finished with them.
+struct Tracked {
+    bytes: Bytes,
+    _unwritten: watch::Receiver<()>,
+}
+
+pub fn open(status: StatusCode, mut headers: HeaderMap) -> (Feed, Response<Body>) {
+    remove_hop_by_hop(&mut headers);
+    let (pieces, receiver) = mpsc::channel(BACKLOG);
+    let (unwritten, head) = watch::channel(());
+    let source = Source::Fed { pieces: receiver, unwritten_head: Some(head) };
+    let mut response = Response::new(Body(source));
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    (Feed { pieces, unwritten }, response)
+}
+
+pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    let listed = headers.get_all(CONNECTION).iter().filter_map(|value| value.to_str().ok());
+    let names = listed.flat_map(|names| names.split(',')).chain(HOP_BY_HOP.iter().copied());
+    let names: Vec<HeaderName> = names.filter_map(|name| name.trim().parse().ok()).collect();
+    for name in names {
+        headers.remove(name);
+    }
+}
+
+impl Feed {
+    /// Does nothing once the client has left.
+    pub async fn send(&self, bytes: Bytes) {
+        if !bytes.is_empty() {
+            let tracked = Tracked { bytes, _unwritten: self.unwritten.subscribe() };
+            let _ = self.pieces.send(Piece::Data(Bytes::from_owner(tracked))).await;
+        }
+    }
+
+    pub async fn client_left(&self) {
+        self.pieces.closed().await;
+    }
+
+    pub async fn end(self) {
+        let _ = self.pieces.send(Piece::End).await;
+    }
+
+    /// hyper throws away what it has not written when a body fails, so this waits for it.
+    pub async fn cut(self) {
+        self.unwritten.closed().await;
+        tokio::time::sleep(LINGER).await;
+    }
+}
+
+impl Body {
+    pub fn whole(bytes: impl Into<Bytes>) -> Self {
+        Self(Source::Whole(Some(bytes.into())))
+    }
+}
+
+impl hyper::body::Body for Body {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        let piece = match &mut self.get_mut().0 {
+            Source::Whole(bytes) => Some(bytes.take().map_or(Piece::End, Piece::Data)),
+            Source::Fed { pieces, unwritten_head } => {
+                *unwritten_head = None;
+                ready!(pieces.poll_recv(context))
+            }
+        };
+        Poll::Ready(match piece {
+            Some(Piece::Data(bytes)) => Some(Ok(Frame::data(bytes))),
+            Some(Piece::End) => None,
+            None => Some(Err(io::ErrorKind::ConnectionAborted.into())),
+        })
+    }
+}
+
+impl AsRef<[u8]> for Tracked {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}

@@ -1,0 +1,69 @@
+//! Connections from clients, in HTTP/1.1 or cleartext HTTP/2.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::ToSocketAddrs;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+use super::{Server, exchange};
+use crate::terminal;
+
+/// How many clients may wait to be accepted, and how many streams one of them may have open.
+const CROWD: u32 = 4096;
+
+pub fn bind(address: &str) -> io::Result<TcpListener> {
+    // Where `localhost` has both kinds, more clients try the IPv4 address.
+    let address = address.to_socket_addrs()?.min_by_key(|address| address.is_ipv6());
+    let address = address.ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let two servers share the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(CROWD)
+}
+
+/// A recorded stream takes two descriptors, and the usual soft limit is 256 or 1,024.
+pub fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, getrlimit, setrlimit};
+
+        let mut limit = getrlimit(Resource::Nofile);
+        // macOS refuses more than this, whatever its hard limit says.
+        let wanted = limit.maximum.unwrap_or(10_240);
+        limit.current = limit.current.map(|current| current.max(wanted));
+        // If it is refused, `accept` will say so when it matters.
+        let _ = setrlimit(Resource::Nofile, limit);
+    }
+}
+
+pub async fn accept(listener: TcpListener, server: Arc<Server>) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(converse(stream, Arc::clone(&server)))),
+            Err(error) => {
+                terminal::warn(format_args!("cannot accept a connection: {error}"));
+                tokio::time::sleep(Duration::from_millis(250)).await;
+            }
+        }
+    }
+}
+
+async fn converse(stream: TcpStream, server: Arc<Server>) {
+    // Otherwise the kernel holds small chunks back, and the pace is lost.
+    let _ = stream.set_nodelay(true);
+    let service = service_fn(move |request| {
+        let response = exchange::answer(Arc::clone(&server), request);
+        async { Ok::<_, Infallible>(response.await) }
+    });
+    let mut builder = auto::Builder::new(TokioExecutor::new());
+    builder.http2().max_concurrent_streams(CROWD);
+    // A connection fails whenever a stream is cut or left, and its exchange logs that.
+    let _ = builder.serve_connection(TokioIo::new(stream), service).await;
+}

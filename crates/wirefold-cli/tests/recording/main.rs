@@ -1,0 +1,12 @@
+//! `record`, `replay` and `export`, as real processes between a client and an upstream on loopback.
+#![cfg(unix)]
+
+mod command;
+mod credentials;
+mod directory;
+mod failures;
+mod replaying;
+mod requests;
+mod streams;
+mod support;
+mod tls;

@@ -1,0 +1,89 @@
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper::client::conn::{http1, http2};
+use hyper::{HeaderMap, Request, Response};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::net::TcpStream;
+
+use super::{Wirefold, patiently};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Protocol {
+    Http1,
+    Http2,
+}
+
+/// A response whose body is still to be read. Dropping it hangs up.
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    body: Incoming,
+}
+
+pub fn post(
+    target: &str,
+    headers: &[(&str, &str)],
+    body: impl AsRef<[u8]>,
+) -> Request<Full<Bytes>> {
+    let request =
+        headers.iter().fold(Request::post(target), |r, (name, value)| r.header(*name, *value));
+    request.body(body.as_ref().to_vec().into()).unwrap()
+}
+
+impl Wirefold {
+    pub async fn ask(&self, target: &str, body: &str) -> Answer {
+        self.send(post(target, &[], body)).await
+    }
+
+    pub async fn send(&self, request: Request<Full<Bytes>>) -> Answer {
+        self.send_in(Protocol::Http1, request).await
+    }
+
+    /// Always connects to this server, whatever the request's target says.
+    pub async fn send_in(&self, protocol: Protocol, mut request: Request<Full<Bytes>>) -> Answer {
+        let io = TokioIo::new(TcpStream::connect(self.address).await.unwrap());
+        let response: Response<Incoming> = match protocol {
+            Protocol::Http1 => {
+                let (mut sender, connection) = http1::handshake(io).await.unwrap();
+                tokio::spawn(connection);
+                patiently(sender.send_request(request)).await.unwrap()
+            }
+            Protocol::Http2 => {
+                *request.uri_mut() =
+                    format!("http://{}{}", self.address, request.uri()).parse().unwrap();
+                let (mut sender, connection) =
+                    http2::handshake(TokioExecutor::new(), io).await.unwrap();
+                tokio::spawn(connection);
+                patiently(sender.send_request(request)).await.unwrap()
+            }
+        };
+        let (head, body) = response.into_parts();
+        Answer { status: head.status.as_u16(), headers: head.headers, body }
+    }
+}
+
+impl Answer {
+    /// Reads until exactly `expected` has come, however it is cut.
+    pub async fn expect(&mut self, expected: impl AsRef<[u8]>) {
+        let (expected, mut received) = (expected.as_ref(), Vec::new());
+        while received.len() < expected.len() {
+            let frame = patiently(self.body.frame()).await.expect("more").expect("no cut yet");
+            received.extend(frame.into_data().unwrap());
+        }
+        assert!(received == expected, "received {}", received.escape_ascii());
+    }
+
+    pub async fn expect_cut(mut self) {
+        assert!(patiently(self.body.frame()).await.expect("a cut").is_err());
+    }
+
+    /// The rest of a body that ends normally.
+    pub async fn bytes(self) -> Bytes {
+        patiently(self.body.collect()).await.unwrap().to_bytes()
+    }
+
+    pub async fn text(self) -> String {
+        String::from_utf8(self.bytes().await.into()).unwrap()
+    }
+}
