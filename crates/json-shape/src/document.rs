@@ -1,0 +1,212 @@
+//! A validated document, indexed by a flat list of its values.
+
+use std::cell::{Cell, RefCell};
+use std::mem;
+
+use crate::error::{Error, ErrorKind};
+use crate::grammar::{self, Kind, Visitor};
+use crate::value::Value;
+use crate::values::{Place, Values};
+
+/// One JSON value, read in place.
+#[derive(Debug)]
+pub struct Document<'a> {
+    pub(crate) text: &'a str,
+    /// The stand-in for absent values, the root, and then all other values in order.
+    pub(crate) nodes: Vec<Node>,
+    /// The root, and then whatever has been forwarded.
+    pub(crate) places: RefCell<Vec<Place>>,
+    pub(crate) max_depth: usize,
+}
+
+impl<'a> Document<'a> {
+    /// Validates `bytes`, with containers nested at most `max_depth` deep.
+    pub fn parse(bytes: &'a [u8], max_depth: usize) -> Result<Self, Error> {
+        if bytes.len() >= u32::MAX as usize {
+            return Err(Error::new(ErrorKind::TooLarge, 0));
+        }
+        let text = simdutf8::compat::from_utf8(bytes)
+            .map_err(|error| Error::new(ErrorKind::Utf8, error.valid_up_to()))?;
+        let (nodes, places) = SPARE.try_with(Cell::take).unwrap_or_default();
+        let mut document = Self { text, nodes, places: RefCell::new(places), max_depth };
+        document.nodes.push(Node::default());
+
+        let mut indexer = Indexer::new(bytes, &mut document.nodes, max_depth);
+        let mut end = grammar::walk(bytes, 0, &mut indexer)?;
+        grammar::peek::<Indexer>(bytes, &mut end);
+        if end < bytes.len() {
+            return Err(Error::new(ErrorKind::Syntax, end));
+        }
+        let root = document.nodes[ROOT as usize].place();
+        document.places.get_mut().push(root);
+        Ok(document)
+    }
+
+    /// The outermost value.
+    #[inline]
+    pub fn root(&self) -> Value<'_> {
+        Value::new(self, ROOT)
+    }
+
+    /// Lends what has been forwarded. Nothing more can be until `visit` returns.
+    pub fn with_values<R>(&self, visit: impl FnOnce(&Values<'_>) -> R) -> R {
+        visit(&Values::of_document(self.text.as_bytes(), &self.places.borrow()))
+    }
+}
+
+thread_local! {
+    /// One set of buffers serves every stream on a thread, so that an idle stream holds none and a
+    /// new one allocates none.
+    static SPARE: Cell<(Vec<Node>, Vec<Place>)> = const { Cell::new((Vec::new(), Vec::new())) };
+}
+
+/// The most entries that a spare buffer keeps room for: 128 KiB of nodes.
+const MAX_SPARE: usize = 4096;
+
+impl Drop for Document<'_> {
+    fn drop(&mut self) {
+        let (mut nodes, mut places) = (mem::take(&mut self.nodes), self.places.take());
+        if nodes.capacity().max(places.capacity()) <= MAX_SPARE {
+            nodes.clear();
+            places.clear();
+            // This fails only while the thread exits.
+            let _ = SPARE.try_with(|spare| spare.set((nodes, places)));
+        }
+    }
+}
+
+pub(crate) const ABSENT: u32 = 0;
+pub(crate) const ROOT: u32 = 1;
+/// The `key_len` of a name that is long or has escapes, and so cannot be compared as it stands.
+pub(crate) const ODD_KEY: u8 = u8::MAX;
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub start: u32,
+    pub end: u32,
+    /// Where the member's name starts, after its quote.
+    pub key: u32,
+    pub previous_sibling: u32,
+    pub last_child: u32,
+    /// The first node past this one's children. While a container is open, its parent.
+    pub after: u32,
+    /// The [`key_bit`]s of an object's members: most look-ups are for a name that is not there.
+    pub keys: u32,
+    pub key_len: u8,
+    pub kind: Kind,
+    pub escaped: bool,
+    pub usage: Cell<Use>,
+}
+
+/// How much the reader knows of a value, which is how much must recur for a frame to match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Use {
+    Skipped,
+    /// Its kind, and for a string whether it is empty.
+    Glanced,
+    /// The same, and it is expected to differ in every frame.
+    Token,
+    /// A scalar's content, or a container's names and length.
+    Read,
+}
+
+impl Node {
+    #[inline]
+    pub fn place(&self) -> Place {
+        Place::fixed(self.start, self.end, self.escaped)
+    }
+}
+
+impl Default for Node {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            start: 0,
+            end: 0,
+            key: 0,
+            previous_sibling: ABSENT,
+            last_child: ABSENT,
+            after: ROOT,
+            keys: 0,
+            key_len: 0,
+            kind: Kind::Null,
+            escaped: false,
+            usage: Cell::new(Use::Skipped),
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn key_bit(first: u8, len: usize) -> u32 {
+    1 << ((usize::from(first) + len * 5) % 32)
+}
+
+struct Indexer<'a> {
+    bytes: &'a [u8],
+    nodes: &'a mut Vec<Node>,
+    depth_left: usize,
+    parent: u32,
+    last_child: u32,
+    keys: u32,
+    key: u32,
+    key_len: u8,
+}
+
+impl<'a> Indexer<'a> {
+    fn new(bytes: &'a [u8], nodes: &'a mut Vec<Node>, depth_left: usize) -> Self {
+        let (parent, last_child) = (ABSENT, ABSENT);
+        Self { bytes, nodes, depth_left, parent, last_child, keys: 0, key: 0, key_len: 0 }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, kind: Kind, start: usize, rest: Node) -> u32 {
+        let index = self.nodes.len() as u32;
+        let Self { key, key_len, last_child: previous_sibling, .. } = *self;
+        self.nodes.push(Node { kind, start: start as u32, key, key_len, previous_sibling, ..rest });
+        index
+    }
+}
+
+impl Visitor for Indexer<'_> {
+    const MULTILINE: bool = true;
+
+    #[inline(always)]
+    fn key(&mut self, start: usize, end: usize, escaped: bool) {
+        let len = end - start;
+        self.key = start as u32;
+        if escaped || len >= usize::from(ODD_KEY) {
+            (self.key_len, self.keys) = (ODD_KEY, u32::MAX);
+        } else {
+            self.key_len = len as u8;
+            self.keys |= key_bit(self.bytes[start], len);
+        }
+    }
+
+    #[inline(always)]
+    fn leaf(&mut self, kind: Kind, start: usize, end: usize, escaped: bool) {
+        let after = self.nodes.len() as u32 + 1;
+        let rest = Node { end: end as u32, after, escaped, ..Node::default() };
+        self.last_child = self.push(kind, start, rest);
+    }
+
+    #[inline(always)]
+    fn open(&mut self, kind: Kind, start: usize) -> bool {
+        // Until it closes, a container's node keeps its parent's state.
+        let rest = Node { after: self.parent, keys: self.keys, ..Node::default() };
+        self.parent = self.push(kind, start, rest);
+        (self.last_child, self.keys) = (ABSENT, 0);
+        self.depth_left.checked_sub(1).map(|left| self.depth_left = left).is_some()
+    }
+
+    #[inline(always)]
+    fn close(&mut self, end: usize) -> Kind {
+        let after = self.nodes.len() as u32;
+        let node = &mut self.nodes[self.parent as usize];
+        node.end = end as u32;
+        node.last_child = mem::replace(&mut self.last_child, self.parent);
+        self.parent = mem::replace(&mut node.after, after);
+        mem::swap(&mut self.keys, &mut node.keys);
+        self.depth_left += 1;
+        self.nodes[self.parent as usize].kind
+    }
+}

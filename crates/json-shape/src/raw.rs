@@ -1,0 +1,187 @@
+//! Decodes a validated value.
+
+use std::borrow::Cow;
+
+/// The text of one valid JSON value. An absent value has none.
+#[derive(Clone, Copy, Debug)]
+pub struct Raw<'a> {
+    json: &'a [u8],
+    /// False only if there is certainly no escape.
+    escaped: bool,
+}
+
+impl<'a> Raw<'a> {
+    #[inline]
+    pub(crate) fn new(json: &'a [u8], escaped: bool) -> Self {
+        Self { json, escaped }
+    }
+
+    /// The value as it is written, which is valid UTF-8.
+    #[inline]
+    pub fn bytes(self) -> &'a [u8] {
+        self.json
+    }
+
+    /// The value as it is written.
+    #[inline]
+    pub fn json(self) -> &'a str {
+        validated(self.json)
+    }
+
+    /// Whether this is a string.
+    #[inline]
+    pub fn is_string(self) -> bool {
+        self.json.first() == Some(&b'"')
+    }
+
+    /// Whether this is an empty string, array or object.
+    pub fn is_empty(self) -> bool {
+        match self.json {
+            b"\"\"" => true,
+            [b'[' | b'{', inner @ .., _] => inner.iter().all(u8::is_ascii_whitespace),
+            _ => false,
+        }
+    }
+
+    /// A string's content, if it can be had without decoding. It is valid UTF-8.
+    #[inline]
+    pub fn verbatim(self) -> Option<&'a [u8]> {
+        (!self.escaped).then(|| self.unquoted())
+    }
+
+    /// A string's content, or any other value as it is written. Half a surrogate pair becomes
+    /// U+FFFD.
+    pub fn to_str(self) -> Cow<'a, str> {
+        if !self.escaped || !self.is_string() {
+            return Cow::Borrowed(validated(self.unquoted()));
+        }
+        let (mut decoded, mut unescaper) = (Vec::new(), Unescaper::default());
+        unescaper.decode(self, &mut decoded);
+        let mut text = String::from_utf8(decoded).unwrap_or_default();
+        text.extend(unescaper.finish());
+        Cow::Owned(text)
+    }
+
+    /// A whole number, also if written as `3.0`, `3e0` or `"3"`.
+    #[inline]
+    pub fn to_integer(self) -> Option<i128> {
+        let digits = self.unquoted();
+        if (1..19).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
+            let small = digits.iter().fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'));
+            return Some(small.into());
+        }
+        unusual_integer(validated(digits))
+    }
+
+    #[inline]
+    fn unquoted(self) -> &'a [u8] {
+        if let [b'"', content @ .., _] = self.json { content } else { self.json }
+    }
+}
+
+#[cold]
+fn unusual_integer(text: &str) -> Option<i128> {
+    let whole = |float: &f64| float.fract() == 0.0 && float.abs() < i128::MAX as f64;
+    text.parse().ok().or_else(|| text.parse().ok().filter(whole).map(|float| float as i128))
+}
+
+#[inline]
+fn validated(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes).unwrap_or_default()
+}
+
+/// Decodes a series of strings, joining a surrogate pair that is cut between two of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unescaper {
+    high_surrogate: Option<u16>,
+}
+
+impl Unescaper {
+    /// Whether half a character is held back.
+    #[inline]
+    pub fn is_pending(self) -> bool {
+        self.high_surrogate.is_some()
+    }
+
+    /// Appends the whole characters of `string` to `out`, as UTF-8.
+    pub fn decode(&mut self, string: Raw<'_>, out: &mut Vec<u8>) {
+        let mut rest = string.unquoted();
+        loop {
+            let (unit, len) = match *rest {
+                [] => return,
+                [b'\\', b'u', a, b, c, d, ..] => (hex([a, b, c, d]), 6),
+                [b'\\', letter, ..] => (unescape(letter).into(), 2),
+                [_, ref others @ ..] => {
+                    let run = 1 + next_backslash(others);
+                    self.flush(out);
+                    out.extend_from_slice(&rest[..run]);
+                    rest = &rest[run..];
+                    continue;
+                }
+            };
+            self.push(unit, out);
+            rest = &rest[len..];
+        }
+    }
+
+    /// Gives U+FFFD for a half that never met its other.
+    #[inline]
+    pub fn finish(&mut self) -> Option<char> {
+        self.high_surrogate.take().map(|_| char::REPLACEMENT_CHARACTER)
+    }
+
+    #[inline]
+    fn push(&mut self, unit: u16, out: &mut Vec<u8>) {
+        let scalar = match (self.high_surrogate, unit) {
+            (None, ..0x80) => return out.push(unit as u8),
+            (Some(high), 0xdc00..0xe000) => {
+                self.high_surrogate = None;
+                0x10000 + (u32::from(high - 0xd800) << 10) + u32::from(unit - 0xdc00)
+            }
+            _ => {
+                self.flush(out);
+                unit.into()
+            }
+        };
+        match scalar {
+            0xd800..0xdc00 => self.high_surrogate = Some(unit),
+            _ => push_char(char::from_u32(scalar).unwrap_or(char::REPLACEMENT_CHARACTER), out),
+        }
+    }
+
+    #[inline]
+    fn flush(&mut self, out: &mut Vec<u8>) {
+        if let Some(replacement) = self.finish() {
+            push_char(replacement, out);
+        }
+    }
+}
+
+#[inline]
+fn next_backslash(bytes: &[u8]) -> usize {
+    // Most strings are single tokens, too short to pay for a call.
+    let found = match bytes.len() {
+        ..16 => bytes.iter().position(|&byte| byte == b'\\'),
+        _ => memchr::memchr(b'\\', bytes),
+    };
+    found.unwrap_or(bytes.len())
+}
+
+fn push_char(c: char, out: &mut Vec<u8>) {
+    out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+}
+
+fn hex(digits: [u8; 4]) -> u16 {
+    digits.iter().fold(0, |sum, digit| sum << 4 | u16::from((digit & 0xf) + 9 * (digit >> 6)))
+}
+
+fn unescape(letter: u8) -> u8 {
+    match letter {
+        b'b' => 0x08,
+        b'f' => 0x0c,
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        itself => itself,
+    }
+}

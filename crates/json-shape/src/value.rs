@@ -1,0 +1,242 @@
+//! Navigation that leaves a trace. Every method records what its answer depends on.
+
+use std::borrow::Cow;
+use std::iter;
+
+use crate::document::{ABSENT, Document, Node, ODD_KEY, Use, key_bit};
+use crate::grammar::Kind;
+use crate::raw::Raw;
+use crate::scan;
+use crate::values::{Place, Ref};
+
+/// A value in a [`Document`], or the lack of one: null and absent are the same.
+///
+/// Methods that do not apply to the value's kind give nothing, so look-ups chain freely.
+#[derive(Clone, Copy, Debug)]
+pub struct Value<'a> {
+    document: &'a Document<'a>,
+    index: u32,
+}
+
+impl<'a> Value<'a> {
+    #[inline]
+    pub(crate) fn new(document: &'a Document<'a>, index: u32) -> Self {
+        let value = Self { document, index };
+        value.record(Use::Glanced);
+        value
+    }
+
+    /// An object's member.
+    #[inline(always)]
+    pub fn get(self, name: &str) -> Self {
+        let node = self.read();
+        let first = name.as_bytes().first().copied().unwrap_or(b'"');
+        if node.keys & key_bit(first, name.len()) == 0 {
+            return Self { index: ABSENT, ..self };
+        }
+        Self::new(self.document, self.find(node.last_child, name))
+    }
+
+    /// This value if it is present, or else `other`.
+    #[inline]
+    pub fn or(self, other: Self) -> Self {
+        if self.is_present() { self } else { other }
+    }
+
+    /// An array's elements.
+    #[inline]
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        self.children(Kind::Array)
+    }
+
+    /// An object's members.
+    #[inline]
+    pub fn members(self) -> impl Iterator<Item = Self> {
+        self.children(Kind::Object)
+    }
+
+    /// Whether this is anything but null.
+    #[inline]
+    pub fn is_present(self) -> bool {
+        self.node().kind != Kind::Null
+    }
+
+    /// Whether this is `true`.
+    #[inline]
+    pub fn is_true(self) -> bool {
+        self.node().kind == Kind::True
+    }
+
+    /// Whether this is `true` or `false`.
+    #[inline]
+    pub fn is_bool(self) -> bool {
+        matches!(self.node().kind, Kind::True | Kind::False)
+    }
+
+    /// Whether this is a number.
+    #[inline]
+    pub fn is_number(self) -> bool {
+        self.node().kind == Kind::Number
+    }
+
+    /// Whether this is a string.
+    #[inline]
+    pub fn is_string(self) -> bool {
+        self.node().kind == Kind::String
+    }
+
+    /// Whether this is a string with something in it.
+    #[inline]
+    pub fn has_text(self) -> bool {
+        self.is_string() && self.node().end - self.node().start > 2
+    }
+
+    /// Whether this is an array.
+    #[inline]
+    pub fn is_array(self) -> bool {
+        self.node().kind == Kind::Array
+    }
+
+    /// Whether this is an object.
+    #[inline]
+    pub fn is_object(self) -> bool {
+        self.node().kind == Kind::Object
+    }
+
+    /// Whether this is an array or object with something in it.
+    #[inline]
+    pub fn has_children(self) -> bool {
+        self.read().last_child != ABSENT
+    }
+
+    /// A string to branch on. Anything else gives the empty string.
+    #[inline]
+    pub fn tag(self) -> Cow<'a, str> {
+        match self.read() {
+            node if node.kind != Kind::String => Cow::Borrowed(""),
+            node if node.escaped => self.raw().to_str(),
+            node => Cow::Borrowed(&self.document.text[node.start as usize + 1..node.end as usize - 1]),
+        }
+    }
+
+    /// The whole value, to branch on. It may not vary in any way.
+    #[inline]
+    pub fn raw(self) -> Raw<'a> {
+        let nodes = &self.document.nodes[self.index as usize..self.node().after as usize];
+        nodes.iter().for_each(|node| node.usage.set(Use::Read));
+        self.node().place().in_document(self.document.text.as_bytes())
+    }
+
+    /// The name of an object's member.
+    #[inline]
+    pub fn name(self) -> Cow<'a, str> {
+        match self.node() {
+            Node { key_len: ODD_KEY, .. } => self.raw_name().to_str(),
+            Node { key, key_len, .. } => {
+                Cow::Borrowed(&self.document.text[*key as usize..][..usize::from(*key_len)])
+            }
+        }
+    }
+
+    /// The name of an object's member, as it is written.
+    pub fn raw_name(self) -> Raw<'a> {
+        self.name_place().in_document(self.document.text.as_bytes())
+    }
+
+    /// Forwards the name of an object's member.
+    #[inline]
+    pub fn forward_name(self) -> Ref {
+        self.add(self.name_place())
+    }
+
+    /// Forwards any value that is present, unread.
+    #[inline]
+    pub fn json(self) -> Option<Ref> {
+        self.is_present().then(|| self.add(self.node().place()))
+    }
+
+    /// Forwards a string that is not empty, unread.
+    #[inline]
+    pub fn text(self) -> Option<Ref> {
+        self.has_text().then(|| self.add(self.node().place()))
+    }
+
+    /// Like [`text`](Self::text), for a string that is expected to differ in every frame.
+    #[inline]
+    pub fn token(self) -> Option<Ref> {
+        self.record(Use::Token);
+        self.text()
+    }
+
+    #[inline]
+    fn node(self) -> &'a Node {
+        &self.document.nodes[self.index as usize]
+    }
+
+    #[inline]
+    fn record(self, usage: Use) {
+        let recorded = &self.node().usage;
+        recorded.set(recorded.get().max(usage));
+    }
+
+    #[inline]
+    fn read(self) -> &'a Node {
+        self.node().usage.set(Use::Read);
+        self.node()
+    }
+
+    #[inline]
+    fn add(self, place: Place) -> Ref {
+        let mut places = self.document.places.borrow_mut();
+        places.push(place);
+        Ref(places.len() as u32 - 1)
+    }
+
+    #[inline]
+    fn children(self, of: Kind) -> impl Iterator<Item = Self> {
+        let end = if self.node().kind == of { self.read().after } else { ABSENT };
+        let mut next = self.index + 1;
+        iter::from_fn(move || {
+            let child = (next < end).then(|| Self::new(self.document, next))?;
+            next = child.node().after;
+            Some(child)
+        })
+    }
+
+    /// Searches backwards from `index`, so that the last of two equal names counts.
+    #[inline(always)]
+    fn find(self, mut index: u32, name: &str) -> u32 {
+        let bytes = self.document.text.as_bytes();
+        while index != ABSENT {
+            let member = Self { index, ..self };
+            let Node { key, key_len, previous_sibling, .. } = *member.node();
+            let found = if key_len == ODD_KEY {
+                member.has_odd_name(name)
+            } else {
+                usize::from(key_len) == name.len()
+                    && bytes.get(key as usize..key as usize + name.len()) == Some(name.as_bytes())
+            };
+            if found {
+                break;
+            }
+            index = previous_sibling;
+        }
+        index
+    }
+
+    #[cold]
+    fn has_odd_name(self, name: &str) -> bool {
+        self.name() == name
+    }
+
+    #[inline]
+    fn name_place(self) -> Place {
+        let Node { key, key_len, .. } = *self.node();
+        let end = match key_len {
+            ODD_KEY => scan::string(self.document.text.as_bytes(), key as usize)
+                .map_or(key + 1, |(end, _)| end as u32),
+            len => key + u32::from(len) + 1,
+        };
+        Place::fixed(key.saturating_sub(1), end, key_len == ODD_KEY)
+    }
+}
