@@ -14,6 +14,9 @@ const REQUEST_BYTES: usize = 50 << 20;
 fn main() {
     let is_measuring = std::env::args().any(|arg| arg == "--bench");
     let (size, rounds) = if is_measuring { (REQUEST_BYTES, 15) } else { (1 << 20, 1) };
+    if !is_measuring {
+        println!("A smoke run: these figures mean nothing.");
+    }
     println!(
         "{:<26} {:>9} {:>9} {:>12} {:>16}",
         "request", "check", "Value", "check/Value", "peak/request"

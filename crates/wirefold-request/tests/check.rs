@@ -188,8 +188,19 @@ fn malformed_json_is_placed() {
         "malformed JSON: trailing comma at line 2 column 1"
     );
     assert_eq!(error(b"{\"a\":\"\xff\"}").offset(), 6);
-    for request in ["", "{", "[1,]", "{\"a\":1,}", "{} x", "[\"\t\"]", "[01]", "[\"\\x\"]", "{1:2}"]
-    {
+    for request in [
+        "",
+        "{",
+        "[1,]",
+        "{\"a\":1,}",
+        "{} x",
+        "[\"\t\"]",
+        "[01]",
+        "[\"\\x\"]",
+        "{1:2}",
+        "[\"\\u12g4\"]",
+        "[\"\\",
+    ] {
         assert_eq!(error(request).kind(), ErrorKind::Malformed, "{request}");
     }
 }

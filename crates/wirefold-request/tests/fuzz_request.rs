@@ -1,19 +1,22 @@
 //! The body of the `request` fuzz target.
 //!
-//! The input is tried both as a request and as the choices that build one. Each text and payload
+//! The input is either a request or the choices that build one. Each text and payload
 //! of a built request is unique, so that it can be looked for in the translation.
 
 use arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
 use wirefold_request::{ErrorKind, Limits, Provider, Translation};
 
-/// The first four bytes choose the limits.
+/// The first four bytes choose the limits, and which of the two the rest is.
 pub fn check(data: &[u8]) {
-    let Some((&[provider, images, bytes, _], rest)) = data.split_first_chunk() else { return };
+    let Some((&[provider, images, bytes, mode], rest)) = data.split_first_chunk() else { return };
     let limits = Limits::new(Provider::ALL[usize::from(provider) % Provider::ALL.len()])
         .with_max_images(if images < 128 { usize::from(images % 16) } else { 1000 })
         .with_max_image_bytes(if bytes < 16 { 24 } else { 1 << 20 });
-    check_any(rest, &limits);
+    if mode % 2 == 0 {
+        check_any(rest, &limits);
+        return;
+    }
 
     let mut builder = Builder { choices: Unstructured::new(rest), contents: Vec::new() };
     let Ok(request) = builder.request() else { return };
@@ -22,8 +25,10 @@ pub fn check(data: &[u8]) {
         request = request.replace('/', "\\/").replace('+', "\\u002B");
     }
     if let Some(translation) = check_any(request.as_bytes(), &limits) {
+        let output = serde_json::from_str::<Value>(&translation.request).unwrap().to_string();
         for (path, content) in &builder.contents {
-            assert!(is_accounted_for(&translation, path, content), "{path} is lost: {request}");
+            let is_kept = output.matches(content).count() == 1;
+            assert!(is_kept || is_reported_lost(&translation, path), "{path} is lost: {request}");
         }
     }
 }
@@ -80,13 +85,13 @@ fn assert_calls_are_answered(output: &Value) {
     assert!(waiting.is_empty());
 }
 
-fn is_accounted_for(translation: &Translation, path: &str, content: &str) -> bool {
-    let output = serde_json::from_str::<Value>(&translation.request).unwrap().to_string();
-    // Only a report of a loss excuses one: content that was moved or tidied must still be there.
-    let covers = |reported: &str| format!("{path}/").starts_with(&format!("{reported}/"));
-    let is_loss = |reason: &str| reason.contains("dropped") || reason.contains("by a note");
-    output.matches(content).count() == 1
-        || translation.reports.iter().any(|report| covers(&report.path) && is_loss(&report.reason))
+/// Only a report of a loss excuses one: content that was moved or tidied must still be there.
+fn is_reported_lost(translation: &Translation, path: &str) -> bool {
+    translation.reports.iter().any(|report| {
+        let below = path.strip_prefix(&report.path);
+        below.is_some_and(|below| below.is_empty() || below.starts_with('/'))
+            && (report.reason.contains("dropped") || report.reason.contains("by a note"))
+    })
 }
 
 struct Builder<'a> {
@@ -99,7 +104,7 @@ impl Builder<'_> {
     fn request(&mut self) -> Result<Value> {
         let system = self.content("/system", 1)?;
         let mut messages = Vec::new();
-        while !self.choices.is_empty() && messages.len() < 8 {
+        while !self.choices.is_empty() && messages.len() < 6 {
             let roles = ["user", "assistant", "user", "assistant", "user", "system", "critic"];
             let role = *self.choices.choose(&roles)?;
             let content = self.content(&format!("/messages/{}/content", messages.len()), 3)?;
@@ -173,7 +178,7 @@ impl Builder<'_> {
 
 #[test]
 fn built_requests() {
-    testkit::run_seeded(300, &[], check);
+    testkit::run_seeded(600, &[], check);
 }
 
 #[test]

@@ -81,8 +81,8 @@ impl Indexer<'_> {
             b'{' | b'[' if depth == MAX_DEPTH => return Err(Stop::TooDeep),
             b'{' => self.children(index as u32, b'}', depth + 1)?,
             b'[' => self.children(index as u32, b']', depth + 1)?,
-            b'"' if self.plain_string() => self.nodes[index].plain = true,
-            _ => self.scalar()?,
+            b'"' => self.nodes[index].plain = self.string()?,
+            _ => self.number_or_word()?,
         }
         self.nodes[index].end = self.at as u32;
         self.nodes[index].next = self.nodes.len() as u32;
@@ -109,19 +109,30 @@ impl Indexer<'_> {
         self.expect(closer)
     }
 
-    /// Steps over a string that has no escapes. Nearly all of a large request is such strings.
-    fn plain_string(&mut self) -> bool {
+    /// Steps over a string and says whether it has no escapes. Nearly all of a large request is
+    /// strings, and serde_json takes several times as many instructions to skip them.
+    fn string(&mut self) -> Result<bool, Stop> {
         let rest = &self.text.as_bytes()[self.at + 1..];
-        let Some(len) = memchr::memchr2(b'"', b'\\', rest) else { return false };
-        // A minimum compiles to vector code, where a search for a control character would not.
-        let plain = rest[len] == b'"' && rest[..len].iter().fold(b' ', |a, &b| a.min(b)) == b' ';
-        if plain {
-            self.at += len + 2;
+        let (mut len, mut plain) = (0, true);
+        loop {
+            len += memchr::memchr2(b'"', b'\\', &rest[len..]).ok_or(Stop::Malformed)?;
+            len += match rest[len..] {
+                [b'"', ..] => break,
+                [_, b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+                [_, b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => 6,
+                _ => return Err(Stop::Malformed),
+            };
+            plain = false;
         }
-        plain
+        // A minimum compiles to vector code, where a search for a control character would not.
+        if rest[..len].iter().fold(u8::MAX, |least, &byte| least.min(byte)) < b' ' {
+            return Err(Stop::Malformed);
+        }
+        self.at += len + 2;
+        Ok(plain)
     }
 
-    fn scalar(&mut self) -> Result<(), Stop> {
+    fn number_or_word(&mut self) -> Result<(), Stop> {
         let mut reader = serde_json::Deserializer::from_str(&self.text[self.at..]);
         self.at += <&RawValue>::deserialize(&mut reader).map_err(|_| Stop::Malformed)?.get().len();
         Ok(())

@@ -1,8 +1,8 @@
 //! A request's JSON, indexed once and read in place.
 //!
 //! `serde_json::Value` copies every payload and loses key order and number digits, and nested
-//! `RawValue`s read a payload again at each level above it. So serde_json judges the scalars, and
-//! an index records where each value lies.
+//! `RawValue`s read a payload again at each level above it. So an index records where each value
+//! lies. serde_json judges numbers and words the errors, and a fuzzer holds the two to one grammar.
 
 mod document;
 mod text;
