@@ -93,15 +93,17 @@ impl<P> Cache<P> {
         self.clock += 1;
         let entry = &mut self.entries[index];
         entry.used = self.clock;
-        let values = Values { frame: input, places: &entry.shape.places, anchors: &self.anchors, escaped };
+        let values =
+            Values { frame: input, places: &entry.shape.places, anchors: &self.anchors, escaped };
         Some(Hit { plan: &entry.plan, values, len, consecutive })
     }
 
     #[inline(never)]
     fn search(&mut self, input: &[u8], tried: usize) -> Option<(usize, (usize, bool))> {
         let mut others = self.entries.iter().enumerate().filter(|&(index, _)| index != tried);
-        let found = others
-            .find_map(|(index, entry)| Some((index, entry.shape.matches(input, &mut self.anchors)?)))?;
+        let found = others.find_map(|(index, entry)| {
+            Some((index, entry.shape.matches(input, &mut self.anchors)?))
+        })?;
         self.entries[self.last].successor = found.0;
         Some(found)
     }
@@ -114,19 +116,25 @@ impl<P> Cache<P> {
 
     /// Offers a frame that missed. `document` lies within `frame`, and has been read. Only frames
     /// with a [token](crate::Value::token) are kept, and only while that pays.
-    pub fn learn(&mut self, frame: &[u8], document: &Document<'_>, plan: impl FnOnce(Holes<'_>) -> P) {
+    pub fn learn(
+        &mut self,
+        frame: &[u8],
+        document: &Document<'_>,
+        plan: impl FnOnce(Holes<'_>) -> P,
+    ) {
         self.interrupt();
         if !self.pay_for_lesson() {
             return;
         }
         let Some(mut draft) = Draft::new(frame, document) else { return };
         let superseded = self.entries.iter().rposition(|entry| draft.widen(&entry.shape));
+        let head = draft.head;
         let Some(shape) = draft.finish(MAX_LITERAL) else { return };
         if let Some(index) = superseded {
             self.entries.remove(index);
         }
         self.make_room(shape.heap_size());
-        let plan = plan(Holes(&shape.places));
+        let plan = plan(Holes { places: &shape.places, head });
         (self.last, self.unbroken) = (self.entries.len(), true);
         self.entries.push(Entry { shape, plan, successor: self.last, used: self.clock });
     }
@@ -152,7 +160,8 @@ impl<P> Cache<P> {
     }
 
     fn make_room(&mut self, needed: usize) {
-        let size = |entries: &[Entry<P>]| entries.iter().map(|e| e.shape.heap_size()).sum::<usize>();
+        let size =
+            |entries: &[Entry<P>]| entries.iter().map(|e| e.shape.heap_size()).sum::<usize>();
         while self.entries.len() >= MAX_SHAPES || size(&self.entries) + needed > BUDGET {
             let stalest = self.entries.iter().enumerate().min_by_key(|(_, entry)| entry.used);
             let Some((index, _)) = stalest else { break };

@@ -83,7 +83,9 @@ impl Progress {
             | (ValueOrClose, b']')
             | (KeyOrClose, b'}') => self.after_value(byte),
 
-            (Value | ValueOrClose | Key | KeyOrClose | Colon, b' ' | b'\t' | b'\n' | b'\r') => self.state,
+            (Value | ValueOrClose | Key | KeyOrClose | Colon, b' ' | b'\t' | b'\n' | b'\r') => {
+                self.state
+            }
             (Value | ValueOrClose | Key | KeyOrClose, b'"') => {
                 self.in_key = matches!(self.state, Key | KeyOrClose);
                 String

@@ -27,9 +27,14 @@ pub(crate) enum Filling {
     Text,
     Number,
     /// Any value, nested at most `depth` deep.
-    Any { depth: u8 },
+    Any {
+        depth: u8,
+    },
     /// The same, if it starts with `opener`.
-    Container { opener: u8, depth: u8 },
+    Container {
+        opener: u8,
+        depth: u8,
+    },
     /// Any number of spaces.
     Spaces,
 }

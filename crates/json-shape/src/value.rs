@@ -115,7 +115,9 @@ impl<'a> Value<'a> {
         match self.read() {
             node if node.kind != Kind::String => Cow::Borrowed(""),
             node if node.escaped => self.raw().to_str(),
-            node => Cow::Borrowed(&self.document.text[node.start as usize + 1..node.end as usize - 1]),
+            node => {
+                Cow::Borrowed(&self.document.text[node.start as usize + 1..node.end as usize - 1])
+            }
         }
     }
 

@@ -78,7 +78,9 @@ impl Draft {
             }
             Kind::ToolCall => Content::ToolCall { name, arguments: body },
             Kind::WebSearch => Content::WebSearch { query: filled(caption), raw: raw(&body) },
-            Kind::Audio => Content::Audio { mime_type: filled(name), data: body, transcript: caption },
+            Kind::Audio => {
+                Content::Audio { mime_type: filled(name), data: body, transcript: caption }
+            }
             Kind::Media => Content::Media { mime_type: filled(name), data: body },
             Kind::Other => Content::Other { kind: name, raw: raw(&body) },
         };

@@ -126,7 +126,8 @@ impl Fold {
             Delta::Metadata(Metadata::Choice(choice)) => _ = self.open(choice),
             Delta::Error(error) => _ = response.error.get_or_insert_with(|| error.clone()),
             Delta::Dropped { reason, offset, sample } => {
-                let sample = || DroppedSample { reason: reason.into(), offset, sample: sample.into() };
+                let sample =
+                    || DroppedSample { reason: reason.into(), offset, sample: sample.into() };
                 response.integrity.dropped_chunks += 1;
                 response.integrity.first_dropped_sample.get_or_insert_with(sample);
             }

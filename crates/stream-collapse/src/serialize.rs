@@ -87,7 +87,9 @@ impl Serialize for Block {
             Content::Text { text, citations } => {
                 (record.text, record.citations) = (Some(text.into()), citations.into());
             }
-            Content::Reasoning { text } | Content::Refusal { text } => record.text = Some(text.into()),
+            Content::Reasoning { text } | Content::Refusal { text } => {
+                record.text = Some(text.into())
+            }
             Content::RedactedReasoning { data } => record.data = Some(data.into()),
             Content::ToolCall { name, arguments } => {
                 (record.name, record.arguments) = (Some(name.into()), filled(arguments));
@@ -117,7 +119,8 @@ impl<'de> Deserialize<'de> for Block {
         let or_empty = |text| owned(text).unwrap_or_default();
         let required = |text, name| owned(text).ok_or_else(|| de::Error::missing_field(name));
         let (text, data) = (or_empty(record.text), or_empty(record.data));
-        let (mime_type, raw) = (owned(record.mime_type), record.raw.unwrap_or_default().into_owned());
+        let (mime_type, raw) =
+            (owned(record.mime_type), record.raw.unwrap_or_default().into_owned());
         let content = match record.r#type.ok_or_else(|| de::Error::missing_field("type"))? {
             Kind::Text => Content::Text { text, citations: record.citations.into_owned() },
             Kind::Reasoning => Content::Reasoning { text },
@@ -128,7 +131,9 @@ impl<'de> Deserialize<'de> for Block {
                 arguments: or_empty(record.arguments),
             },
             Kind::WebSearch => Content::WebSearch { query: owned(record.query), raw },
-            Kind::Audio => Content::Audio { mime_type, data, transcript: or_empty(record.transcript) },
+            Kind::Audio => {
+                Content::Audio { mime_type, data, transcript: or_empty(record.transcript) }
+            }
             Kind::Media => Content::Media { mime_type, data },
             Kind::Other => Content::Other { kind: required(record.kind, "kind")?, raw },
         };

@@ -1,3 +1,60 @@
-//! Turns any LLM provider's streamed response back into its message.
+//! Turns any LLM provider's streamed response back into its message: at any chunk cut, and never
+//! silently wrong.
+//!
+//! ```
+//! use wirefold::{Collapser, Delta, Dialect, Field};
+//!
+//! // The network cuts an event, and a character, in two.
+//! let chunks: [&[u8]; 2] = [
+//!     b"data: {\"choices\":[{\"delta\":{\"content\":\"Troms\xc3",
+//!     b"\xb8\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n",
+//! ];
+//! let mut collapser = Collapser::new(Dialect::OpenAiChat); // or Collapser::detect()
+//! for chunk in chunks {
+//!     collapser.push_with(chunk, |delta| {
+//!         if let Delta::Append { field: Field::Text, text, .. } = delta {
+//!             print!("{text}");
+//!         }
+//!     });
+//! }
+//! let result = collapser.finish().into_whole()?;
+//! assert_eq!(result.text(), "Tromsø");
+//! # Ok::<(), wirefold::NotWhole>(())
+//! ```
+//!
+//! Start with [`Collapser`], and read its result as a [`Response`]. A [`Decoder`] gives the live
+//! [`Delta`]s alone. The [`Builder`] has the limits, which are on by default.
+//!
+//! # Features
+//!
+//! - `serde`: [`Collapsed`] to and from JSON, with `serde_json`.
 
 #![forbid(unsafe_code)]
+
+mod assemble;
+mod builder;
+mod collapsed;
+mod collapser;
+mod decoder;
+mod dialects;
+mod errors;
+mod framing;
+mod harmony;
+mod json_string;
+mod limits;
+mod op;
+mod plan;
+mod reader;
+#[cfg(feature = "serde")]
+mod serialize;
+
+pub use builder::Builder;
+pub use collapsed::{Collapsed, NotWhole};
+pub use collapser::Collapser;
+pub use decoder::Decoder;
+pub use dialects::{Dialect, UnknownDialect};
+pub use stream_collapse::{
+    Attachment, Block, Choice, Content, Delta, DroppedSample, Field, Fields, Fold, Integrity, Json,
+    Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall, Truncation,
+    TruncationKind, Usage,
+};

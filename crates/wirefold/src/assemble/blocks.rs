@@ -1,0 +1,283 @@
+//! Applies the operations that concern blocks: finds the block that each is for, and hands it on.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use json_shape::{Document, Raw, Ref, Values};
+use stream_collapse::Kind;
+
+use super::arguments::{self, Arguments};
+use super::audio::Tracks;
+use super::calls::{Calls, Piece};
+use super::ledger::{ENTRY, Retention};
+use super::message::At;
+use super::numbering::Numbering;
+use super::text::as_text;
+use super::writer::{Opening, Writer};
+use super::{Fault, word};
+use crate::op::{CallPiece, Key, Op, Target};
+
+#[derive(Debug, Default)]
+pub(super) struct Blocks {
+    pub numbering: Numbering,
+    /// The block that the last operation was for.
+    pub current: Option<At>,
+    tracks: Tracks,
+    calls: BTreeMap<u64, Calls>,
+    /// For each choice, the call that is being built by path, and what was charged for it.
+    building: BTreeMap<u64, (At, Arguments, usize)>,
+    /// Calls by id, with their item, in case the server turns out to have run them.
+    unanswered: BTreeMap<String, (At, String)>,
+}
+
+const NO_CALL: Fault = Fault::Dropped("arguments for a call that was never opened");
+
+impl Blocks {
+    pub fn apply(&mut self, op: &Op, values: &Values<'_>, out: &mut Writer) -> Result<(), Fault> {
+        let text = |value: Ref| as_text(values.get(value));
+        match *op {
+            Op::Append { to, text } => {
+                let (at, text) = (self.find(to, out)?, values.get(text));
+                if out.message.block(at).kind == Kind::Other {
+                    return out.amend(at, text.bytes().len(), |held| held.add_arguments(text));
+                }
+                out.append(at, text)
+            }
+            Op::Propose { to, text: value } => {
+                self.find(to, out).and_then(|at| out.propose(at, &text(value)))
+            }
+            Op::Conclude { to, text: value } => {
+                let at = self.find(to, out)?;
+                if out.message.block(at).kind == Kind::Other {
+                    return Ok(());
+                }
+                out.set(at, &text(value))?;
+                // An item's part ends with the item, after what is attached to it.
+                if to.key == Key::Item { Ok(()) } else { out.end(at) }
+            }
+            Op::Block { to, id, name, body } => {
+                let (id, name) = (id.map(text), name.map(|name| word(name, values)));
+                let opening =
+                    Opening { id: id.as_deref(), name: name.as_deref(), ..Opening::of(to.kind) };
+                self.add(to, opening, body.map(|body| values.get(body)), out)
+            }
+            Op::Sign { to, signature } => {
+                self.find_to_sign(to, out).and_then(|at| out.sign(at, &text(signature)))
+            }
+            Op::Cite { to, citation } => {
+                self.find(to, out).and_then(|at| out.cite(at, values.get(citation).json()))
+            }
+            Op::Citations(list) => {
+                let (Some(at), Some(list)) = (self.current, reread(values.get(list))) else {
+                    return Ok(());
+                };
+                out.set_citations(
+                    at,
+                    &list.root().items().map(|item| item.raw().json()).collect::<Vec<_>>(),
+                )
+            }
+            Op::Query(query) => self.current.map_or(Ok(()), |at| {
+                let query = text(query).into_owned();
+                out.amend(at, query.len(), |held| held.query = Some(query))
+            }),
+            Op::Audio(ref piece) => {
+                self.tracks.add(piece, values, out).map(|at| self.current = Some(at))
+            }
+            Op::Merge { number, field, value } => self.merge(number, field, values.get(value), out),
+            Op::Argument { choice, path, value } => {
+                let json = value.map_or("null", |value| values.get(value).json());
+                self.place_argument(choice, &text(path), json, out)
+            }
+            Op::EndCall { choice } => {
+                self.flush_arguments(choice, out)?;
+                out.message.latest(choice, Kind::ToolCall).map_or(Ok(()), |at| out.end(at))
+            }
+            Op::Answerable { id, item } => {
+                self.await_answer(text(id).into_owned(), values.get(item), out)
+            }
+            Op::Answered(id) => self.answer(&text(id), out),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub fn add_call_piece(
+        &mut self,
+        piece: &CallPiece,
+        values: &Values<'_>,
+        out: &mut Writer,
+    ) -> Result<(), Fault> {
+        let filled = |value: Option<Ref>| {
+            Some(values.get(value?).to_str()).filter(|text: &Cow<'_, str>| !text.trim().is_empty())
+        };
+        let (id, name) = (filled(piece.id), filled(piece.name));
+        let CallPiece { choice, index, .. } = *piece;
+        let arguments = piece.arguments.map(|arguments| values.get(arguments));
+        let piece = Piece { choice, index, id: id.as_deref(), name: name.as_deref(), arguments };
+        self.current = None;
+        self.current = self.calls.entry(choice).or_default().add(piece, out)?;
+        Ok(())
+    }
+
+    /// Sends what is kept back for a choice's calls.
+    pub fn settle(&mut self, choice: u64, out: &mut Writer) -> Result<(), Fault> {
+        self.flush_arguments(choice, out)?;
+        self.calls.get_mut(&choice).map_or(Ok(()), |calls| calls.settle(out))
+    }
+
+    /// The block for more of something. Only a call cannot open that way.
+    fn find(&mut self, to: Target, out: &mut Writer) -> Result<At, Fault> {
+        self.current = match (self.known(to, out), to.kind, to.key) {
+            (None, Kind::ToolCall, Key::Numbered { number, .. }) => {
+                Some(self.numbering.get(number, Kind::Other, 0).ok_or(NO_CALL)?)
+            }
+            (None, Kind::ToolCall, _) => return Err(NO_CALL),
+            (None, ..) => Some(self.open(to, Opening::of(to.kind), out)?),
+            (known, ..) => known,
+        };
+        self.current.ok_or(NO_CALL)
+    }
+
+    fn find_to_sign(&mut self, mut to: Target, out: &mut Writer) -> Result<At, Fault> {
+        let known = self.known(to, out);
+        let is_signed = known.is_some_and(|at| !out.message.block(at).signature.is_empty());
+        match to.key {
+            Key::Latest if is_signed && to.kind == Kind::Reasoning => to.key = Key::New,
+            Key::Numbered { number, .. } if known.is_none() => {
+                let call = self.numbering.get(number, Kind::ToolCall, 0);
+                to.kind = call.map_or(to.kind, |_| Kind::ToolCall);
+            }
+            _ => {}
+        }
+        self.find(to, out)
+    }
+
+    fn known(&self, Target { choice, key, kind }: Target, out: &Writer) -> Option<At> {
+        match key {
+            Key::Last => out.message.last(choice, kind),
+            Key::Latest => out.message.latest(choice, kind),
+            Key::Current => self.current,
+            Key::Numbered { number, part } => self.numbering.get(number, kind, part),
+            Key::Preferably(number) => {
+                self.numbering.get(number, kind, 0).or(out.message.latest(choice, kind))
+            }
+            Key::New | Key::Item => None,
+        }
+    }
+
+    fn open(&mut self, to: Target, opening: Opening<'_>, out: &mut Writer) -> Result<At, Fault> {
+        match to.key {
+            Key::Numbered { number, part } => {
+                self.numbering.open(part, Opening { number, ..opening }, out)
+            }
+            Key::Item => self.numbering.claim(opening, out),
+            _ => out.open(to.choice, opening),
+        }
+    }
+
+    fn add(
+        &mut self,
+        to: Target,
+        opening: Opening<'_>,
+        body: Option<Raw<'_>>,
+        out: &mut Writer,
+    ) -> Result<(), Fault> {
+        let at = self.known(to, out).map_or_else(|| self.open(to, opening, out), Ok)?;
+        self.current = Some(at);
+        if let Some(name) = opening.name {
+            out.set_name(at, name)?;
+        }
+        match (body, to.kind) {
+            (Some(raw), Kind::Other | Kind::WebSearch) => out.hold(at, raw.json())?,
+            (Some(body), _) if !body.is_empty() && to.key == Key::Item => {
+                out.set(at, &as_text(body))?
+            }
+            (Some(body), _) if !body.is_empty() => out.propose(at, &as_text(body))?,
+            _ => {}
+        }
+        // An unnumbered block comes whole, though a call may yet be given arguments by path.
+        if to.key == Key::New && to.kind != Kind::ToolCall { out.end(at) } else { Ok(()) }
+    }
+
+    fn merge(
+        &mut self,
+        number: i64,
+        field: Option<&str>,
+        value: Raw<'_>,
+        out: &mut Writer,
+    ) -> Result<(), Fault> {
+        let Some(at) = self.numbering.get(number, Kind::Other, 0) else {
+            // To a block that we do understand, this is merely an unknown event.
+            let is_known = [Kind::Text, Kind::Reasoning, Kind::ToolCall]
+                .map(|kind| self.numbering.get(number, kind, 0));
+            let is_lost = field.is_some() && is_known == [None; 3];
+            return if is_lost {
+                Err(Fault::Dropped("a delta for a block that was never opened"))
+            } else {
+                Ok(())
+            };
+        };
+        out.amend(at, ENTRY + value.bytes().len(), |held| match field {
+            Some(field) => held.merge_field(field, value.json()),
+            None => reread(value).iter().for_each(|delta| held.merge_members(delta.root())),
+        })
+    }
+
+    fn place_argument(
+        &mut self,
+        choice: u64,
+        path: &str,
+        json: &str,
+        out: &mut Writer,
+    ) -> Result<(), Fault> {
+        let at = out.message.latest(choice, Kind::ToolCall);
+        let at = at
+            .filter(|&at| !out.message.block(at).ended && out.message.len(at) == 0)
+            .ok_or(NO_CALL)?;
+        let misplaced =
+            Fault::Dropped("an argument whose path skips an index or cannot be followed");
+        let steps = arguments::parse_path(path).ok_or(misplaced)?;
+        let (_, arguments, charged) =
+            self.building.entry(choice).or_insert((at, Arguments::new(), 0));
+        let json = if out.message.ledger.retention == Retention::Nothing { "null" } else { json };
+        let cost = arguments.place(&steps, json).ok_or(misplaced)?;
+        *charged += cost;
+        out.charge(cost)
+    }
+
+    fn flush_arguments(&mut self, choice: u64, out: &mut Writer) -> Result<(), Fault> {
+        let Some((at, arguments, charged)) = self.building.remove(&choice) else { return Ok(()) };
+        out.message.ledger.refund(charged);
+        if out.message.ledger.retention == Retention::Nothing {
+            return Ok(());
+        }
+        out.set(at, stream_collapse::Json::new(&arguments.to_json()).as_str())
+    }
+
+    fn await_answer(&mut self, id: String, item: Raw<'_>, out: &mut Writer) -> Result<(), Fault> {
+        let Some(at) = self.current else { return Ok(()) };
+        let item =
+            if out.message.ledger.retention == Retention::Nothing { "{}" } else { item.json() };
+        let old = self.unanswered.get(&id).map_or(0, |(_, old)| ENTRY + id.len() + old.len());
+        out.message.ledger.exchange(old, ENTRY + id.len() + item.len())?;
+        self.unanswered.insert(id, (at, item.to_owned()));
+        Ok(())
+    }
+
+    fn answer(&mut self, id: &str, out: &mut Writer) -> Result<(), Fault> {
+        let Some((at, json)) = self.unanswered.remove(id) else { return Ok(()) };
+        let Ok(item) = Document::parse(json.as_bytes(), usize::MAX) else { return Ok(()) };
+        out.message.ledger.refund(json.len());
+        out.demote(at, &item.root().get("type").tag())?;
+        if item.root().get("id").has_text() {
+            out.set_id(at, &item.root().get("id").tag())?;
+        }
+        out.hold(at, &json)?;
+        out.end(at)
+    }
+}
+
+/// Parses a forwarded value, whose depth was checked with its payload.
+pub(super) fn reread(value: Raw<'_>) -> Option<Document<'_>> {
+    Document::parse(value.bytes(), usize::MAX).ok()
+}

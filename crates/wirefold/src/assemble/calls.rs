@@ -1,0 +1,187 @@
+//! Matches OpenAI chat's tool-call deltas to calls. `docs/dialects.md` gives the rules.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use json_shape::{Progress, Raw};
+use stream_collapse::Kind;
+
+use super::Fault;
+use super::digest::Digest;
+use super::ledger::{ENTRY, validated};
+use super::message::At;
+use super::text::as_text;
+use super::writer::{Opening, Writer};
+
+/// One delta. A blank id or name is absent.
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a> {
+    pub choice: u64,
+    pub index: Option<i64>,
+    pub id: Option<&'a str>,
+    pub name: Option<&'a str>,
+    pub arguments: Option<Raw<'a>>,
+}
+
+/// The calls of one choice.
+#[derive(Debug, Default)]
+pub(super) struct Calls {
+    calls: Vec<Call>,
+    by_id: BTreeMap<String, usize>,
+    by_index: BTreeMap<i64, usize>,
+    /// Calls whose arguments may have been resent rather than continued.
+    suspects: Vec<usize>,
+}
+
+#[derive(Debug)]
+struct Call {
+    at: At,
+    id: Option<String>,
+    name: String,
+    arguments: Progress,
+    pieces: Pieces,
+}
+
+#[derive(Debug)]
+enum Pieces {
+    None,
+    One(Digest),
+    /// Each has started with all of the one before. This is the last.
+    Growing(Vec<u8>),
+    Unrelated,
+}
+
+impl Calls {
+    /// Gives the call that the piece went to, if any.
+    #[inline]
+    pub fn add(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<Option<At>, Fault> {
+        let holder = match piece.index {
+            Some(index) => self.by_index.get(&index).copied(),
+            None => self.calls.len().checked_sub(1),
+        };
+        let call = match holder {
+            Some(call) if piece.id.is_none() && piece.name.is_none() => call,
+            _ => match self.select(piece, holder, out)? {
+                Some(call) => call,
+                None => return Ok(None),
+            },
+        };
+        let at = self.calls[call].at;
+        if let Some(arguments) = piece.arguments {
+            out.decoded(at, arguments, |out, text| self.add_arguments(call, text, out))?;
+        }
+        Ok(Some(at))
+    }
+
+    /// Replaces arguments that turn out to have been resent in ever longer pieces.
+    pub fn settle(&mut self, out: &mut Writer) -> Result<(), Fault> {
+        for call in mem::take(&mut self.suspects) {
+            let call = &mut self.calls[call];
+            let Pieces::Growing(last) = mem::replace(&mut call.pieces, Pieces::Unrelated) else {
+                continue;
+            };
+            out.message.ledger.refund(last.len());
+            if !call.arguments.is_complete() {
+                out.set(call.at, validated(&last))?;
+                (call.pieces, call.arguments) =
+                    (Pieces::One(Digest::of(&last)), Progress::default());
+                call.arguments.push(&last);
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds or opens the call for a piece, and takes its id and name. Gives nothing if the piece
+    /// adds nothing.
+    fn select(
+        &mut self,
+        piece: Piece<'_>,
+        holder: Option<usize>,
+        out: &mut Writer,
+    ) -> Result<Option<usize>, Fault> {
+        let candidate = piece.id.and_then(|id| self.by_id.get(id).copied()).or(holder);
+        let arguments = piece.arguments.map(as_text).unwrap_or_default();
+        let repeats =
+            candidate.is_some_and(|call| self.calls[call].is_repeated(piece, &arguments, out));
+        let call = match candidate {
+            Some(call) if repeats || !self.calls[call].is_followed(piece, &arguments) => call,
+            None if piece.id.is_none() && piece.name.is_none() && arguments.is_empty() => {
+                return Ok(None);
+            }
+            None if piece.id.is_none() && piece.name.is_none() && piece.index.is_none() => {
+                return Err(Fault::Dropped("arguments for a call that was never opened"));
+            }
+            _ => self.open(piece, out)?,
+        };
+
+        if let Some(index) = piece.index
+            && self.by_index.insert(index, call).is_none()
+        {
+            out.charge(ENTRY)?;
+        }
+        let Call { at, id, name, pieces, .. } = &mut self.calls[call];
+        if let Some(new) = piece.id.filter(|_| id.is_none()) {
+            out.set_id(*at, id.insert(new.to_owned()))?;
+            self.by_id.insert(new.to_owned(), call);
+        }
+        let may_grow = name.is_empty() || matches!(pieces, Pieces::None);
+        if let Some(more) = piece.name.filter(|more| more != name && may_grow) {
+            if name.len() > MAX_NAME {
+                return Err(Fault::Dropped("a tool's name goes on past 1024 bytes"));
+            }
+            name.push_str(more);
+            out.set_name(*at, name)?;
+        }
+        Ok((!repeats).then_some(call))
+    }
+
+    fn open(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<usize, Fault> {
+        let opening = Opening { id: piece.id, name: piece.name, ..Opening::of(Kind::ToolCall) };
+        let at = out.open(piece.choice, opening)?;
+        let (name, arguments) = Default::default();
+        self.calls.push(Call { at, id: None, name, arguments, pieces: Pieces::None });
+        Ok(self.calls.len() - 1)
+    }
+
+    #[inline]
+    fn add_arguments(&mut self, index: usize, text: &[u8], out: &mut Writer) -> Result<(), Fault> {
+        let call = &mut self.calls[index];
+        out.append_utf8(call.at, text)?;
+        call.arguments.push(text);
+        let (grows, held) = match &call.pieces {
+            Pieces::Unrelated => return Ok(()),
+            Pieces::None => {
+                call.pieces = Pieces::One(Digest::of(text));
+                return Ok(());
+            }
+            Pieces::One(first) => {
+                self.suspects.push(index);
+                (text.get(..first.len).map(Digest::of) == Some(*first), 0)
+            }
+            Pieces::Growing(last) => (text.starts_with(last), last.len()),
+        };
+        out.message.ledger.exchange(held, if grows { text.len() } else { 0 })?;
+        call.pieces = if grows { Pieces::Growing(text.to_owned()) } else { Pieces::Unrelated };
+        Ok(())
+    }
+}
+
+/// Each piece of a name resends all of it, which for an endless name would take quadratic time.
+const MAX_NAME: usize = 1024;
+
+impl Call {
+    /// Whether the piece says again all that this call is.
+    fn is_repeated(&self, piece: Piece<'_>, arguments: &str, out: &mut Writer) -> bool {
+        piece.id.is_some()
+            && (piece.id, piece.name) == (self.id.as_deref(), Some(&self.name))
+            && self.arguments.is_complete()
+            && out.message.holds(self.at, arguments)
+    }
+
+    /// Whether the piece starts another call.
+    fn is_followed(&self, piece: Piece<'_>, arguments: &str) -> bool {
+        let has_other_id = piece.id.zip(self.id.as_deref()).is_some_and(|(new, old)| new != old);
+        let starts_over = self.arguments.is_complete() && arguments.trim_start().starts_with('{');
+        piece.name.is_some() && !self.name.is_empty() && (has_other_id || starts_over)
+    }
+}

@@ -1,0 +1,85 @@
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use stream_collapse::Response;
+
+use crate::Dialect;
+
+/// The result of collapsing a stream: a [`Response`], which it dereferences to, and its dialect.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Collapsed {
+    /// The dialect that was named or detected. A stream that is nothing but an error shows none.
+    pub dialect: Option<Dialect>,
+    /// What the stream carried.
+    pub response: Response,
+}
+
+impl Collapsed {
+    /// Puts a result together, for example to encode it.
+    pub fn new(dialect: Option<Dialect>, response: Response) -> Self {
+        Self { dialect, response }
+    }
+
+    /// The result, if it is complete with nothing dropped and no harmony left unparsed.
+    pub fn into_whole(self) -> Result<Self, NotWhole> {
+        if self.is_whole() { Ok(self) } else { Err(NotWhole(Box::new(self))) }
+    }
+}
+
+impl Deref for Collapsed {
+    type Target = Response;
+
+    fn deref(&self) -> &Response {
+        &self.response
+    }
+}
+
+impl DerefMut for Collapsed {
+    fn deref_mut(&mut self) -> &mut Response {
+        &mut self.response
+    }
+}
+
+/// A result with something missing. It prints as what that is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NotWhole(Box<Collapsed>);
+
+impl NotWhole {
+    /// What there is.
+    pub fn partial(&self) -> &Collapsed {
+        &self.0
+    }
+
+    /// What there is.
+    pub fn into_partial(self) -> Collapsed {
+        *self.0
+    }
+}
+
+impl fmt::Display for NotWhole {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Response { error, integrity, .. } = &self.0.response;
+        let dropped = (integrity.dropped_chunks > 0).then(|| {
+            let plural = if integrity.dropped_chunks == 1 { "" } else { "s" };
+            let first = integrity.first_dropped_sample.as_ref();
+            let first = first
+                .map(|first| format!(", the first at byte {}: {}", first.offset, first.reason));
+            format!(
+                "{} dropped chunk{plural}{}",
+                integrity.dropped_chunks,
+                first.unwrap_or_default()
+            )
+        });
+        let note = integrity.harmony_note.as_deref().unwrap_or("no note");
+        let flaws = [
+            error.as_ref().map(|error| format!("the provider reported an error: {error}")),
+            integrity.truncation.as_ref().map(|truncation| format!("truncated: {truncation}")),
+            dropped,
+            integrity.harmony_unparsed.then(|| format!("harmony left unparsed: {note}")),
+        ];
+        f.write_str(&flaws.into_iter().flatten().collect::<Vec<_>>().join("; "))
+    }
+}
+
+impl std::error::Error for NotWhole {}

@@ -1,0 +1,51 @@
+use stream_collapse::Delta;
+
+use crate::{Collapser, Dialect};
+
+/// Turns the bytes of one response into live deltas, and keeps no result.
+///
+/// ```
+/// use wirefold::{Decoder, Delta, Field};
+///
+/// let mut decoder = Decoder::detect();
+/// let mut tokens = Vec::new();
+/// let mut on_delta = |delta: Delta<'_>| {
+///     if let Delta::Append { field: Field::Text, text, .. } = delta {
+///         tokens.push(text.to_owned());
+///     }
+/// };
+/// decoder.push(b"{\"response\":\"Gr\xc3", &mut on_delta);
+/// decoder.push(b"\xbc\",\"done\":false}\n{\"response\":\"n\",\"done\":true}", &mut on_delta);
+/// decoder.finish(&mut on_delta);
+/// assert_eq!(tokens, ["Grü", "n"]);
+/// ```
+#[derive(Debug)]
+pub struct Decoder(pub(crate) Collapser);
+
+impl Decoder {
+    /// A decoder for a stream in `dialect`. [`Builder`](crate::Builder) sets limits.
+    pub fn new(dialect: Dialect) -> Self {
+        Collapser::builder().dialect(dialect).build_decoder()
+    }
+
+    /// A decoder that tells the dialect from the bytes.
+    pub fn detect() -> Self {
+        Collapser::builder().build_decoder()
+    }
+
+    /// Takes the next chunk, and shows each delta that it completes.
+    pub fn push(&mut self, chunk: &[u8], on_delta: impl FnMut(Delta<'_>)) {
+        self.0.push_with(chunk, on_delta);
+    }
+
+    /// The dialect, once it is known.
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.0.dialect()
+    }
+
+    /// Says that the body is over, and shows the last deltas. The stream was complete unless there
+    /// has been a [`Delta::Error`] or a [`Delta::Truncated`] by the end of this.
+    pub fn finish(self, on_delta: impl FnMut(Delta<'_>)) {
+        self.0.finish_with(on_delta);
+    }
+}

@@ -1,0 +1,15 @@
+//! Anthropic's Messages API.
+
+pub(super) mod read;
+
+use super::{EndMarker, Framing, Spec};
+
+pub(super) const SPEC: Spec = Spec {
+    name: "anthropic",
+    framing: Framing::Sse,
+    recognises: read::recognises,
+    read: read::read,
+    ending: "message_stop",
+    end_marker: EndMarker::None,
+    harmony: false,
+};

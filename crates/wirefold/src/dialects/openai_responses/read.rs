@@ -1,0 +1,139 @@
+use json_shape::Value;
+use stream_collapse::{Kind, Stop};
+
+use super::read_item::{part_text, read_added_item, read_finished_item};
+use crate::dialects::Payload;
+use crate::dialects::ops::{Ops, UsageNames, number};
+use crate::op::{Accounting, Counter, Key, Op, Owner};
+
+const USAGE: UsageNames = UsageNames {
+    accounting: Accounting::Inclusive,
+    counters: &[
+        (Counter::Input, &["input_tokens"]),
+        (Counter::Output, &["output_tokens"]),
+        (Counter::Total, &["total_tokens"]),
+        (Counter::CacheRead, &["input_tokens_details", "cached_tokens"]),
+        (Counter::CacheWrite, &["input_tokens_details", "cache_write_tokens"]),
+        (Counter::Reasoning, &["output_tokens_details", "reasoning_tokens"]),
+    ],
+};
+
+pub fn recognises(payload: Payload<'_>) -> bool {
+    payload.event_type("type").starts_with("response.") || is_body(payload.json)
+}
+
+fn is_body(json: Value<'_>) -> bool {
+    json.get("object").tag() == "response"
+        || json.get("output").is_array() && json.get("status").is_string()
+}
+
+pub fn read(payload: Payload<'_>, ops: &mut Ops) {
+    let json = payload.json;
+    ops.only_choice();
+    let event = payload.event_type("type");
+    let Some(event) = event.strip_prefix("response.") else {
+        if is_body(json) {
+            let status = json.get("status").tag();
+            read_response(json, &status, !matches!(&*status, "queued" | "in_progress"), ops);
+        }
+        return;
+    };
+
+    let number = number(json.get("output_index"));
+    match event.rsplit_once('.') {
+        Some(("output_item", "added")) => read_added_item(number, json.get("item"), ops),
+        Some(("output_item", "done")) => read_finished_item(number, json.get("item"), false, ops),
+        Some(("output_text.annotation", "added")) => {
+            ops.cite(part_key(number, json), json.get("annotation"))
+        }
+        Some((subject, stage)) => read_progress(number, subject, stage, json, ops),
+        None if event == "error" => ops.fail(json),
+        None => {
+            let is_final =
+                matches!(event, "completed" | "incomplete" | "failed" | "cancelled" | "done");
+            read_response(json.get("response"), event, is_final, ops);
+        }
+    }
+}
+
+fn read_progress(number: i64, subject: &str, stage: &str, json: Value<'_>, ops: &mut Ops) {
+    let (kind, whole) = match subject {
+        "output_text" => (Kind::Text, "text"),
+        "reasoning_summary_text" | "reasoning_text" | "reasoning" => (Kind::Reasoning, "text"),
+        "refusal" => (Kind::Refusal, "refusal"),
+        "function_call_arguments" => (Kind::ToolCall, "arguments"),
+        "custom_tool_call_input" => (Kind::ToolCall, "input"),
+        "content_part" | "reasoning_part" | "reasoning_summary_part" => {
+            let Some((kind, text)) = part_text(json.get("part")) else { return };
+            let (to, text) = (ops.target(part_key(number, json), kind), text.text());
+            let op = |text| {
+                if stage == "done" { Op::Conclude { to, text } } else { Op::Propose { to, text } }
+            };
+            return ops.list.extend(text.map(op));
+        }
+        "code_interpreter_call_code" => return merge(number, "code", stage, json, ops),
+        "mcp_call_arguments" => return merge(number, "arguments", stage, json, ops),
+        _ => return,
+    };
+    let key = if kind == Kind::ToolCall { Key::numbered(number) } else { part_key(number, json) };
+    if stage == "delta" {
+        ops.append(key, kind, json.get("delta"));
+        let entries = json.get("logprobs").items().filter_map(Value::json);
+        ops.list.extend(entries.map(|entry| Op::Logprobs {
+            choice: 0,
+            number: Some(number),
+            entry,
+        }));
+    } else if let Some(text) = json.get(whole).text().filter(|_| stage == "done") {
+        ops.push(Op::Conclude { to: ops.target(key, kind), text });
+    }
+}
+
+/// Keeps the progress of a tool that the server runs, for when the stream is cut before it is done.
+fn merge(number: i64, field: &'static str, stage: &str, json: Value<'_>, ops: &mut Ops) {
+    if let Some(value) = ops.token(json.get("delta")).filter(|_| stage == "delta") {
+        ops.push(Op::Merge { number, field: Some(field), value });
+    }
+}
+
+/// Summaries and content are numbered apart.
+fn part_key(item: i64, json: Value<'_>) -> Key {
+    let summary = json.get("summary_index");
+    let part =
+        if summary.is_present() { !number(summary) } else { number(json.get("content_index")) };
+    Key::Numbered { number: item, part }
+}
+
+fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops) {
+    ops.identify(response.get("id"), response.get("model"));
+    ops.extras(
+        Owner::Response,
+        response,
+        ["created_at", "service_tier", "incomplete_details", "citations"],
+    );
+    if is_final {
+        for (number, item) in (0..).zip(ops.objects(response.get("output"))) {
+            read_finished_item(number, item, true, ops);
+        }
+    }
+    ops.error(response.get("error"));
+    if is_final {
+        let status = response.get("status");
+        if !ops.failed && (event == "failed" || status.tag() == "failed") {
+            ops.fail_because(status);
+        }
+        let cause = response.get("incomplete_details").get("reason").tag();
+        ops.finish(status, |status| stop(status, &cause), false);
+        ops.push(Op::End);
+    }
+    ops.usage(response.get("usage"), &USAGE);
+}
+
+fn stop(status: &str, cause: &str) -> Stop {
+    match (status, cause) {
+        ("completed", _) => Stop::End,
+        ("incomplete", "max_output_tokens" | "max_tokens" | "length") => Stop::Length,
+        ("incomplete", "content_filter") => Stop::Filtered,
+        _ => Stop::Other,
+    }
+}
