@@ -33,6 +33,7 @@
 //! [`Recorder::finish`] then returns an error in place of a tape that would lack part of it.
 
 mod body;
+mod collapse;
 mod credentials;
 mod difference;
 mod error;

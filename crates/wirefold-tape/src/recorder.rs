@@ -5,7 +5,9 @@ use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 
 use crate::framing::Framing;
-use crate::{Ending, Error, ErrorKind, Frame, Request, Tape, credentials, format, headers};
+use crate::{
+    Ending, Error, ErrorKind, Frame, Request, Tape, collapse, credentials, format, headers,
+};
 
 /// Far above any answer, and small enough to hold while the tape is made.
 const DEFAULT_LIMIT: usize = 512 << 20;
@@ -112,7 +114,10 @@ impl Recorder {
             tape.frames.push(Frame { at, bytes: rest.split_to(end - start) });
             start = end;
         }
-        tape.ending = ending;
+        let result = tape.collapse();
+        let is_over = ending == Ending::Left && tape.has_end_marker(&result);
+        tape.ending = if is_over { Ending::Normal } else { ending };
+        tape.result = collapse::for_people(&result, &secrets);
         tape.ended_at = tape.ended_at.max(whole_millis(at));
         Ok(tape)
     }

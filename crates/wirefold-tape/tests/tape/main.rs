@@ -1,5 +1,6 @@
 //! Tapes through the public API.
 
+mod collapse;
 mod credentials;
 mod format;
 mod frames;
