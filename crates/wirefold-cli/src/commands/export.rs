@@ -1,8 +1,136 @@
+mod criteria;
+mod response;
+
+use std::cmp::Reverse;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, ensure};
+use serde::Serialize;
+use wirefold_tape::{Key, Tape};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use self::criteria::Criteria;
+use self::response::{Losses, Response};
+use crate::server::tapes;
+use crate::terminal;
+
+/// Print tapes as one fixture file for aimock
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wirefold export tapes > fixtures.json")]
+pub struct Args {
+    /// Tapes, or directories of them; - is standard input
+    #[arg(value_name = "TAPE_OR_DIR", default_value = "-")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct File {
+    fixtures: Vec<Fixture>,
+    #[serde(rename = "_warnings", skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fixture {
+    #[serde(rename = "match")]
+    criteria: Criteria,
+    response: Response,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recorded_timings: Option<Timings>,
+    #[serde(skip)]
+    source: Source,
+}
+
+struct Source {
+    name: String,
+    request: Key,
+    rank: u64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Timings {
+    ttft_ms: u128,
+    inter_chunk_delays_ms: Vec<u128>,
+    total_duration_ms: u128,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut files = Vec::new();
+    for path in args.paths {
+        if path.is_dir() { files.extend(tapes::list(&path)?) } else { files.push(path) }
+    }
+    ensure!(!files.is_empty(), "there are no tapes to export");
+
+    let mut export = File { fixtures: Vec::new(), warnings: Vec::new() };
+    for file in &files {
+        export.add(&file.display().to_string(), &read(file)?);
+    }
+    export.arrange();
+    export.warnings.iter().for_each(terminal::warn);
+    writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&export)?)?;
+    let skipped = export.fixtures.len() < files.len();
+    Ok(if skipped { ExitCode::from(crate::FLAWED) } else { ExitCode::SUCCESS })
+}
+
+fn read(file: &Path) -> anyhow::Result<Tape> {
+    if file != Path::new("-") {
+        return tapes::read(file);
+    }
+    let mut json = Vec::new();
+    io::stdin().read_to_end(&mut json)?;
+    Tape::from_json(&json).context("standard input")
+}
+
+impl File {
+    fn add(&mut self, name: &str, tape: &Tape) {
+        let mut losses = Losses::new();
+        let criteria = Criteria::of(tape.request()).ok_or_else(|| "it is no chat request".into());
+        match criteria.and_then(|criteria| Ok((criteria, Response::of(tape, &mut losses)?))) {
+            Ok((criteria, response)) => {
+                let request = tape.request().key(&[]);
+                let source = Source { name: name.to_owned(), request, rank: tape.rank() };
+                let recorded_timings = Timings::of(tape);
+                self.fixtures.push(Fixture { criteria, response, recorded_timings, source });
+                let lost =
+                    losses.iter().map(|what| format!("{name}: a fixture cannot hold {what}"));
+                self.warnings.extend(lost);
+            }
+            Err::<_, String>(why) => self.warnings.push(format!("skipped {name}: {why}")),
+        }
+    }
+
+    /// aimock serves the first fixture whose text is part of the request's, so the longest go
+    /// first. Those it cannot tell apart are served in turn, and the last repeats.
+    fn arrange(&mut self) {
+        self.fixtures.sort_by_cached_key(|Fixture { criteria, source, .. }| {
+            (Reverse(criteria.strictness()), criteria.clone(), source.rank)
+        });
+        for alike in self.fixtures.chunk_by_mut(|a, b| a.criteria == b.criteria) {
+            let first = &alike[0].source;
+            if let Some(other) = alike.iter().find(|other| other.source.request != first.request) {
+                self.warnings.push(format!(
+                    "aimock cannot tell {} from {}, and serves them in turn",
+                    first.name, other.source.name
+                ));
+            }
+            for index in 0..alike.len() - 1 {
+                alike[index].criteria.sequence_index = Some(index);
+            }
+        }
+    }
+}
+
+impl Timings {
+    fn of(tape: &Tape) -> Option<Self> {
+        let [first, .., last] = tape.frames() else { return None };
+        let gaps = tape.frames().windows(2).map(|pair| (pair[1].at - pair[0].at).as_millis());
+        Some(Self {
+            ttft_ms: first.at.as_millis(),
+            inter_chunk_delays_ms: gaps.collect(),
+            total_duration_ms: last.at.as_millis(),
+        })
+    }
 }

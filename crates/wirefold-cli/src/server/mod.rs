@@ -9,7 +9,7 @@ mod coding;
 mod exchange;
 mod feed;
 mod listen;
-mod log;
+pub mod log;
 mod playback;
 mod relay;
 mod signals;

@@ -76,6 +76,22 @@ async fn a_client_that_leaves_ends_the_upstream_request() {
 }
 
 #[tokio::test]
+async fn a_client_that_leaves_at_done_is_a_normal_end() {
+    let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);
+    let server = Wirefold::record(dir.path(), &upstream.url).await;
+    let (mut answer, mut peer) = upstream.stream_through(&server, "{}").await;
+    let stream = [HELLO, STOP, DONE].concat();
+    peer.chunk(&stream).await;
+    answer.expect(&stream).await;
+    drop(answer);
+    peer.expect_hang_up().await;
+    server.stop().await;
+
+    let server = Wirefold::replay(dir.path()).await;
+    assert_eq!(server.ask("/chat", "{}").await.text().await, stream);
+}
+
+#[tokio::test]
 async fn a_client_that_leaves_before_the_status_leaves_no_tape() {
     let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);
     let mut server = Wirefold::record(dir.path(), &upstream.url).await;

@@ -4,7 +4,9 @@
 mod command;
 mod credentials;
 mod directory;
+mod export;
 mod failures;
+mod log;
 mod replaying;
 mod requests;
 mod streams;
