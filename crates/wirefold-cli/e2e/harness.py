@@ -1,0 +1,125 @@
+"""What the recording checks share: the binary, a cache of installed tools, and loopback servers."""
+
+import os
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[2]
+CACHE = Path(os.environ.get("WIREFOLD_E2E_CACHE", ROOT / "target/e2e")).resolve()
+
+Command = Sequence[str | Path]
+
+
+def run(
+    command: Command, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> bytes:
+    """Runs a command that must succeed, and returns its output."""
+    done = subprocess.run(
+        command, env=env, input=stdin, capture_output=True, check=False, timeout=1800
+    )
+    if done.returncode != 0:
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        raise SystemExit(f"{output}\n{command[0]} exited with {done.returncode}")
+    return done.stdout
+
+
+def build_wirefold() -> Path:
+    """The binary in $WIREFOLD, or else a fresh debug build."""
+    if "WIREFOLD" in os.environ:
+        return Path(os.environ["WIREFOLD"]).resolve()
+    run(
+        [
+            "cargo",
+            "build",
+            "-q",
+            "--manifest-path",
+            ROOT / "Cargo.toml",
+            "-p",
+            "wirefold-cli",
+        ]
+    )
+    return Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/wirefold"
+
+
+def install(name: str, commands: Callable[[Path], Sequence[Command]]) -> Path:
+    """Fills a folder of the cache, unless an earlier run finished doing so."""
+    folder, finished = CACHE / name, CACHE / f"{name}.installed"
+    if not finished.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        for command in commands(folder):
+            run(command)
+        finished.touch()
+    return folder
+
+
+def bare_env(home: Path, **extra: str) -> dict[str, str]:
+    """An environment with none of the user's keys, proxies or settings."""
+    return {"PATH": os.environ["PATH"], "HOME": str(home), **extra}
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def serving(
+    command: Command, port: int, env: Mapping[str, str], log: Path
+) -> Iterator[None]:
+    """Runs a server from when it listens on `port` to the end of the block."""
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(command, env=env, stdout=output, stderr=output) as server,
+    ):
+        try:
+            deadline = time.monotonic() + 60
+            while not is_listening(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise SystemExit(f"{command[0]} did not start:\n{log.read_text()}")
+                time.sleep(0.1)
+            yield
+        finally:
+            server.terminate()
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def upstream(answer: Callable[[str], tuple[str, bytes]]) -> Iterator[str]:
+    """Serves `answer(path)`, a media type and a body, in pieces that ignore its frames."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["content-length"]))
+            media_type, body = answer(self.path)
+            self.send_response(200)
+            self.send_header("content-type", media_type)
+            self.end_headers()
+            for start in range(0, len(body), 97):
+                self.wfile.write(body[start : start + 97])
+                time.sleep(0.002)
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def require(what: str, actual: object, expected: object) -> None:
+    if actual != expected:
+        raise SystemExit(f"{what}: expected {expected!r}, got {actual!r}")
