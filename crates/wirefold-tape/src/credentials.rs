@@ -37,8 +37,13 @@ const PARAMETERS: &[&str] = &["assertion", "auth", "idtoken", "jwt", "key", "sig
 /// No secret, but part of a signature, and new with each one.
 const SIGNING_TIMES: &[&str] = &["xamzdate", "xgoogdate"];
 
+/// Endings of headers whose values a response may well repeat.
+const HARMLESS: &[&str] = &["accept", "agent", "idempotencykey", "type", "version"];
+
 pub fn note_headers(headers: &HeaderMap, secrets: &mut Secrets) {
-    for (_, value) in headers.iter().filter(|(name, _)| is_parameter(name.as_str())) {
+    let is_secret = |name| is_parameter(name) || ends_in(name, &["auth", "key", "token"]);
+    let named = headers.iter().filter(|(name, _)| is_secret(name.as_str()));
+    for (_, value) in named.filter(|(name, _)| !ends_in(name.as_str(), HARMLESS)) {
         secrets.note(value.to_str().unwrap_or_default());
     }
 }
@@ -148,9 +153,9 @@ fn note_value(value: &Value, secrets: &mut Secrets) {
     match value {
         Value::String(text) => secrets.note(text),
         Value::Array(items) => items.iter().for_each(|item| note_value(item, secrets)),
-        // Headers also hold harmless values, such as `application/json`.
+        // A server's own header can have any name, so all are secret but those known not to be.
         Value::Object(members) => {
-            let named = members.iter().filter(|(name, _)| is_parameter(name));
+            let named = members.iter().filter(|(name, _)| !ends_in(name, HARMLESS));
             named.for_each(|(_, member)| note_value(member, secrets));
         }
         _ => {}
@@ -158,15 +163,18 @@ fn note_value(value: &Value, secrets: &mut Secrets) {
 }
 
 fn is_field_or_headers(name: &str) -> bool {
-    let name = plain(name);
-    name.ends_with("headers") || ENDINGS.iter().any(|ending| name.ends_with(ending))
+    ends_in(name, ENDINGS) || ends_in(name, &["headers"])
 }
 
 fn is_parameter(name: &str) -> bool {
+    PARAMETERS.contains(&plain(name).as_str())
+        || ends_in(name, ENDINGS)
+        || ends_in(name, &["signature"])
+}
+
+fn ends_in(name: &str, endings: &[&str]) -> bool {
     let name = plain(name);
-    PARAMETERS.contains(&name.as_str())
-        || name.ends_with("signature")
-        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 fn plain(name: &str) -> String {

@@ -112,6 +112,18 @@ fn a_response_that_repeats_a_credential_is_masked() {
 }
 
 #[test]
+fn a_gateways_or_mcp_servers_own_header_is_masked_too() {
+    let own = json!({"X-Own": SECRET, "Content-Type": "application/json"});
+    for request in [
+        post(&json!({"tools": [{"type": "mcp", "headers": own}]}).to_string()),
+        request("/", &[("gateway-auth", SECRET)], b"", &[]),
+    ] {
+        let file = tape(recorder(request), own.to_string().as_bytes()).to_json();
+        assert!(!file.contains(SECRET) && file.contains("application/json"), "{file}");
+    }
+}
+
+#[test]
 fn a_placeholder_key_is_not_masked_in_an_answer() {
     let request = request("/", &[("x-api-key", "anything")], b"", &[]);
     let tape = tape(recorder(request), b"Ask me anything");
