@@ -23,6 +23,9 @@ MEDIA_TYPES = {
     ".json": "application/json",
     ".bin": "application/vnd.amazon.eventstream",
 }
+# In these, aimock sends reasoning under another provider's key, as answer text, or not at all. One
+# fixture serves every provider, so their reasoning is fetched as OpenAI chat.
+MISPLACES_REASONING = {"ollama", "cohere", "gemini-interactions"}
 
 
 def request(dialect: str, text: str) -> tuple[str, Any]:
@@ -34,7 +37,6 @@ def request(dialect: str, text: str) -> tuple[str, Any]:
         for r, s in turns
     ]
     converse = [{"role": role, "content": [{"text": said}]} for role, said in turns]
-    # aimock withholds reasoning from models that it knows to have none.
     common = {"model": "thinker-2025-01-01", "stream": True, "max_tokens": 99}
     return {
         "openai-chat": (
@@ -126,6 +128,9 @@ def check_served(wirefold: Path, address: str, file: Path) -> None:
         )
         return
     require(f"status of {file}", status, 200)
+    if gist(result)["reasoning"] and result["dialect"] in MISPLACES_REASONING:
+        match = json.loads(run([wirefold, "export", file]))["fixtures"][0]["match"]
+        _, body = post(address, *request("openai-chat", match["userMessage"]))
     served = json.loads(run([wirefold, "collapse"], stdin=body))
     require(str(file), gist(served), gist(result))
 

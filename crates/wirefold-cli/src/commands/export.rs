@@ -95,7 +95,7 @@ impl File {
                 let recorded_timings = Timings::of(tape);
                 self.fixtures.push(Fixture { criteria, response, recorded_timings, source });
                 let lost =
-                    losses.iter().map(|what| format!("{name}: a fixture cannot hold {what}"));
+                    losses.iter().map(|what| format!("{name}: aimock will not replay {what}"));
                 self.warnings.extend(lost);
             }
             Err::<_, String>(why) => self.warnings.push(format!("skipped {name}: {why}")),

@@ -1,17 +1,17 @@
 //! The command after `--`.
 
 use std::ffi::OsString;
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::process::ExitStatus;
 use std::time::Duration;
-use std::{env, io};
 
 use anyhow::Context;
 use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
-use super::Server;
 use super::signals::{Signals, Stop};
+use super::{Server, first_set};
 
 /// An upstream's name, the variable its SDK takes a base URL from, and those it takes a key from.
 const SDKS: &[(&str, &str, &[&str])] = &[
@@ -85,10 +85,6 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
         SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
     }
     address
-}
-
-pub fn first_set(variables: &[&str]) -> Option<String> {
-    variables.iter().filter_map(|name| env::var(name).ok()).find(|value| !value.is_empty())
 }
 
 #[cfg(unix)]

@@ -16,7 +16,7 @@ use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::{ClientConfig, RootCertStore};
 
-use super::child::first_set;
+use super::first_set;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Many servers close an idle connection after five seconds, and one reused just then fails.

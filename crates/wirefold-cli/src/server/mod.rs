@@ -160,3 +160,8 @@ impl Server {
         self.upstreams.names().chain(self.player.iter().flat_map(Player::names)).collect()
     }
 }
+
+/// The value of the first of these environment variables that has one.
+fn first_set(variables: &[&str]) -> Option<String> {
+    variables.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
+}

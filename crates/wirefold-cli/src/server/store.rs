@@ -76,6 +76,8 @@ impl Store {
         let replaceable = earlier.get(&slot.key).map_or(&[][..], Vec::as_slice);
         let path = self.publish(draft, &stem, replaceable)?;
         for old in earlier.remove(&slot.key).into_iter().flatten().filter(|old| *old != path) {
+            // The new name must outlast a power cut before an old one goes, where a system allows.
+            let _ = fs::File::open(&self.dir).and_then(|dir| dir.sync_all());
             match fs::remove_file(&old) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => {
                     return Err(error).context(format!("cannot replace {}", old.display()));

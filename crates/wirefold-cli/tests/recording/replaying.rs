@@ -89,3 +89,12 @@ async fn with_an_upstream_a_miss_is_recorded_and_a_retry_gets_past_a_failure() {
         assert_eq!(server.ask("/chat", asked).await.text().await, expected);
     }
 }
+
+#[tokio::test]
+async fn the_request_in_the_docs_is_answered_from_the_corpus() {
+    let body = r#"{"model": "smollm2", "prompt": "What is the capital of France?"}"#;
+    let as_curl_sends_it = [("content-type", "application/x-www-form-urlencoded")];
+    let server = Wirefold::replay(&testkit::corpus("tapes")).await;
+    let answer = server.send(post("/ollama/api/generate", &as_curl_sends_it, body)).await;
+    assert!(answer.text().await.contains(r#""response":" Paris""#));
+}

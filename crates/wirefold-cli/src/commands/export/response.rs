@@ -14,7 +14,7 @@ use crate::server::log;
 const USAGE_DETAILS: [&str; 3] =
     ["prompt_tokens_details", "completion_tokens_details", "cost_details"];
 
-/// What a tape holds and its fixture does not.
+/// What a tape holds and aimock will not replay.
 pub type Losses = BTreeSet<&'static str>;
 
 /// aimock refuses null where it allows a key to be missing, so no null is ever set.
@@ -108,6 +108,8 @@ impl Response {
         if audio.is_some() {
             let is_usual = matches!(choice.stop, None | Some(Stop::End | Stop::ToolCalls));
             losses.extend((!is_usual).then_some("a finish reason beside audio"));
+            let is_gemini = result.dialect == Some(Dialect::Gemini);
+            losses.extend((!is_gemini).then_some("audio to a chat client other than Gemini's"));
             response.set("audio", audio);
             return Ok(response);
         }
