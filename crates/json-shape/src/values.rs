@@ -36,7 +36,8 @@ impl<'a> Values<'a> {
         let place = &self.places[value.0 as usize];
         let at = |anchor: u8, offset| self.anchors[usize::from(anchor) % (MAX_HOLES + 1)] + offset;
         let (start, end) = (at(place.start_anchor, place.start), at(place.end_anchor, place.end));
-        Raw::new(&self.frame[start as usize..end as usize], place.escaped | self.escaped)
+        let escaped = place.escaped | (self.escaped & (place.start_anchor != place.end_anchor));
+        Raw::new(&self.frame[start as usize..end as usize], escaped)
     }
 }
 

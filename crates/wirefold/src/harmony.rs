@@ -3,7 +3,8 @@
 use harmony_lexer::{Ending, Message};
 use stream_collapse::{Block, Choice, Content, Json, Kind, Outcome, Response};
 
-pub(crate) fn parse_leaked_markup(response: &mut Response) {
+pub(crate) fn parse_leaked_markup(response: &mut Response, max_blocks: usize) {
+    let mut blocks: usize = response.choices.iter().map(|choice| choice.blocks.len()).sum();
     let ending =
         if response.outcome() == Outcome::Complete { Ending::Complete } else { Ending::Cut };
     let integrity = &mut response.integrity;
@@ -23,13 +24,19 @@ pub(crate) fn parse_leaked_markup(response: &mut Response) {
             integrity.harmony_note.get_or_insert_with(note);
             continue;
         }
-        match harmony_lexer::parse(&text, ending) {
-            Ok(messages) => replace_text(choice, messages),
-            Err(_) if integrity.harmony_unparsed => {}
-            Err(error) => {
-                (integrity.harmony_unparsed, integrity.harmony_note) =
-                    (true, Some(format!("{whose}{error}")))
+        let others =
+            blocks - choice.blocks.iter().filter(|block| block.kind() == Kind::Text).count();
+        let deviation = match harmony_lexer::parse(&text, ending) {
+            Ok(messages) if others + messages.len() <= max_blocks => {
+                blocks = others + messages.len();
+                replace_text(choice, messages);
+                continue;
             }
+            Ok(_) => format!("its messages would pass the block limit of {max_blocks}"),
+            Err(error) => error.to_string(),
+        };
+        if !std::mem::replace(&mut integrity.harmony_unparsed, true) {
+            integrity.harmony_note = Some(whose + &deviation);
         }
     }
 }
@@ -57,10 +64,8 @@ fn replace_text(choice: &mut Choice, messages: Vec<Message>) {
 /// The first text takes the `citations`.
 fn content(message: Message, citations: &mut Vec<Json>) -> Option<Content> {
     match message {
-        Message::Reasoning(text) if !text.is_empty() => Some(Content::Reasoning { text }),
-        Message::Text(text) if !text.is_empty() => {
-            Some(Content::Text { text, citations: std::mem::take(citations) })
-        }
+        Message::Reasoning(text) => Some(Content::Reasoning { text }),
+        Message::Text(text) => Some(Content::Text { text, citations: std::mem::take(citations) }),
         Message::Call { name, arguments } => Some(Content::ToolCall { name, arguments }),
         _ => None,
     }

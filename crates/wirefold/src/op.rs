@@ -209,7 +209,7 @@ pub(crate) enum Counter {
 /// What a provider leaves out of its input and output counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Accounting {
-    /// Nothing, unless its total shows that reasoning is added on.
+    /// Nothing, unless its total shows otherwise.
     #[default]
     Inclusive,
     CacheApart,

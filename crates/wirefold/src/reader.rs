@@ -8,7 +8,7 @@ use stream_collapse::Response;
 
 use crate::assemble::{Assembler, Listener};
 use crate::dialects::ops::Ops;
-use crate::dialects::{Dialect, EndMarker, Framing, Payload};
+use crate::dialects::{Dialect, EndMarker, Framing, Payload, Spec};
 use crate::errors::reported_error;
 use crate::limits::{Limit, MAX_BACKLOG};
 use crate::plan::{MAX_OPS, Plan};
@@ -145,7 +145,19 @@ impl Reader {
             }
             self.catch_up(listener);
         }
-        self.interpret(&document, event, source, listener)
+        let Some(spec) = self.dialect.map(Dialect::spec).filter(|_| !self.assembler.has_stopped())
+        else {
+            return Ok(());
+        };
+        if spec.framing != Framing::WrappedEventStream || source.carrier != Carrier::EventStream {
+            self.interpret(spec, &document, event, source, listener);
+        } else if let Some(base64) = event.json.get("bytes").token() {
+            self.unwrap(document, base64, source, listener)?;
+        } else {
+            // The cache is for unwrapped payloads, so it must not learn this frame.
+            self.interpret(spec, &document, event, Source { frame: None, ..source }, listener);
+        }
+        Ok(())
     }
 
     pub fn parse<'a>(&self, payload: &'a [u8]) -> Result<Document<'a>, String> {
@@ -183,21 +195,12 @@ impl Reader {
 
     fn interpret(
         &mut self,
+        spec: &Spec,
         document: &Document<'_>,
         event: Payload<'_>,
         source: Source<'_>,
         listener: &mut Listener<'_>,
-    ) -> Result<(), String> {
-        let Some(spec) = self.dialect.map(Dialect::spec).filter(|_| !self.assembler.has_stopped())
-        else {
-            return Ok(());
-        };
-        let is_wrapper =
-            spec.framing == Framing::WrappedEventStream && source.carrier == Carrier::EventStream;
-        if is_wrapper && let Some(base64) = event.json.get("bytes").token() {
-            return self.unwrap(document, base64, source, listener);
-        }
-
+    ) {
         self.ops.clear();
         if let Some(error) = reported_error(event) {
             self.ops.fail(error);
@@ -206,22 +209,18 @@ impl Reader {
         let Ops { list: ops, has_token, .. } = &self.ops;
         document.with_values(|values| {
             self.assembler.apply(ops, values, source.offset, listener);
-            match source
-                .frame
-                .filter(|_| self.learns && *has_token && !is_wrapper && ops.len() <= MAX_OPS)
-            {
+            match source.frame.filter(|_| self.learns && *has_token && ops.len() <= MAX_OPS) {
                 Some(frame) => {
                     self.shapes.learn(frame, document, |holes| Plan::new(ops, values, holes))
                 }
                 None => self.shapes.interrupt(),
             }
         });
-        Ok(())
     }
 
     fn unwrap(
         &mut self,
-        wrapper: &Document<'_>,
+        wrapper: Document<'_>,
         base64: Ref,
         source: Source<'_>,
         listener: &mut Listener<'_>,
@@ -234,8 +233,10 @@ impl Reader {
         if let Some(frame) = source.frame.filter(|_| self.learns) {
             self.wrappers
                 .get_or_insert_default()
-                .learn(frame, wrapper, |holes| (base64, holes.head()));
+                .learn(frame, &wrapper, |holes| (base64, holes.head()));
         }
+        // This frees the reader's buffers for the payload inside.
+        drop(wrapper);
         self.read_unwrapped(source.offset, listener);
         Ok(())
     }

@@ -54,21 +54,22 @@ impl Meter {
     /// The usage, if any has been reported.
     pub fn usage(&mut self) -> Option<&mut Usage> {
         let usage = &mut self.usage;
-        let reasoning_added_on = self.total_tokens.is_some()
-            && self.total_tokens
-                == sum([usage.input_tokens, usage.output_tokens, usage.reasoning_tokens]);
-        usage.total_input_tokens = match self.accounting {
-            Accounting::CacheApart => {
-                sum([usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens])
-            }
-            _ => usage.input_tokens,
+        let (input, output) = (usage.input_tokens, usage.output_tokens);
+        let with_cache = sum([input, usage.cache_read_tokens, usage.cache_write_tokens]);
+        let with_reasoning = sum([output, usage.reasoning_tokens]);
+        let declared = match self.accounting {
+            Accounting::Inclusive => (input, output),
+            Accounting::CacheApart => (with_cache, output),
+            Accounting::ReasoningApart => (input, with_reasoning),
         };
-        usage.total_output_tokens =
-            if self.accounting == Accounting::ReasoningApart || reasoning_added_on {
-                sum([usage.output_tokens, usage.reasoning_tokens])
-            } else {
-                usage.output_tokens
-            };
+        // A server that imitates another may count in its own way, which its total then shows.
+        let readings =
+            [declared, (input, with_reasoning), (with_cache, output), (with_cache, with_reasoning)];
+        let adds_up = |&(input, output): &_| {
+            self.total_tokens.is_some() && self.total_tokens == sum([input, output])
+        };
+        (usage.total_input_tokens, usage.total_output_tokens) =
+            readings.into_iter().find(adds_up).unwrap_or(declared);
         (!usage.raw.is_empty()).then_some(usage)
     }
 }

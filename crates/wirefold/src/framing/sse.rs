@@ -117,7 +117,7 @@ impl Event<'_, '_> {
         let source =
             Source { offset: self.frame.range().start, frame: shape, label, carrier: Carrier::Sse };
         let Err(reason) = self.reader.try_read(payload, source, self.listener) else { return true };
-        if label == "error" {
+        if label == "error" && !may_be_cut {
             self.reader.assembler.fail(payload, None, self.listener);
         }
         self.reject(&reason, payload, may_be_cut)

@@ -1,0 +1,69 @@
+//! wirefold beside its peers.
+//!
+//! - `cargo bench --bench speed` runs every row under criterion.
+//! - `cargo bench --bench speed -- table [FILTER]` prints all the ratios in about a minute.
+//! - `cargo bench --bench speed -- repeat ROW WHO PASSES` only does the work, for a profiler.
+//!
+//! `CAPTURES=DIR` adds rows for real streams, from a subfolder for each dialect.
+
+mod captures;
+mod peers;
+mod rows;
+mod streams;
+mod table;
+mod typed;
+
+use std::time::Duration;
+
+use criterion::{Criterion, Throughput};
+
+use crate::rows::Chunking;
+
+fn main() {
+    let arguments: Vec<_> =
+        std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["table"] => table::print(""),
+        ["table", filter] => table::print(filter),
+        ["repeat", name, who, passes] => {
+            repeat(name, who, passes.parse().expect("a number of passes"))
+        }
+        _ => run_criterion(),
+    }
+}
+
+fn repeat(name: &str, who: &str, passes: usize) {
+    let row = rows::all(Chunking::PerEvent)
+        .into_iter()
+        .find(|row| row.name == name)
+        .expect("a row's name");
+    let (_, run) = row
+        .peers
+        .into_iter()
+        .chain([row.ours])
+        .find(|work| work.0 == who)
+        .expect("wirefold or a peer");
+    profiled(&run, passes);
+}
+
+/// A name for a profiler to start at.
+#[inline(never)]
+fn profiled(run: &dyn Fn(), passes: usize) {
+    (0..passes).for_each(|_| run());
+}
+
+fn run_criterion() {
+    let brief = Criterion::default().warm_up_time(Duration::from_millis(200));
+    let mut criterion =
+        brief.measurement_time(Duration::from_secs(1)).sample_size(30).configure_from_args();
+    for (chunking, label) in [(Chunking::SixteenKib, "16 KiB"), (Chunking::PerEvent, "per event")] {
+        for row in rows::all(chunking) {
+            let mut group = criterion.benchmark_group(format!("{}, {label}", row.name));
+            group.throughput(Throughput::Bytes(row.bytes as u64));
+            for (name, run) in [&row.ours].into_iter().chain(&row.peers) {
+                group.bench_function(*name, |bencher| bencher.iter(run));
+            }
+        }
+    }
+    criterion.final_summary();
+}

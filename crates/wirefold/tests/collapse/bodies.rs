@@ -1,0 +1,81 @@
+//! Responses that were not streamed.
+
+use std::fs;
+
+use wirefold::{Collapser, Dialect, Outcome};
+
+use crate::support::{Case, cases, collapse, collapse_every_way, named};
+
+#[test]
+fn a_body_collapses_to_the_same_result_as_its_stream() {
+    let mut dialects = Vec::new();
+    for Case { path, bytes, dialect, .. } in cases() {
+        let Ok(pretty) = fs::read_to_string(path.with_extension("body.json")) else { continue };
+        let streamed = collapse(named(dialect), [&bytes[..]]);
+        for body in [pretty.replace('\n', ""), pretty.replace('\n', "\r\n"), pretty] {
+            assert_eq!(
+                collapse(named(dialect), body.as_bytes().chunks(3)),
+                streamed,
+                "{}",
+                path.display()
+            );
+            // Bedrock adds nothing to a model's own body, so that shows only its family.
+            let detected = collapse(Collapser::builder(), [body.as_bytes()]);
+            assert!(
+                detected == streamed || dialect == Dialect::BedrockInvoke && detected.is_whole()
+            );
+        }
+        dialects.push(dialect);
+    }
+    assert!(Dialect::ALL.iter().all(|dialect| dialects.contains(dialect)));
+}
+
+#[test]
+fn an_error_body_is_an_error_in_every_dialect() {
+    let bodies = [
+        (r#"{"error":{"message":"No","type":"quota","code":429}}"#, Some("quota")),
+        (
+            "{\n  \"error\": {\n    \"code\": 400, \"message\": \"No\", \"status\": \"BAD\"\n  }\n}\n",
+            Some("BAD"),
+        ),
+        (
+            r#"{"type":"error","error":{"type":"overloaded_error","message":"No"}}"#,
+            Some("overloaded_error"),
+        ),
+        (r#"{"object":"error","message":"No","code":404}"#, Some("404")),
+        (r#"{"error":"No"}"#, None),
+        (r#"{"message":"No"}"#, None),
+        (r#"{"detail":"No"}"#, None),
+    ];
+    for dialect in Dialect::ALL.iter().copied().map(Some).chain([None]) {
+        for (body, kind) in bodies {
+            let result = collapse_every_way(Collapser::builder().dialect(dialect), body);
+            let error = result.error.as_ref().unwrap();
+            assert_eq!((error.message.as_str(), error.kind.as_deref()), ("No", kind), "{body}");
+            assert_eq!((result.dialect, result.choices.len()), (dialect, 0), "{body}");
+        }
+    }
+}
+
+#[test]
+fn what_is_no_response_is_never_complete() {
+    let inputs = [
+        "",
+        "\n",
+        "<html>502</html>",
+        "{}",
+        "[]",
+        "null",
+        r#"{"model":"m","messages":[{"role":"user"}]}"#,
+    ];
+    for dialect in Dialect::ALL.iter().copied().map(Some).chain([None]) {
+        for input in inputs {
+            let result = collapse_every_way(Collapser::builder().dialect(dialect), input);
+            assert_eq!(
+                (result.dialect, result.outcome()),
+                (dialect, Outcome::Truncated),
+                "{input}"
+            );
+        }
+    }
+}

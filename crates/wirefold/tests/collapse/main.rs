@@ -1,0 +1,11 @@
+//! The collapser, tested from outside.
+
+mod allocations;
+mod bodies;
+mod calls;
+mod corpus;
+mod damage;
+mod framing;
+mod limits;
+mod rules;
+mod support;

@@ -1,0 +1,101 @@
+//! The body of the `collapse` fuzz target: however a stream is cut, cached or watched, it has one
+//! result.
+
+use arbitrary::Unstructured;
+use testkit::Cuts;
+use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect, Fold};
+
+/// The input is the cuts, a byte for the dialect, a byte of options and the stream.
+pub fn check(data: &[u8]) {
+    let mut data = Unstructured::new(data);
+    let Ok((cuts, dialect, options)) = data.arbitrary::<(Cuts, u8, u8)>() else { return };
+    let dialect = Dialect::ALL.get(usize::from(dialect % 12)).copied();
+    let stream = frame(data.take_rest(), dialect, options & 1 == 0, options & 2 != 0);
+    let is_limited = options >= 224;
+    let builder = Collapser::builder().dialect(dialect).harmony(false);
+    let builder = match options & 28 {
+        _ if !is_limited => builder,
+        0 => builder.max_blocks(3).max_choices(2),
+        4 => builder.max_depth(5),
+        size @ 8..=16 => builder.max_frame(usize::from(size) * 12),
+        size => builder.max_result(usize::from(size - 19) * 40),
+    };
+
+    let (expected, expected_deltas) = watch(builder.shape_cache(false), &[&stream]);
+    let chunks = cuts.split(&stream);
+    assert_eq!(watch(builder, &chunks), (expected.clone(), expected_deltas.clone()));
+    assert_eq!(
+        serde_json::from_str::<Collapsed>(&serde_json::to_string(&expected).unwrap()).unwrap(),
+        expected
+    );
+
+    let mut collapser = builder.harmony(true).build();
+    collapser.push(&stream);
+    let mut parsed = collapser.finish();
+    if parsed.integrity.harmony_note.take().is_some() && parsed.choices.len() == 1 {
+        assert_eq!(parsed.choices, expected.choices, "markup that is not parsed stays as it came");
+    }
+    assert_eq!((parsed.outcome(), &parsed.usage), (expected.outcome(), &expected.usage));
+
+    // A decoder keeps less, so it meets the size limit later.
+    if !is_limited {
+        let (mut decoder, mut deltas) = (builder.build_decoder(), Vec::new());
+        let mut on_delta = |delta: Delta<'_>| deltas.push(format!("{delta:?}"));
+        chunks.iter().for_each(|chunk| decoder.push(chunk, &mut on_delta));
+        decoder.finish(&mut on_delta);
+        assert_eq!(deltas, expected_deltas);
+    }
+}
+
+fn watch(builder: Builder, chunks: &[&[u8]]) -> (Collapsed, Vec<String>) {
+    let (mut collapser, mut fold, mut deltas) = (builder.build(), Fold::new(), Vec::new());
+    let mut on_delta = |delta: Delta<'_>| {
+        assert!(!matches!(delta, Delta::Append { text: "", .. }));
+        deltas.push(format!("{delta:?}"));
+        fold.push(delta);
+    };
+    chunks.iter().for_each(|chunk| collapser.push_with(chunk, &mut on_delta));
+    let result = collapser.finish_with(&mut on_delta);
+    assert_eq!(fold.finish(), result.response);
+    (result, deltas)
+}
+
+/// Makes a payload of each line, so that the fuzzer need not forge checksums, and may `repeat` each
+/// so that the cache is hit.
+fn frame(input: &[u8], dialect: Option<Dialect>, as_lines: bool, repeat: bool) -> Vec<u8> {
+    if !as_lines {
+        return input.to_vec();
+    }
+    let mut stream = Vec::new();
+    for line in
+        input.split(|&byte| byte == b'\n').flat_map(|line| vec![line; if repeat { 3 } else { 1 }])
+    {
+        match dialect {
+            Some(Dialect::Ollama) => stream.extend([line, b"\n"].concat()),
+            Some(Dialect::BedrockConverse) => {
+                eventstream::write_message(&mut stream, [], line).unwrap()
+            }
+            Some(Dialect::BedrockInvoke) => {
+                let wrapper =
+                    format!(r#"{{"bytes":"{}"}}"#, base64_simd::STANDARD.encode_to_string(line));
+                eventstream::write_message(&mut stream, [], wrapper.as_bytes()).unwrap();
+            }
+            _ => stream.extend([b"data: ", line, b"\n\n"].concat()),
+        }
+    }
+    stream
+}
+
+#[test]
+fn seeded() {
+    let seeds = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fuzz/seeds/collapse");
+    for path in testkit::files_under(&seeds) {
+        let seed = std::fs::read(path).unwrap();
+        check(&seed);
+        // Its own events, shuffled and damaged.
+        let events: Vec<_> = seed[6..].split_inclusive(|&byte| byte == b'\n').collect();
+        testkit::run_seeded(40, &events, |data| {
+            check(&[&data[..4], &[seed[4], data[0]], &data[4..]].concat())
+        });
+    }
+}
