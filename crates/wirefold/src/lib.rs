@@ -27,6 +27,8 @@
 //!
 //! # Features
 //!
+//! - `encode` (default): `Encoder` writes a result as a stream in any dialect, or as the body that
+//!   the provider would have returned without streaming.
 //! - `serde`: [`Collapsed`] to and from JSON, with `serde_json`.
 
 #![forbid(unsafe_code)]
@@ -37,6 +39,8 @@ mod collapsed;
 mod collapser;
 mod decoder;
 mod dialects;
+#[cfg(feature = "encode")]
+mod encode;
 mod errors;
 mod framing;
 mod harmony;
@@ -53,6 +57,8 @@ pub use collapsed::{Collapsed, NotWhole};
 pub use collapser::Collapser;
 pub use decoder::Decoder;
 pub use dialects::{Dialect, UnknownDialect};
+#[cfg(feature = "encode")]
+pub use encode::{Encoded, Encoder, Report, ReportKind};
 pub use stream_collapse::{
     Attachment, Block, Choice, Content, Delta, DroppedSample, Field, Fields, Fold, Integrity, Json,
     Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall, Truncation,

@@ -23,6 +23,8 @@ pub(crate) struct Spec {
     pub end_marker: EndMarker,
     /// Whether gpt-oss control tokens leak into its text.
     pub harmony: bool,
+    #[cfg(feature = "encode")]
+    pub writer: &'static crate::encode::Writer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

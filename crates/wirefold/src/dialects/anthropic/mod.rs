@@ -1,6 +1,8 @@
 //! Anthropic's Messages API.
 
 pub(super) mod read;
+#[cfg(feature = "encode")]
+pub(super) mod write;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -12,4 +14,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "message_stop",
     end_marker: EndMarker::None,
     harmony: false,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

@@ -1,6 +1,8 @@
 //! Amazon Bedrock's `ConverseStream`.
 
 pub(super) mod read;
+#[cfg(feature = "encode")]
+pub(super) mod write;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -12,4 +14,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "messageStop",
     end_marker: EndMarker::Event,
     harmony: false,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

@@ -1,6 +1,8 @@
 //! Amazon Bedrock's `InvokeModelWithResponseStream`, which wraps each model family's own events.
 
 pub(super) mod read;
+#[cfg(feature = "encode")]
+mod write;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -12,4 +14,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "its model family's last event",
     end_marker: EndMarker::None,
     harmony: false,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

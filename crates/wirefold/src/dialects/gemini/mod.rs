@@ -1,6 +1,8 @@
 //! Google's `streamGenerateContent`.
 
 pub(super) mod read;
+#[cfg(feature = "encode")]
+mod write;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -12,4 +14,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "a finishReason for each candidate",
     end_marker: EndMarker::None,
     harmony: false,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

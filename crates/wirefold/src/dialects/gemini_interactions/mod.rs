@@ -1,6 +1,8 @@
 //! Google's Interactions API.
 
 pub(super) mod read;
+#[cfg(feature = "encode")]
+mod write;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -12,4 +14,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "interaction.completed",
     end_marker: EndMarker::None,
     harmony: false,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

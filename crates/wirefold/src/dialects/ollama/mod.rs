@@ -1,6 +1,8 @@
 //! Ollama's own chat and generate endpoints.
 
 pub(super) mod read;
+#[cfg(feature = "encode")]
+mod write;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -12,4 +14,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "a line marked done",
     end_marker: EndMarker::None,
     harmony: true,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

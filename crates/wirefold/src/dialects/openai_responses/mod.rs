@@ -2,6 +2,10 @@
 
 pub(super) mod read;
 mod read_item;
+#[cfg(feature = "encode")]
+mod write;
+#[cfg(feature = "encode")]
+mod write_item;
 
 use super::{EndMarker, Framing, Spec};
 
@@ -13,4 +17,6 @@ pub(super) const SPEC: Spec = Spec {
     ending: "response.completed",
     end_marker: EndMarker::None,
     harmony: false,
+    #[cfg(feature = "encode")]
+    writer: &write::WRITER,
 };

@@ -1,0 +1,175 @@
+use stream_collapse::{Block, Choice, Content, Json, Stop};
+
+use crate::encode::{
+    Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer, embed, member,
+    object,
+};
+use crate::op::Accounting;
+
+pub const WRITER: Writer = Writer {
+    stream,
+    native,
+    family: "gemini",
+    slot,
+    id: Need::Optional,
+    model: Need::Optional,
+    has_choices: true,
+    has_logprobs: true,
+    ends_by_finishing: true,
+    finish_reasons: &[
+        (Stop::End, "STOP"),
+        (Stop::Length, "MAX_TOKENS"),
+        (Stop::ToolCalls, "STOP"),
+        (Stop::Filtered, "SAFETY"),
+        (Stop::Filtered, "RECITATION"),
+    ],
+    other_finish_reason: Some("OTHER"),
+    extras: &["createTime", "promptFeedback"],
+    choice_extras: &[
+        "groundingMetadata",
+        "urlContextMetadata",
+        "citationMetadata",
+        "finishMessage",
+    ],
+    usage: UsageLayout {
+        accounting: Accounting::ReasoningApart,
+        input: &["promptTokenCount"],
+        output: &["candidatesTokenCount"],
+        total: &["totalTokenCount"],
+        cache_read: &["cachedContentTokenCount"],
+        reasoning: &["thoughtsTokenCount"],
+        ..UsageLayout::EMPTY
+    },
+    error: ErrorLayout {
+        build: |message, kind| {
+            Text::or_null(object! {"code": 500, "message": message, "status": kind})
+        },
+        kind: Need::Required("INTERNAL"),
+        ..ErrorLayout::MESSAGE
+    },
+};
+
+fn slot(block: &Block, _: Form) -> Option<Slot> {
+    let part = Slot { signature: true, ..Slot::PLAIN };
+    let is_audio = |mime_type: &String| mime_type.starts_with("audio/");
+    let is_understood = |kind| {
+        matches!(kind, "text" | "thought" | "thoughtSignature" | "functionCall" | "inlineData")
+    };
+    Some(match &block.content {
+        Content::Text { .. } | Content::Reasoning { .. } => Slot { runs_on: true, ..part },
+        Content::ToolCall { .. } => Slot { id: Need::Optional, parses_arguments: true, ..part },
+        Content::Audio { mime_type, .. } if mime_type.as_ref().is_none_or(is_audio) => {
+            Slot { mime_type: Need::Required("audio/pcm"), ..part }
+        }
+        Content::Media { .. } => {
+            Slot { mime_type: Need::Expected("application/octet-stream"), ..part }
+        }
+        Content::Other { kind, raw } if !is_understood(kind) && raw.as_str() != "null" => part,
+        _ => return None,
+    })
+}
+
+fn stream(draft: &Draft, out: &mut Frames) {
+    // The last chunk is kept back, since the usage goes with it.
+    let mut last = None;
+    for choice in &draft.choices {
+        let mut candidates: Vec<_> =
+            (choice.blocks.iter().flat_map(|block| parts(block, Some(out))))
+                .map(|part| candidate(choice, Some(Text::or_null([part]))))
+                .collect();
+        let logprobs = choice.logprobs.iter();
+        candidates
+            .extend(logprobs.map(|entry| candidate(choice, None).with("logprobsResult", entry)));
+        let closing =
+            candidates.pop().unwrap_or_else(|| candidate(choice, None)).and(ending(choice));
+        for candidate in last.replace(closing).into_iter().chain(candidates) {
+            out.data(&object! {"candidates": [candidate]}.and(identity(draft)));
+        }
+    }
+    if !draft.is_only_error() {
+        out.data(&response(draft, last));
+    }
+    if let Some(error) = &draft.error {
+        out.data(&object! {"error": error.value});
+    }
+}
+
+fn native(draft: &Draft) -> Object {
+    if let Some(error) = &draft.error {
+        return object! {"error": error.value};
+    }
+    let whole = |choice: &Choice| {
+        let parts = Text::list(choice.blocks.iter().flat_map(|block| parts(block, None)));
+        candidate(choice, parts)
+            .and(ending(choice))
+            .with("logprobsResult", &joined(&choice.logprobs))
+    };
+    response(draft, draft.choices.iter().map(whole))
+}
+
+fn response(draft: &Draft, candidates: impl IntoIterator<Item = Object>) -> Object {
+    let response = object! {"candidates": Text::list(candidates), "usageMetadata": draft.usage};
+    response.and(identity(draft)).and(Object::of(&draft.extra))
+}
+
+fn identity(draft: &Draft) -> Object {
+    object! {"modelVersion": draft.model, "responseId": draft.id}
+}
+
+fn candidate(choice: &Choice, parts: Option<Text>) -> Object {
+    object! {"content": object! {"parts": parts, "role": "model"}, "index": choice.index}
+}
+
+fn ending(choice: &Choice) -> Object {
+    object! {"finishReason": choice.finish_reason}.and(Object::of(&choice.extra))
+}
+
+/// A block as parts, in pieces if it is for a stream. A signature ends a block, so it goes last.
+fn parts(block: &Block, stream: Option<&Frames>) -> Vec<Object> {
+    let inline = |mime_type: &Option<String>, data: &str| {
+        object! {"inlineData": object! {"mimeType": mime_type, "data": data}}
+    };
+    let mut parts = match &block.content {
+        Content::Text { text, .. } | Content::Reasoning { text } => {
+            let thought = matches!(block.content, Content::Reasoning { .. }).then_some(true);
+            let part = |text| object! {"text": text, "thought": thought};
+            match stream.filter(|_| !text.is_empty()) {
+                Some(out) => out.pieces(text).map(part).collect(),
+                None => vec![part(text)],
+            }
+        }
+        Content::ToolCall { name, arguments } => {
+            vec![
+                object! {"functionCall": object! {"id": block.id, "name": name, "args": embed(arguments)}},
+            ]
+        }
+        Content::Audio { mime_type, data, .. }
+            if let Some(out) = stream
+                && !data.is_empty() =>
+        {
+            out.audio_pieces(data).map(|piece| inline(mime_type, piece)).collect()
+        }
+        Content::Audio { mime_type, data, .. } | Content::Media { mime_type, data } => {
+            vec![inline(mime_type, data)]
+        }
+        Content::Other { kind, raw } => vec![object! {kind: raw}],
+        _ => Vec::new(),
+    };
+    let last = parts.pop().map(|last| last.with("thoughtSignature", &block.signature));
+    parts.extend(last);
+    parts
+}
+
+/// A body has one result, whose lists cover all the tokens.
+fn joined(logprobs: &[Json]) -> Option<Text> {
+    let [_, _, ..] = logprobs else { return logprobs.first().map(Text::or_null) };
+    let all = |key| {
+        let lists = logprobs.iter().filter_map(|entry| member(entry.as_str(), key));
+        let insides =
+            lists.filter_map(|list| Some(list.strip_prefix('[')?.strip_suffix(']')?.to_owned()));
+        Text::list(insides.filter(|inside| !inside.is_empty()).map(Text))
+    };
+    Some(Text::or_null(
+        object! {"topCandidates": all("topCandidates"), "chosenCandidates": all("chosenCandidates")},
+    ))
+}

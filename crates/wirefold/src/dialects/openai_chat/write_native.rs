@@ -1,0 +1,124 @@
+use stream_collapse::{Block, Choice, Content, Kind};
+
+use super::write::{audio, call, detail, head, is_token};
+use crate::encode::{Draft, Object, Text, object};
+
+pub fn native(draft: &Draft) -> Object {
+    if let Some(error) = &draft.error {
+        return object! {"error": error.value};
+    }
+    let choices: Vec<_> = draft.choices.iter().map(choice).collect();
+    let rest = object! {"choices": choices, "usage": draft.usage};
+    head(draft, "chat.completion").and(rest).and(Object::of(&draft.extra))
+}
+
+fn choice(choice: &Choice) -> Object {
+    let is_thought =
+        |block: &&Block| matches!(block.kind(), Kind::Reasoning | Kind::RedactedReasoning);
+    let (thoughts, rest) =
+        choice.blocks.split_at(choice.blocks.iter().take_while(is_thought).count());
+    let calls = rest.iter().filter_map(|block| Some(call(block, block.as_tool_call()?.arguments)));
+    let message =
+        object! {"role": "assistant"}.and(content(rest)).and(reasoning(thoughts)).and(object! {
+            "audio": spoken(rest),
+            "tool_calls": Text::list(calls),
+            "images": choice.extra.get("images"),
+        });
+
+    let only_refuses = !rest.is_empty() && rest.iter().all(|block| block.kind() == Kind::Refusal);
+    let key = if only_refuses { "refusal" } else { "content" };
+    let logprobs = match &choice.logprobs[..] {
+        [] => Text::null(),
+        [whole] if !is_token(whole.as_str()) => Text::or_null(whole),
+        entries => {
+            Text::or_null(object! {"content": Text::null(), "refusal": Text::null(), key: entries})
+        }
+    };
+    object! {
+        "index": choice.index,
+        "message": message,
+        "logprobs": logprobs,
+        "finish_reason": Text::or_null(&choice.finish_reason),
+        "native_finish_reason": choice.extra.get("native_finish_reason"),
+    }
+}
+
+fn reasoning(thoughts: &[Block]) -> Object {
+    let texts: Vec<_> = thoughts.iter().map(reasoning_text).collect();
+    // Beside `reasoning_content` a detail's text is not read, so that serves only the first block.
+    let is_plain = texts.iter().skip(1).all(Option::is_none);
+    let plain = texts.first().copied().flatten().filter(|_| is_plain);
+    let details = thoughts
+        .iter()
+        .zip(&texts)
+        .filter(|(block, text)| !is_plain || text.is_none() || block.signature.is_some());
+    object! {
+        "reasoning_content": plain,
+        "reasoning_details": Text::list(details.map(|(block, &text)| detail(block, text))),
+    }
+}
+
+fn reasoning_text(block: &Block) -> Option<&str> {
+    if let Content::Reasoning { text } = &block.content { Some(text) } else { None }
+}
+
+/// The content is a string, unless only a list of parts can keep the blocks in order.
+fn content(blocks: &[Block]) -> Object {
+    let (mut text, mut refusal) = (None::<String>, None::<String>);
+    let (mut annotations, mut tools, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut is_plain = true;
+    for block in blocks {
+        parts.push(match &block.content {
+            Content::Other { raw, .. } => {
+                is_plain &= text.is_none() && refusal.is_none();
+                tools.push(raw);
+                Text::or_null(raw)
+            }
+            Content::Text { text: more, citations } => {
+                is_plain &= refusal.is_none();
+                text.get_or_insert_default().push_str(more);
+                annotations.extend(citations);
+                Text::or_null(object! {"type": "text", "text": more})
+            }
+            Content::Refusal { text: more } => {
+                refusal.get_or_insert_default().push_str(more);
+                Text::or_null(object! {"type": "refusal", "refusal": more})
+            }
+            Content::Reasoning { text } => {
+                is_plain = false;
+                let thinking = [object! {"type": "text", "text": text}];
+                Text::or_null(object! {"type": "thinking", "thinking": thinking, "signature": block.signature})
+            }
+            _ => continue,
+        });
+    }
+    let content = if is_plain {
+        object! {
+            "content": Text::or_null(text),
+            "refusal": Text::or_null(refusal),
+            "executed_tools": Text::list(tools),
+        }
+    } else {
+        object! {"content": parts, "refusal": Text::null()}
+    };
+    content.with("annotations", &Text::list(annotations))
+}
+
+/// A message has room for one piece of audio.
+fn spoken(blocks: &[Block]) -> Option<Object> {
+    let (mut first, mut sound, mut words) = (None, Vec::new(), String::new());
+    for block in blocks {
+        if let Content::Audio { data, transcript, .. } = &block.content {
+            first.get_or_insert(block);
+            sound.push(data.as_str());
+            words.push_str(transcript);
+        }
+    }
+    let decoded: Result<Vec<_>, _> =
+        sound.iter().map(|data| base64_simd::STANDARD.decode_to_vec(data)).collect();
+    let data = decoded.map_or_else(
+        |_| sound.concat(),
+        |bytes| base64_simd::STANDARD.encode_to_string(bytes.concat()),
+    );
+    first.map(|first| audio(&first.id, object! {"data": data, "transcript": words}, &first.extra))
+}

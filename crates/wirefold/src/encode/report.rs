@@ -1,0 +1,62 @@
+use std::fmt::{self, Display};
+
+use crate::Dialect;
+
+/// One way in which what was written differs from the result. It prints as `path: reason`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// What happened, for a program.
+    pub kind: ReportKind,
+    /// Where in the result's JSON, such as `choices[0].blocks[2].signature`.
+    pub path: String,
+    /// What happened, for a person.
+    pub reason: String,
+}
+
+/// What a [`Report`] says of its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ReportKind {
+    /// It was left out.
+    Lost,
+    /// It was written in another form or place.
+    Changed,
+    /// The dialect needs it and the result lacks it, so it was made up.
+    Invented,
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path, self.reason)
+    }
+}
+
+pub(super) struct Reports {
+    pub dialect: Dialect,
+    pub list: Vec<Report>,
+}
+
+impl Reports {
+    pub fn no_place(&mut self, path: impl Display, what: impl Display) {
+        let dialect = self.dialect;
+        self.lost(path, format_args!("{dialect} has no place for {what}"));
+    }
+
+    pub fn lost(&mut self, path: impl Display, why: impl Display) {
+        self.add(ReportKind::Lost, path, format!("left out: {why}"));
+    }
+
+    pub fn changed(&mut self, path: impl Display, how: impl Display) {
+        self.add(ReportKind::Changed, path, how.to_string());
+    }
+
+    pub fn invented(&mut self, path: impl Display, value: impl fmt::Debug) {
+        let reason = format!("made up as {value:?}, since {} needs one", self.dialect);
+        self.add(ReportKind::Invented, path, reason);
+    }
+
+    fn add(&mut self, kind: ReportKind, path: impl Display, reason: String) {
+        self.list.push(Report { kind, path: path.to_string(), reason });
+    }
+}

@@ -1,0 +1,172 @@
+//! Writes token counts as a dialect names and counts them.
+
+use stream_collapse::Usage;
+
+use super::draft::Fitter;
+use super::{Form, Object, Text, is_json, member};
+use crate::op::Accounting;
+
+/// The path to a counter. It is empty if there is no such counter.
+type Path = &'static [&'static str];
+
+pub(crate) struct UsageLayout {
+    pub accounting: Accounting,
+    pub input: Path,
+    pub output: Path,
+    pub total: Path,
+    pub cache_read: Path,
+    pub cache_write: Path,
+    pub reasoning: Path,
+    /// Whether clients fail without input and output counts.
+    pub is_required: bool,
+    /// Whether it can only be sent in the event that ends the stream.
+    pub needs_ending: bool,
+}
+
+impl UsageLayout {
+    pub const EMPTY: Self = Self {
+        accounting: Accounting::Inclusive,
+        input: &[],
+        output: &[],
+        total: &[],
+        cache_read: &[],
+        cache_write: &[],
+        reasoning: &[],
+        is_required: false,
+        needs_ending: false,
+    };
+}
+
+pub(super) fn fit(
+    usage: Option<&Usage>,
+    is_wanted: bool,
+    has_ending: bool,
+    fitter: &mut Fitter,
+) -> Option<Object> {
+    let layout = &fitter.writer.usage;
+    let is_required = layout.is_required && is_wanted && !fitter.is_own;
+    if usage.is_some() && layout.needs_ending && !has_ending && fitter.form == Form::Stream {
+        fitter.reports.no_place("usage", "usage in a stream that does not end");
+        return None;
+    }
+    let nothing = Usage::default();
+    let usage = usage.or(is_required.then_some(&nothing))?;
+
+    let raw = Some(Object::of(&usage.raw)).filter(|raw| is_json(&raw.to_string()));
+    // `bedrock-invoke` holds the usage of several families, and is written as only one of them.
+    let is_in_layout = |raw: &Object| {
+        let has_counts = usage.input_tokens.or(usage.output_tokens).is_some();
+        [layout.input, layout.output].iter().any(|path| get(raw, path).is_some())
+            || fitter.is_own && !has_counts
+    };
+    let raw = raw.filter(|raw| fitter.is_kin && !usage.raw.is_empty() && is_in_layout(raw));
+    let is_kept = raw.is_some();
+    if !is_kept && has_details(usage) {
+        fitter.reports.lost("usage.raw", "only the token counts are translated");
+    }
+
+    let (mut input, mut output) =
+        if is_kept { (usage.input_tokens, usage.output_tokens) } else { recount(usage, layout) };
+    for (name, count) in [("input", &mut input), ("output", &mut output)] {
+        if is_required && count.is_none() {
+            fitter.reports.invented(format_args!("usage.{name}_tokens"), count.insert(0));
+        }
+    }
+    let mut object = set(raw.unwrap_or_default(), layout.input, input);
+    object = set(object, layout.output, output);
+    if !is_kept {
+        let (input, output) = totals(usage, layout);
+        object = set(object, layout.total, sum([input, output]).or(is_required.then_some(0)));
+    }
+    for (name, hint, path, count) in [
+        ("cache_read", "cache", layout.cache_read, usage.cache_read_tokens),
+        ("cache_write", "cache", layout.cache_write, usage.cache_write_tokens),
+        ("reasoning", "reasoning", layout.reasoning, usage.reasoning_tokens),
+    ] {
+        let Some(count) = count else { continue };
+        if path.is_empty() {
+            fitter.reports.no_place(format_args!("usage.{name}_tokens"), "it");
+        } else if !is_kept || get(&object, path).is_some() || !has_alias(&object, hint, count) {
+            object = set(object, path, Some(count));
+        }
+    }
+    Some(object).filter(|object| object.members().next().is_some())
+}
+
+/// All input and all output. A result that someone wrote may give only the provider's own counts.
+fn totals(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
+    let (mut input, mut output) = (usage.input_tokens, usage.output_tokens);
+    match layout.accounting {
+        Accounting::CacheApart => input = input.and(sum([input, cached(usage)])),
+        Accounting::ReasoningApart => output = output.and(sum([output, usage.reasoning_tokens])),
+        Accounting::Inclusive => {}
+    }
+    (usage.total_input_tokens.or(input), usage.total_output_tokens.or(output))
+}
+
+/// The input and output counts that make the same totals in this dialect.
+fn recount(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
+    let (input, output) = totals(usage, layout);
+    let less = |all: Option<u64>, part: Option<u64>| Some(all?.saturating_sub(part.unwrap_or(0)));
+    match layout.accounting {
+        Accounting::CacheApart => (less(input, cached(usage)), output),
+        Accounting::ReasoningApart => (input, less(output, usage.reasoning_tokens)),
+        Accounting::Inclusive => (input, output),
+    }
+}
+
+fn cached(usage: &Usage) -> Option<u64> {
+    sum([usage.cache_read_tokens, usage.cache_write_tokens])
+}
+
+fn sum(counts: [Option<u64>; 2]) -> Option<u64> {
+    counts.into_iter().flatten().reduce(u64::saturating_add)
+}
+
+/// Whether the provider's object says anything that the counters do not.
+fn has_details(usage: &Usage) -> bool {
+    let counts = [
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_read_tokens,
+        usage.cache_write_tokens,
+        usage.reasoning_tokens,
+        sum([usage.total_input_tokens, usage.total_output_tokens]),
+    ];
+    let is_count = |json: &str| json.parse().is_ok_and(|count| counts.contains(&Some(count)));
+    leaves(&Object::of(&usage.raw)).iter().any(|(_, json)| !is_count(json))
+}
+
+/// Whether a server that imitates the dialect gave this count under a name of its own.
+fn has_alias(usage: &Object, hint: &str, count: u64) -> bool {
+    leaves(usage).iter().any(|(name, json)| name.contains(hint) && json.parse() == Ok(count))
+}
+
+/// The members of a usage object, with those of its details in their place.
+fn leaves(usage: &Object) -> Vec<(String, String)> {
+    let owned = |(name, json): (&str, &str)| (name.to_owned(), json.to_owned());
+    let spread = |member: (&str, &str)| match Object::parse(member.1) {
+        Some(details) => details.members().map(owned).collect(),
+        None => vec![owned(member)],
+    };
+    usage.members().flat_map(spread).collect()
+}
+
+fn get(object: &Object, path: Path) -> Option<String> {
+    let (first, rest) = path.split_first()?;
+    rest.iter().try_fold(object.get(first)?.to_owned(), |json, name| member(&json, name))
+}
+
+fn set(object: Object, path: Path, count: Option<u64>) -> Object {
+    // A count may be written as `3.0`, which stays so.
+    let old = get(&object, path).and_then(|old| old.trim_matches('"').parse::<f64>().ok());
+    match (path, count) {
+        ([], _) | (_, None) => object,
+        (_, Some(count)) if old == Some(count as f64) => object,
+        ([name], Some(count)) => object.with(name, &Text(count.to_string())),
+        ([name, rest @ ..], count) => {
+            let details = object.get(name).and_then(Object::parse).unwrap_or_default();
+            object.with(name, &set(details, rest, count))
+        }
+    }
+}
