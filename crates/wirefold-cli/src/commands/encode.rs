@@ -15,7 +15,9 @@ const DEFAULT_PIECE_SIZE: NonZeroUsize = NonZeroUsize::new(Encoder::DEFAULT_PIEC
 ///
 /// What the dialect cannot carry, and what had to be made up, is reported on standard error.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wirefold collapse gemini.sse | wirefold encode --dialect anthropic")]
+#[command(
+    after_help = "Example:\n  wirefold collapse gemini.sse | wirefold encode --dialect anthropic"
+)]
 pub struct Args {
     /// A result, as `wirefold collapse` prints it; none, or -, is standard input
     #[arg(default_value = "-", hide_default_value = true)]
@@ -34,7 +36,8 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let result = read(&args.result).with_context(|| input::name(&args.result))?;
     let encoder = Encoder::new(args.dialect).with_piece_size(args.piece_size.get());
-    let encoded = if args.native { encoder.encode_native(&result) } else { encoder.encode(&result) };
+    let encoded =
+        if args.native { encoder.encode_native(&result) } else { encoder.encode(&result) };
 
     let mut out = io::stdout().lock();
     if out.is_terminal() {

@@ -73,7 +73,8 @@ impl Draft {
 
     /// Whether there is nothing to write but an error.
     pub fn is_only_error(&self) -> bool {
-        self.error.is_some() && self.choices.is_empty() && self.usage.is_none()
+        let has_more = !self.choices.is_empty() || self.usage.is_some() || self.id.is_some();
+        self.error.is_some() && !has_more
     }
 
     /// After its finish reasons, only a cut frame can show that a stream is truncated.
@@ -154,7 +155,9 @@ impl Fitter {
         if error.is_some() && self.form == Form::Native && !self.writer.error.keeps_content {
             self.clear_for_error_body(&mut response);
         }
-        if error.is_none() || !response.choices.is_empty() || response.usage.is_some() {
+        // In a dialect without choices, an event to hold the id would open one.
+        let has_id = self.writer.has_choices && response.id.is_some();
+        if error.is_none() || has_id || !response.choices.is_empty() || response.usage.is_some() {
             self.supply("id", &mut response.id, self.writer.id, &self.id_ending(0));
             self.supply("model", &mut response.model, self.writer.model, "");
             self.fit_extras("", &mut response.extra, self.writer.extras);

@@ -22,8 +22,12 @@ pub fn collapse(dialect: Option<Dialect>, bytes: &[u8]) -> Collapsed {
 pub fn check(result: &Collapsed) -> Result<Option<String>, String> {
     let Some(dialect) = result.dialect else {
         let back = collapse(None, result.to_native().bytes());
-        return if result.error.is_some() { same("native", &summary(result), &summary(&back)) } else { Ok(()) }
-            .map(|()| None);
+        return if result.error.is_some() {
+            same("native", &summary(result), &summary(&back))
+        } else {
+            Ok(())
+        }
+        .map(|()| None);
     };
     for size in [1, 7, usize::MAX] {
         let stream = Encoder::new(dialect).with_piece_size(size).encode(result);
@@ -59,7 +63,8 @@ fn summary(result: &Collapsed) -> Vec<String> {
         raw.retain(|_, _| false);
     }
     let error = result.error.as_ref().map(|error| (&error.message, &error.kind));
-    let finishes = result.choices.iter().map(|it| format!("{:?}", (it.index, &it.finish_reason, it.stop)));
+    let finishes =
+        result.choices.iter().map(|it| format!("{:?}", (it.index, &it.finish_reason, it.stop)));
     let rest = [
         format!("{:?}", (result.outcome(), error, &result.id, &result.model)),
         format!("{usage:?}"),
@@ -84,14 +89,17 @@ fn blocks(result: &Collapsed, compact_arguments: bool) -> Vec<String> {
 /// What does not depend on the order of blocks of different kinds.
 fn substance(result: &Collapsed) -> Vec<String> {
     let mut all = blocks(result, true);
-    all.retain(|block| !block.contains("content: Text {") && !block.contains("content: Reasoning {"));
+    all.retain(|block| {
+        !block.contains("content: Text {") && !block.contains("content: Reasoning {")
+    });
     all.sort();
     for choice in &result.choices {
         let citations = choice.blocks.iter().flat_map(|block| match &block.content {
             Content::Text { citations, .. } => &citations[..],
             _ => &[],
         });
-        let signatures: Vec<_> = choice.blocks.iter().filter_map(|it| it.signature.as_ref()).collect();
+        let signatures: Vec<_> =
+            choice.blocks.iter().filter_map(|it| it.signature.as_ref()).collect();
         let citations: Vec<_> = citations.collect();
         all.push(format!("{:?}", (choice.text(), choice.reasoning(), citations, signatures.len())));
     }

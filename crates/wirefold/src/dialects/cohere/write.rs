@@ -146,18 +146,19 @@ fn native(draft: &Draft) -> Object {
     }
 }
 
-/// Cohere's own reasoning, with nothing after it but calls, was its `tool_plan`.
+/// Cohere's own leading reasoning was its `tool_plan` if only calls follow, or if the citations do
+/// not count it as content.
 fn split_plan(draft: &Draft) -> (Option<&str>, &[Block]) {
-    match draft.blocks() {
-        [Block { content: Content::Reasoning { text }, .. }, calls @ ..]
-            if draft.is_own
-                && !calls.is_empty()
-                && calls.iter().all(|it| it.kind() == Kind::ToolCall) =>
-        {
-            (Some(text), calls)
-        }
-        blocks => (None, blocks),
-    }
+    let [Block { content: Content::Reasoning { text }, .. }, rest @ ..] = draft.blocks() else {
+        return (None, draft.blocks());
+    };
+    let is_call = |block: &Block| block.kind() == Kind::ToolCall;
+    let is_uncounted = rest.iter().filter(|it| !is_call(it)).enumerate().any(|(index, block)| {
+        let cited_as = cited(block).first().and_then(|it| member(it.as_str(), "content_index"));
+        cited_as == Some(index.to_string())
+    });
+    let is_plan = draft.is_own && (is_uncounted || !rest.is_empty() && rest.iter().all(is_call));
+    if is_plan { (Some(text), rest) } else { (None, draft.blocks()) }
 }
 
 /// A block's text, and what Cohere calls both that and its type.
