@@ -93,8 +93,13 @@ impl<P> Cache<P> {
         self.clock += 1;
         let entry = &mut self.entries[index];
         entry.used = self.clock;
-        let values =
-            Values { frame: input, places: &entry.shape.places, anchors: &self.anchors, escaped };
+        let values = Values {
+            frame: input,
+            text: None,
+            places: &entry.shape.places,
+            anchors: &self.anchors,
+            escaped,
+        };
         Some(Hit { plan: &entry.plan, values, len, consecutive })
     }
 

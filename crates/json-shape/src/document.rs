@@ -50,7 +50,7 @@ impl<'a> Document<'a> {
 
     /// Lends what has been forwarded. Nothing more can be until `visit` returns.
     pub fn with_values<R>(&self, visit: impl FnOnce(&Values<'_>) -> R) -> R {
-        visit(&Values::of_document(self.text.as_bytes(), &self.places.borrow()))
+        visit(&Values::of_document(self.text, &self.places.borrow()))
     }
 }
 

@@ -6,6 +6,8 @@ use std::borrow::Cow;
 #[derive(Clone, Copy, Debug)]
 pub struct Raw<'a> {
     json: &'a [u8],
+    /// The same, if it came from a document and so need not be validated again.
+    text: Option<&'a str>,
     /// False only if there is certainly no escape.
     escaped: bool,
 }
@@ -13,7 +15,12 @@ pub struct Raw<'a> {
 impl<'a> Raw<'a> {
     #[inline]
     pub(crate) fn new(json: &'a [u8], escaped: bool) -> Self {
-        Self { json, escaped }
+        Self { json, text: None, escaped }
+    }
+
+    #[inline]
+    pub(crate) fn of_text(text: &'a str, escaped: bool) -> Self {
+        Self { json: text.as_bytes(), text: Some(text), escaped }
     }
 
     /// The value as it is written, which is valid UTF-8.
@@ -25,7 +32,7 @@ impl<'a> Raw<'a> {
     /// The value as it is written.
     #[inline]
     pub fn json(self) -> &'a str {
-        validated(self.json)
+        self.text.unwrap_or_else(|| validated(self.json))
     }
 
     /// Whether this is a string.
@@ -35,6 +42,7 @@ impl<'a> Raw<'a> {
     }
 
     /// Whether this is an empty string, array or object.
+    #[inline]
     pub fn is_empty(self) -> bool {
         match self.json {
             b"\"\"" => true,
@@ -46,20 +54,22 @@ impl<'a> Raw<'a> {
     /// A string's content, if it can be had without decoding. It is valid UTF-8.
     #[inline]
     pub fn verbatim(self) -> Option<&'a [u8]> {
-        (!self.escaped).then(|| self.unquoted())
+        if let ([b'"', content @ .., _], false) = (self.json, self.escaped) {
+            Some(content)
+        } else {
+            None
+        }
     }
 
     /// A string's content, or any other value as it is written. Half a surrogate pair becomes
     /// U+FFFD.
+    #[inline]
     pub fn to_str(self) -> Cow<'a, str> {
-        if !self.escaped || !self.is_string() {
-            return Cow::Borrowed(validated(self.unquoted()));
+        let json = self.json();
+        match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(_) if self.escaped => Cow::Owned(self.unescaped()),
+            content => Cow::Borrowed(content.unwrap_or(json)),
         }
-        let (mut decoded, mut unescaper) = (Vec::new(), Unescaper::default());
-        unescaper.decode(self, &mut decoded);
-        let mut text = String::from_utf8(decoded).unwrap_or_default();
-        text.extend(unescaper.finish());
-        Cow::Owned(text)
     }
 
     /// A whole number, also if written as `3.0`, `3e0` or `"3"`.
@@ -71,6 +81,15 @@ impl<'a> Raw<'a> {
             return Some(small.into());
         }
         unusual_integer(validated(digits))
+    }
+
+    fn unescaped(self) -> String {
+        let (mut decoded, mut unescaper) =
+            (Vec::with_capacity(self.json.len()), Unescaper::default());
+        unescaper.decode(self, &mut decoded);
+        let mut text = String::from_utf8(decoded).unwrap_or_default();
+        text.extend(unescaper.finish());
+        text
     }
 
     #[inline]

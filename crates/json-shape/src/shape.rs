@@ -15,8 +15,8 @@ pub(crate) struct Shape {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hole {
-    /// Its position in the literal bytes.
-    pub at: u32,
+    /// How many literal bytes lie between it and the hole before.
+    pub after: u32,
     pub filling: Filling,
 }
 
@@ -44,14 +44,15 @@ impl Shape {
     /// and whether a hole has an escape.
     #[inline(always)]
     pub fn matches(&self, input: &[u8], anchors: &mut Anchors) -> Option<(usize, bool)> {
-        let (mut at, mut compared, mut escaped) = (0, 0, false);
+        let (mut at, mut literal, mut escaped) = (0, &*self.literal, false);
         for (hole, anchor) in self.holes.iter().zip(&mut anchors[1..]) {
-            at = expect(input, at, &self.literal[compared..hole.at as usize])?;
-            compared = hole.at as usize;
+            let run;
+            (run, literal) = literal.split_at_checked(hole.after as usize)?;
+            at = expect(input, at, run)?;
             at = hole.filling.scan(input, at, &mut escaped)?;
             *anchor = at as u32;
         }
-        let len = expect(input, at, &self.literal[compared..])?;
+        let len = expect(input, at, literal)?;
         (len < u32::MAX as usize).then_some((len, escaped))
     }
 
@@ -64,17 +65,27 @@ impl Filling {
     /// The position after the filling at `at`, if it is one that this hole takes.
     #[inline(always)]
     fn scan(self, input: &[u8], at: usize, escaped: &mut bool) -> Option<usize> {
-        match (self, *input.get(at)?) {
-            (Self::Text, b'"') => {
+        match self {
+            Self::Text | Self::Any { .. } if *input.get(at)? == b'"' => {
                 let (end, has_escape) = scan::utf8_string(input, at + 1)?;
-                *escaped |= has_escape;
-                (end > at + 2).then_some(end)
+                let is_text = self == Self::Text;
+                *escaped |= has_escape & is_text;
+                ((end > at + 2) | !is_text).then_some(end)
             }
-            (Self::Any { .. }, b'"') => Some(scan::utf8_string(input, at + 1)?.0),
-            (Self::Number, _) | (Self::Any { .. }, b'0'..=b'9') => scan::number(input, at),
-            (Self::Spaces, _) => Some(scan::spaces(input, at)),
-            (Self::Any { depth }, _) => grammar::skip(input, at, depth),
-            (Self::Container { opener, depth }, first) if first == opener => {
+            Self::Spaces => Some(scan::spaces(input, at)),
+            Self::Number | Self::Any { .. } if let Some(end) = scan::counter(input, at) => {
+                Some(end)
+            }
+            _ => self.scan_unusual(input, at),
+        }
+    }
+
+    #[inline(never)]
+    fn scan_unusual(self, input: &[u8], at: usize) -> Option<usize> {
+        match self {
+            Self::Number => scan::number(input, at),
+            Self::Any { depth } => grammar::skip(input, at, depth),
+            Self::Container { opener, depth } if input.get(at) == Some(&opener) => {
                 grammar::skip(input, at, depth)
             }
             _ => None,
@@ -96,11 +107,10 @@ fn same(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
     match a.len() {
-        33.. | 0 => a == b,
+        33.. => a == b,
         16.. => ends::<16>(a, b),
         8.. => ends::<8>(a, b),
         4.. => ends::<4>(a, b),
-        2.. => ends::<2>(a, b),
-        1 => ends::<1>(a, b),
+        len => len == 0 || ends::<1>(a, b) & (a[len / 2] == b[len / 2]),
     }
 }

@@ -110,7 +110,7 @@ impl<'a> Value<'a> {
     }
 
     /// A string to branch on. Anything else gives the empty string.
-    #[inline]
+    #[inline(always)]
     pub fn tag(self) -> Cow<'a, str> {
         match self.read() {
             node if node.kind != Kind::String => Cow::Borrowed(""),
@@ -126,7 +126,7 @@ impl<'a> Value<'a> {
     pub fn raw(self) -> Raw<'a> {
         let nodes = &self.document.nodes[self.index as usize..self.node().after as usize];
         nodes.iter().for_each(|node| node.usage.set(Use::Read));
-        self.node().place().in_document(self.document.text.as_bytes())
+        self.node().place().in_document(self.document.text)
     }
 
     /// The name of an object's member.
@@ -142,7 +142,7 @@ impl<'a> Value<'a> {
 
     /// The name of an object's member, as it is written.
     pub fn raw_name(self) -> Raw<'a> {
-        self.name_place().in_document(self.document.text.as_bytes())
+        self.name_place().in_document(self.document.text)
     }
 
     /// Forwards the name of an object's member.

@@ -16,6 +16,8 @@ impl Ref {
 #[derive(Debug)]
 pub struct Values<'a> {
     pub(crate) frame: &'a [u8],
+    /// The frame again, if it is a parsed document.
+    pub(crate) text: Option<&'a str>,
     pub(crate) places: &'a [Place],
     pub(crate) anchors: &'a Anchors,
     /// Whether any hole had an escape.
@@ -26,14 +28,17 @@ pub struct Values<'a> {
 pub(crate) type Anchors = [u32; MAX_HOLES + 1];
 
 impl<'a> Values<'a> {
-    pub(crate) fn of_document(frame: &'a [u8], places: &'a [Place]) -> Self {
-        Self { frame, places, anchors: &[0; _], escaped: false }
+    pub(crate) fn of_document(text: &'a str, places: &'a [Place]) -> Self {
+        Self { frame: text.as_bytes(), text: Some(text), places, anchors: &[0; _], escaped: false }
     }
 
     /// The value, which must have been forwarded from this frame or the one it repeats.
     #[inline(always)]
     pub fn get(&self, value: Ref) -> Raw<'a> {
         let place = &self.places[value.0 as usize];
+        if let Some(text) = self.text {
+            return place.in_document(text);
+        }
         let at = |anchor: u8, offset| self.anchors[usize::from(anchor) % (MAX_HOLES + 1)] + offset;
         let (start, end) = (at(place.start_anchor, place.start), at(place.end_anchor, place.end));
         let escaped = place.escaped | (self.escaped & (place.start_anchor != place.end_anchor));
@@ -58,7 +63,7 @@ impl Place {
     }
 
     #[inline]
-    pub fn in_document(self, document: &[u8]) -> Raw<'_> {
-        Raw::new(&document[self.start as usize..self.end as usize], self.escaped)
+    pub fn in_document(self, document: &str) -> Raw<'_> {
+        Raw::of_text(&document[self.start as usize..self.end as usize], self.escaped)
     }
 }

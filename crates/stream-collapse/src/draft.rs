@@ -21,9 +21,11 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub fn new(kind: Kind, id: Option<&str>, name: Option<&str>) -> Self {
+        // Skipping the first few doublings matters to a short stream.
+        let is_streamed = matches!(kind, Kind::Text | Kind::Reasoning | Kind::ToolCall);
         Self {
             kind,
-            body: Vec::new(),
+            body: Vec::with_capacity(if is_streamed { 120 } else { 0 }),
             caption: String::new(),
             name: name.unwrap_or_default().to_owned(),
             id: id.map(str::to_owned),

@@ -1,11 +1,20 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use smol_str::SmolStr;
+
 use crate::Json;
 
-/// JSON values by name.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Fields(BTreeMap<String, Json>);
+/// Up to this many names are quicker to search than to index.
+const FEW: usize = 24;
+
+/// JSON values by name, in order of first appearance. Equality ignores the order.
+#[derive(Clone, Default)]
+pub struct Fields {
+    entries: Vec<(SmolStr, Json)>,
+    /// The positions of the entries after the first few.
+    index: BTreeMap<SmolStr, usize>,
+}
 
 impl Fields {
     /// No fields.
@@ -14,36 +23,78 @@ impl Fields {
     }
 
     /// The value of `key`.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.0.get(key)
+        self.position(key).map(|position| &self.entries[position].1)
     }
 
-    /// Sets `key` to `json`, which is trusted to be valid, and tells whether that changed anything.
-    pub fn set(&mut self, key: &str, json: &str) -> bool {
-        match self.0.get_mut(key) {
-            Some(value) => value.set(json),
-            None => self.0.insert(key.to_owned(), Json::new(json)).is_none(),
+    /// Sets `key` to `json`, which is trusted to be valid.
+    pub fn set(&mut self, key: &str, json: &str) {
+        match self.position(key) {
+            Some(position) => self.entries[position].1 = Json::new(json),
+            None => self.push(key.into(), Json::new(json)),
         }
     }
 
     /// Keeps only the fields for which `keep` is true.
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &Json) -> bool) {
-        self.0.retain(|key, value| keep(key, value));
+        let kept = std::mem::take(self).entries.into_iter().filter(|(key, value)| keep(key, value));
+        kept.for_each(|(key, value)| self.push(key, value));
     }
 
-    /// The fields, sorted by name.
+    /// The fields.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Json)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value))
+        self.entries.iter().map(|(key, value)| (key.as_str(), value))
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
+    }
+
+    #[inline]
+    fn position(&self, key: &str) -> Option<usize> {
+        let early = self.entries.iter().take(FEW).position(|(known, _)| known == key);
+        early.or_else(|| self.index.get(key).copied())
+    }
+
+    fn push(&mut self, key: SmolStr, value: Json) {
+        if self.entries.len() >= FEW {
+            self.index.insert(key.clone(), self.entries.len());
+        }
+        self.entries.push((key, value));
     }
 }
+
+impl PartialEq for Fields {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries.len() == other.entries.len()
+            && self.iter().all(|(key, value)| other.get(key) == Some(value))
+    }
+}
+
+impl Eq for Fields {}
 
 impl fmt::Debug for Fields {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_names_are_all_found_and_order_does_not_count() {
+        let (mut rising, mut falling) = (Fields::new(), Fields::new());
+        for n in 0..100 {
+            rising.set(&n.to_string(), "0");
+            rising.set(&n.to_string(), &n.to_string());
+            falling.set(&(99 - n).to_string(), &(99 - n).to_string());
+        }
+        assert_eq!(rising, falling);
+        rising.retain(|key, _| key.len() == 2);
+        assert_eq!((rising.get("9"), rising.get("99")), (None, Some(&Json::new("99"))));
     }
 }

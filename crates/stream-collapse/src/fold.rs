@@ -1,5 +1,3 @@
-use smallvec::SmallVec;
-
 use crate::draft::Draft;
 use crate::{
     Attachment, Choice, Delta, DroppedSample, Field, Fields, Json, Metadata, Response, Scope,
@@ -13,7 +11,7 @@ pub struct Fold {
     /// Everything but the choices.
     response: Response,
     /// Sorted by index.
-    choices: SmallVec<[OpenChoice; 1]>,
+    choices: Vec<OpenChoice>,
     skips_content: bool,
 }
 
@@ -40,20 +38,19 @@ impl Fold {
     /// Applies one delta.
     pub fn push(&mut self, delta: Delta<'_>) {
         if self.apply(delta).is_none() {
-            let reason = "a delta names a block that is out of order";
-            self.apply(Delta::Dropped { reason, offset: 0, sample: "" });
+            self.drop_stray();
         }
     }
 
     /// The same as a [`Delta::Append`] of text, reasoning, a refusal or arguments, for a decoder that
     /// has checked that `text` is UTF-8 and so need not prove it again for every token.
-    #[inline]
+    #[inline(always)]
     pub fn push_utf8(&mut self, choice: u64, block: usize, text: &[u8]) {
-        let skips_content = self.skips_content;
-        match self.block(choice, block) {
-            Some(_) if skips_content => {}
-            Some(draft) => draft.body.extend_from_slice(text),
-            None => self.push(Delta::End { choice, block }),
+        if !self.skips_content {
+            match self.block(choice, block) {
+                Some(draft) => draft.body.extend_from_slice(text),
+                None => self.drop_stray(),
+            }
         }
     }
 
@@ -86,10 +83,19 @@ impl Fold {
         if skips_content {
             let extras = response.choices.iter_mut().map(|choice| &mut choice.extra);
             for extra in extras.chain([&mut response.extra]) {
-                extra.retain(|_, value| !value.as_str().starts_with(['{', '[']));
+                extra.retain(|_, value| !value.as_sent().starts_with(['{', '[']));
             }
         }
         response
+    }
+
+    #[cold]
+    fn drop_stray(&mut self) {
+        self.push(Delta::Dropped {
+            reason: "a delta names a block that is out of order",
+            offset: 0,
+            sample: "",
+        });
     }
 
     /// Gives nothing if the delta has nowhere to go.
@@ -167,23 +173,30 @@ impl Fold {
     fn open(&mut self, index: u64) -> &mut OpenChoice {
         let position = self.position(index).unwrap_or_else(|position| {
             let choice = Choice { index, ..Choice::default() };
+            // Nearly every response has one choice.
+            self.choices.reserve_exact(usize::from(self.choices.is_empty()));
             self.choices.insert(position, OpenChoice { choice, blocks: Vec::new() });
             position
         });
         &mut self.choices[position]
     }
 
-    #[inline]
+    #[inline(always)]
     fn block(&mut self, choice: u64, block: usize) -> Option<&mut Draft> {
         let position = self.position(choice).ok()?;
-        self.choices[position].blocks.get_mut(block)
+        self.choices.get_mut(position)?.blocks.get_mut(block)
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, index: u64) -> Result<usize, usize> {
         match self.choices.get(index as usize) {
             Some(open) if open.choice.index == index => Ok(index as usize),
-            _ => self.choices.binary_search_by_key(&index, |open| open.choice.index),
+            _ => self.search(index),
         }
+    }
+
+    #[cold]
+    fn search(&self, index: u64) -> Result<usize, usize> {
+        self.choices.binary_search_by_key(&index, |open| open.choice.index)
     }
 }

@@ -1,38 +1,52 @@
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
+
+use smol_str::SmolStr;
 
 /// The text of a JSON value that is kept rather than interpreted.
 ///
 /// Key order, number digits and escapes stay as they were sent. Whitespace between tokens is
-/// removed, so the text is one line, and half a surrogate pair becomes `\ufffd`, so any parser takes
-/// it. The default is `null`.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Json(String);
+/// removed, so the text is one line, and half a surrogate pair becomes `\ufffd`, so any parser
+/// takes it. The default is `null`.
+#[derive(Clone)]
+pub struct Json {
+    sent: SmolStr,
+    /// The tidy text, if that differs. It is made on first use, since most values are overwritten
+    /// or never looked at.
+    tidy: OnceLock<Option<Box<str>>>,
+}
 
 impl Json {
     /// Keeps `json`, which is trusted to be valid.
+    #[inline]
     pub fn new(json: &str) -> Self {
-        let mut compact = String::with_capacity(json.len());
-        push_compact(json, &mut compact);
-        Self(compact)
+        Self { sent: json.into(), tidy: OnceLock::new() }
     }
 
     /// The JSON text.
     pub fn as_str(&self) -> &str {
-        &self.0
+        self.tidy.get_or_init(|| tidy(&self.sent).map(Into::into)).as_deref().unwrap_or(&self.sent)
     }
 
-    /// Takes a new value, and tells whether it differs. A running counter reuses its buffer.
-    pub(crate) fn set(&mut self, json: &str) -> bool {
-        if self.0 == json {
-            return false;
-        }
-        if json.starts_with(['{', '[', '"']) {
-            let new = Self::new(json);
-            return std::mem::replace(self, new) != *self;
-        }
-        self.0.clear();
-        self.0.push_str(json);
-        true
+    /// The JSON text exactly as it was given, which may span lines.
+    #[inline]
+    pub fn as_sent(&self) -> &str {
+        &self.sent
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for Json {}
+
+impl Hash for Json {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
     }
 }
 
@@ -44,24 +58,25 @@ impl Default for Json {
 
 impl From<Json> for String {
     fn from(json: Json) -> Self {
-        json.0
+        json.as_str().to_owned()
     }
 }
 
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(self.as_str())
     }
 }
 
 impl fmt::Debug for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(self.as_str())
     }
 }
 
-fn push_compact(json: &str, out: &mut String) {
-    let bytes = json.as_bytes();
+/// Gives nothing if `json` is tidy already.
+fn tidy(json: &str) -> Option<String> {
+    let (bytes, mut out) = (json.as_bytes(), String::new());
     let (mut at, mut copied) = (0, 0);
     let mut substitute = |start: usize, len: usize, with: &str| {
         out.push_str(&json[copied..start]);
@@ -79,7 +94,7 @@ fn push_compact(json: &str, out: &mut String) {
             at += 1;
         }
     }
-    substitute(json.len(), 0, "");
+    (copied > 0).then(|| out + &json[copied..])
 }
 
 /// Gives the position after the closing quote, and reports each lone surrogate on the way.

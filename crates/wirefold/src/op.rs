@@ -155,6 +155,8 @@ pub(crate) enum Key {
     },
     /// The block with this number if there is one, or else the latest.
     Preferably(i64),
+    /// The call that last had this index or, with none, the latest: see [`CallPiece`].
+    Call(Option<i64>),
     /// The next part of the item being finished.
     Item,
 }

@@ -1,5 +1,7 @@
 //! What the shape cache keeps for a shape: its operations, and the few that a repeat needs.
 
+use std::borrow::Cow;
+
 use json_shape::{Holes, Ref, Values};
 use smallvec::SmallVec;
 
@@ -23,8 +25,8 @@ impl Plan {
         let mut planned = Vec::with_capacity(ops.len() + 1);
         planned.extend_from_slice(ops);
         for (op, this) in ops.iter().zip(&settings) {
-            let changes_nothing = this.is_some_and(|(place, value)| {
-                let rivals = settings.iter().flatten().filter(|(other, _)| *other == place);
+            let changes_nothing = this.as_ref().is_some_and(|(place, value)| {
+                let rivals = settings.iter().flatten().filter(|(other, _)| other == place);
                 !value.is_some_and(|value| holes.touch(value)) && rivals.count() == 1
             });
             if !changes_nothing {
@@ -41,13 +43,13 @@ impl Plan {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 enum Setting<'a> {
     Choice(u64),
     Id,
     Model,
     Extra(Owner, &'static str),
-    Usage(&'a [u8]),
+    Usage(Cow<'a, str>),
     Count(Counter),
 }
 
@@ -59,7 +61,7 @@ fn setting<'a>(op: &Op, values: &Values<'a>) -> Option<(Setting<'a>, Option<Ref>
         Op::Model(value) => (Setting::Model, value),
         Op::Extra { of: Owner::CurrentBlock, .. } => return None,
         Op::Extra { of, key, value } => (Setting::Extra(of, key), value),
-        Op::Usage { key, value } => (Setting::Usage(values.get(key).verbatim()?), value),
+        Op::Usage { key, value } => (Setting::Usage(values.get(key).to_str()), value),
         Op::Count { counter, value, .. } => (Setting::Count(counter), value),
         _ => return None,
     };

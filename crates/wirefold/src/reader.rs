@@ -57,6 +57,7 @@ struct Backlog {
 }
 
 impl Reader {
+    #[inline]
     pub fn new(dialect: Option<Dialect>, assembler: Assembler, learns: bool) -> Self {
         let (shapes, wrappers, ops, unwrapped, backlog) = Default::default();
         Self { assembler, dialect, learns, shapes, wrappers, ops, unwrapped, backlog }
@@ -179,7 +180,7 @@ impl Reader {
         }
     }
 
-    pub fn finish(mut self, len: u64, listener: &mut Listener<'_>) -> (Option<Dialect>, Response) {
+    pub fn finish(&mut self, len: u64, listener: &mut Listener<'_>) -> (Option<Dialect>, Response) {
         if self.backlog.has_done && !self.assembler.has_error() {
             self.dialect = Dialect::ALL
                 .iter()

@@ -36,6 +36,12 @@ impl Blocks {
     pub fn apply(&mut self, op: &Op, values: &Values<'_>, out: &mut Writer) -> Result<(), Fault> {
         let text = |value: Ref| as_text(values.get(value));
         match *op {
+            Op::CallPiece(piece) => self.add_call_piece(piece, values, out),
+            Op::Append { to: Target { choice, key: Key::Call(index), .. }, text } => {
+                let piece =
+                    CallPiece { choice, index, id: None, name: None, arguments: Some(text) };
+                self.add_call_piece(piece, values, out)
+            }
             Op::Append { to, text } => {
                 let (at, text) = (self.find(to, out)?, values.get(text));
                 if out.message.block(at).kind == Kind::Other {
@@ -100,10 +106,15 @@ impl Blocks {
         }
     }
 
-    #[inline]
-    pub fn add_call_piece(
+    /// Whether pieces for the current block, found as `to`, must still be looked at one by one.
+    pub fn is_watching(&self, to: Target) -> bool {
+        let Key::Call(index) = to.key else { return false };
+        self.calls.get(&to.choice).is_none_or(|calls| calls.may_be_resending(index))
+    }
+
+    fn add_call_piece(
         &mut self,
-        piece: &CallPiece,
+        piece: CallPiece,
         values: &Values<'_>,
         out: &mut Writer,
     ) -> Result<(), Fault> {
@@ -111,7 +122,7 @@ impl Blocks {
             Some(values.get(value?).to_str()).filter(|text: &Cow<'_, str>| !text.trim().is_empty())
         };
         let (id, name) = (filled(piece.id), filled(piece.name));
-        let CallPiece { choice, index, .. } = *piece;
+        let CallPiece { choice, index, .. } = piece;
         let arguments = piece.arguments.map(|arguments| values.get(arguments));
         let piece = Piece { choice, index, id: id.as_deref(), name: name.as_deref(), arguments };
         self.current = None;
@@ -161,7 +172,7 @@ impl Blocks {
             Key::Preferably(number) => {
                 self.numbering.get(number, kind, 0).or(out.message.latest(choice, kind))
             }
-            Key::New | Key::Item => None,
+            Key::New | Key::Item | Key::Call(_) => None,
         }
     }
 

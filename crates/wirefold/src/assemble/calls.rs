@@ -38,7 +38,8 @@ struct Call {
     at: At,
     id: Option<String>,
     name: String,
-    arguments: Progress,
+    /// How far the arguments have been followed, and where that left them.
+    progress: (usize, Progress),
     pieces: Pieces,
 }
 
@@ -55,10 +56,7 @@ impl Calls {
     /// Gives the call that the piece went to, if any.
     #[inline]
     pub fn add(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<Option<At>, Fault> {
-        let holder = match piece.index {
-            Some(index) => self.by_index.get(&index).copied(),
-            None => self.calls.len().checked_sub(1),
-        };
+        let holder = self.holder(piece.index);
         let call = match holder {
             Some(call) if piece.id.is_none() && piece.name.is_none() => call,
             _ => match self.select(piece, holder, out)? {
@@ -73,6 +71,11 @@ impl Calls {
         Ok(Some(at))
     }
 
+    /// Whether the call with this index could yet turn out to have its arguments resent.
+    pub fn may_be_resending(&self, index: Option<i64>) -> bool {
+        self.holder(index).is_none_or(|call| !matches!(self.calls[call].pieces, Pieces::Unrelated))
+    }
+
     /// Replaces arguments that turn out to have been resent in ever longer pieces.
     pub fn settle(&mut self, out: &mut Writer) -> Result<(), Fault> {
         for call in mem::take(&mut self.suspects) {
@@ -81,14 +84,20 @@ impl Calls {
                 continue;
             };
             out.message.ledger.refund(last.len());
-            if !call.arguments.is_complete() {
+            if !call.is_complete(out) {
                 out.set(call.at, validated(&last))?;
-                (call.pieces, call.arguments) =
-                    (Pieces::One(Digest::of(&last)), Progress::default());
-                call.arguments.push(&last);
+                (call.pieces, call.progress) = (Pieces::One(Digest::of(&last)), Default::default());
+                call.follow(&last);
             }
         }
         Ok(())
+    }
+
+    fn holder(&self, index: Option<i64>) -> Option<usize> {
+        match index {
+            Some(index) => self.by_index.get(&index).copied(),
+            None => self.calls.len().checked_sub(1),
+        }
     }
 
     /// Finds or opens the call for a piece, and takes its id and name. Gives nothing if the piece
@@ -104,7 +113,7 @@ impl Calls {
         let repeats =
             candidate.is_some_and(|call| self.calls[call].is_repeated(piece, &arguments, out));
         let call = match candidate {
-            Some(call) if repeats || !self.calls[call].is_followed(piece, &arguments) => call,
+            Some(call) if repeats || !self.calls[call].is_followed(piece, &arguments, out) => call,
             None if piece.id.is_none() && piece.name.is_none() && arguments.is_empty() => {
                 return Ok(None);
             }
@@ -138,8 +147,8 @@ impl Calls {
     fn open(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<usize, Fault> {
         let opening = Opening { id: piece.id, name: piece.name, ..Opening::of(Kind::ToolCall) };
         let at = out.open(piece.choice, opening)?;
-        let (name, arguments) = Default::default();
-        self.calls.push(Call { at, id: None, name, arguments, pieces: Pieces::None });
+        let (name, progress) = Default::default();
+        self.calls.push(Call { at, id: None, name, progress, pieces: Pieces::None });
         Ok(self.calls.len() - 1)
     }
 
@@ -147,7 +156,9 @@ impl Calls {
     fn add_arguments(&mut self, index: usize, text: &[u8], out: &mut Writer) -> Result<(), Fault> {
         let call = &mut self.calls[index];
         out.append_utf8(call.at, text)?;
-        call.arguments.push(text);
+        if !out.message.ledger.keeps_content() {
+            call.follow(text);
+        }
         let (grows, held) = match &call.pieces {
             Pieces::Unrelated => return Ok(()),
             Pieces::None => {
@@ -171,17 +182,30 @@ const MAX_NAME: usize = 1024;
 
 impl Call {
     /// Whether the piece says again all that this call is.
-    fn is_repeated(&self, piece: Piece<'_>, arguments: &str, out: &mut Writer) -> bool {
+    fn is_repeated(&mut self, piece: Piece<'_>, arguments: &str, out: &mut Writer) -> bool {
         piece.id.is_some()
             && (piece.id, piece.name) == (self.id.as_deref(), Some(&self.name))
-            && self.arguments.is_complete()
             && out.message.holds(self.at, arguments)
+            && self.is_complete(out)
     }
 
     /// Whether the piece starts another call.
-    fn is_followed(&self, piece: Piece<'_>, arguments: &str) -> bool {
+    fn is_followed(&mut self, piece: Piece<'_>, arguments: &str, out: &Writer) -> bool {
         let has_other_id = piece.id.zip(self.id.as_deref()).is_some_and(|(new, old)| new != old);
-        let starts_over = self.arguments.is_complete() && arguments.trim_start().starts_with('{');
-        piece.name.is_some() && !self.name.is_empty() && (has_other_id || starts_over)
+        let both_have_names = piece.name.is_some() && !self.name.is_empty();
+        both_have_names
+            && (has_other_id || arguments.trim_start().starts_with('{') && self.is_complete(out))
+    }
+
+    /// Whether the arguments are JSON. If they are kept, each byte is looked at once, when asked.
+    fn is_complete(&mut self, out: &Writer) -> bool {
+        let kept = out.message.ledger.fold.body(self.at.choice, self.at.block);
+        self.follow(kept.and_then(|kept| kept.get(self.progress.0..)).unwrap_or_default());
+        self.progress.1.is_complete()
+    }
+
+    fn follow(&mut self, more: &[u8]) {
+        self.progress.0 += more.len();
+        self.progress.1.push(more);
     }
 }

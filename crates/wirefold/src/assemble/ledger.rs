@@ -1,5 +1,6 @@
 //! The one way out for deltas: to the listener, to the fold, and against the size limit.
 
+use json_shape::Raw;
 use stream_collapse::{Attachment, Delta, Field, Fold, Json, Scope};
 
 use super::Fault;
@@ -87,22 +88,19 @@ impl Ledger {
         Ok(())
     }
 
-    /// Emits an extra, unless it has that value already.
+    /// Emits an extra, unless it is empty or has that value already.
     pub fn emit_extra(
         &mut self,
         to: Scope,
         key: &str,
-        json: &[u8],
+        value: Raw<'_>,
         listener: &mut Listener<'_>,
     ) -> Result<(), Fault> {
-        let old = self.fold.extra(to).and_then(|extra| extra.get(key)).map_or("", Json::as_str);
-        if old.as_bytes() == json {
+        let old = self.fold.extra(to).and_then(|extra| extra.get(key)).map_or("", Json::as_sent);
+        if old.as_bytes() == value.bytes() || value.is_empty() {
             return Ok(());
         }
-        let json = validated(json);
-        if old.len() < json.len() && !old.is_empty() && Json::new(json).as_str() == old {
-            return Ok(());
-        }
+        let json = value.json();
         self.exchange(old.len(), json.len())?;
         self.emit(Delta::Attach { to, attachment: Attachment::Extra { key, json } }, listener);
         Ok(())

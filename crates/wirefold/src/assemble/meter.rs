@@ -25,12 +25,13 @@ impl Meter {
     ) -> Result<(), Fault> {
         let key = key.to_str();
         let old = match self.usage.raw.get(&key) {
-            Some(old) if old.as_str().as_bytes() == value.bytes() => return Ok(()),
-            Some(old) => old.as_str().len(),
+            Some(old) if old.as_sent().as_bytes() == value.bytes() => return Ok(()),
+            Some(old) => old.as_sent().len(),
             None => ledger.charge(ENTRY + key.len()).map(|()| 0)?,
         };
         ledger.exchange(old, value.bytes().len())?;
-        self.changed |= self.usage.raw.set(&key, value.json());
+        self.usage.raw.set(&key, value.json());
+        self.changed = true;
         Ok(())
     }
 

@@ -12,6 +12,7 @@ mod ledger;
 mod message;
 mod meter;
 mod numbering;
+mod shortcut;
 mod text;
 mod writer;
 
@@ -19,7 +20,7 @@ use std::borrow::Cow;
 use std::mem;
 
 use json_shape::{Ref, Values};
-use stream_collapse::{Delta, Field, Metadata, Response, Scope, Truncation, TruncationKind};
+use stream_collapse::{Delta, Metadata, Response, Scope, Truncation, TruncationKind};
 
 use self::blocks::{Blocks, reread};
 use self::drops::Drops;
@@ -27,6 +28,7 @@ use self::ledger::Ledger;
 pub(crate) use self::ledger::{Listener, Retention};
 use self::message::{At, Message};
 use self::meter::Meter;
+use self::shortcut::Shortcut;
 use self::writer::Writer;
 use crate::limits::{Limit, Limits};
 use crate::op::{Op, Owner, Target, Word};
@@ -44,8 +46,7 @@ pub(crate) struct Assembler {
     blocks: Blocks,
     meter: Meter,
     drops: Drops,
-    /// Where the last append went, for as long as the next one can go straight there.
-    shortcut: Option<(Target, At, Field)>,
+    shortcut: Option<Shortcut>,
     /// Inside a recap of an item that was finished before.
     skipping: bool,
     has_id: bool,
@@ -59,6 +60,7 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
+    #[inline]
     pub fn new(limits: Limits, retention: Retention) -> Self {
         Self {
             message: Message::new(Ledger::new(retention, limits.result), limits),
@@ -147,7 +149,7 @@ impl Assembler {
 
     /// Ends a stream of `len` bytes, which should have had the `ending` and perhaps an end marker.
     pub fn finish(
-        mut self,
+        &mut self,
         len: u64,
         ending: &str,
         has_marker: bool,
@@ -168,7 +170,7 @@ impl Assembler {
             let _ = self.blocks.settle(choice, &mut out);
             let _ = out.close_choice(choice, is_complete);
         }
-        self.drops.finish(&mut out);
+        mem::take(&mut self.drops).finish(&mut out);
         match &self.truncation {
             Some(truncation) => out.emit(Delta::Truncated(truncation)),
             None if is_complete && has_marker && !self.has_end_marker => {
@@ -177,7 +179,7 @@ impl Assembler {
             None => {}
         }
 
-        let mut response = self.message.ledger.fold.finish();
+        let mut response = mem::take(&mut self.message.ledger.fold).finish();
         // A listener saw each change of the usage. Only the last matters here, and it need not be copied.
         response.usage = self.meter.usage().map(mem::take);
         response
@@ -191,12 +193,8 @@ impl Assembler {
         values: &Values<'_>,
         listener: &mut Listener<'_>,
     ) -> bool {
-        let Some((_, at, field)) = self.shortcut.as_ref().filter(|(known, ..)| known == to) else {
-            return false;
-        };
-        values.get(text).verbatim().is_some_and(|text| {
-            self.message.ledger.emit_text((at.choice, at.block, *field), text, listener).is_ok()
-        })
+        let Some(shortcut) = &self.shortcut else { return false };
+        shortcut.take(to, values.get(text), &mut self.message, listener)
     }
 
     #[inline(never)]
@@ -256,15 +254,14 @@ impl Assembler {
                     Owner::Choice(index) => Some(Scope::Choice(index)),
                     Owner::CurrentBlock => self.blocks.current.map(At::scope),
                 };
-                let value = values.get(value);
-                scope.filter(|_| !value.is_empty()).map_or(Ok(()), |scope| {
-                    self.message.ledger.emit_extra(scope, key, value.bytes(), listener)
-                })
+                let Some(scope) = scope else { return Ok(()) };
+                self.message.ledger.emit_extra(scope, key, values.get(value), listener)
             }
             _ => self.apply_other(op, values, offset, listener),
         }
     }
 
+    #[inline(never)]
     fn apply_other(
         &mut self,
         op: &Op,
@@ -282,15 +279,11 @@ impl Assembler {
         let numbering = &mut self.blocks.numbering;
         let text = |value: Option<Ref>| value.map(|value| values.get(value).to_str());
         match *op {
-            Op::Append { to, text } => {
-                match shortcut.filter(|(known, ..)| *known == to) {
-                    Some((_, at, _)) => out.append(at, values.get(text))?,
-                    None => self.blocks.apply(op, values, out)?,
-                }
-                self.shortcut =
-                    self.blocks.current.and_then(|at| Some((to, at, out.plain_field(at)?)));
+            Op::Append { to, .. } => {
+                self.blocks.apply(op, values, out)?;
+                let at = self.blocks.current.filter(|_| !self.blocks.is_watching(to));
+                self.shortcut = at.and_then(|at| Shortcut::new(to, at, out.message));
             }
-            Op::CallPiece(ref piece) => self.blocks.add_call_piece(piece, values, out)?,
             Op::Open { number, id, phase } => {
                 numbering.start(
                     number,

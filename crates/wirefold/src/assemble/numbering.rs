@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stream_collapse::Kind;
+use stream_collapse::{Attachment, Delta, Kind};
 
 use super::Fault;
 use super::digest::Digest;
@@ -52,7 +52,9 @@ impl Numbering {
         let at = out.open(0, Opening { id: id_for(opening, item), ..opening })?;
         self.parts.insert((opening.number, opening.kind, part), at.block);
         if let Some(phase) = item.and_then(|item| item.phase.as_ref()) {
-            out.set_extra(at.scope(), "phase", phase.as_bytes())?;
+            out.charge(phase.len())?;
+            let attachment = Attachment::Extra { key: "phase", json: phase };
+            out.emit(Delta::Attach { to: at.scope(), attachment });
         }
         Ok(at)
     }

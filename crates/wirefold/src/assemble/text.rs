@@ -10,11 +10,11 @@ use super::Fault;
 use super::digest::Digest;
 use super::held::Held;
 use super::ledger::{Retention, validated};
-use super::message::{At, UNNUMBERED};
+use super::message::At;
 use super::writer::Writer;
 
 /// A larger scratch buffer is freed, so that an idle stream stays small.
-const MAX_SCRATCH: usize = 1024;
+pub(super) const MAX_SCRATCH: usize = 1024;
 
 /// A string's content, or the JSON text of anything else.
 pub(super) fn as_text(value: Raw<'_>) -> Cow<'_, str> {
@@ -72,17 +72,6 @@ impl Writer<'_, '_> {
             Field::Transcript => self.append_to(at, field, validated(text)),
             _ => self.message.ledger.emit_text((at.choice, at.block, field), text, self.listener),
         }
-    }
-
-    /// The field for a block's text, if the next piece of it needs nothing but passing on.
-    pub fn plain_field(&mut self, at: At) -> Option<Field> {
-        let keeps_content = self.message.ledger.keeps_content();
-        let block = self.message.block(at);
-        // Unnumbered prose is never revised, so it needs no digest.
-        let needs_digest = !(keeps_content || block.number == UNNUMBERED && block.is_prose());
-        let is_plain =
-            !needs_digest && block.field() != Field::Raw && !block.unescaper.is_pending();
-        is_plain.then(|| block.field())
     }
 
     /// Appends to a field that is never revised.

@@ -212,10 +212,6 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    pub fn set_extra(&mut self, to: Scope, key: &str, json: &[u8]) -> Result<(), Fault> {
-        self.message.ledger.emit_extra(to, key, json, self.listener)
-    }
-
     pub fn emit_replace(&mut self, at: At, field: Field, text: &str) {
         self.emit(Delta::Replace { choice: at.choice, block: at.block, field, text });
     }

@@ -10,6 +10,7 @@ use crate::reader::{Carrier, Reader, Source};
 const PRELUDE: usize = 12;
 const CHECKSUM: usize = 4;
 
+#[inline(never)]
 pub(super) fn push(
     parser: &mut Parser,
     mut input: &[u8],

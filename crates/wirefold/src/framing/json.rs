@@ -22,6 +22,7 @@ impl JsonFramer {
 
     /// Consumes all of the input, unless it starts with a bare error. That may stand before events
     /// in any framing, so its end is given as the place to sniff again.
+    #[inline(never)]
     pub(super) fn push(
         &mut self,
         input: &mut &[u8],
@@ -31,6 +32,9 @@ impl JsonFramer {
         let max = reader.assembler.limits().frame;
         while !reader.assembler.has_stopped() {
             let is_aligned = self.parser.align(input);
+            if input.is_empty() {
+                break;
+            }
             if is_aligned
                 && let Some(len) =
                     reader.replay(input, self.parser.offset(), |len, _| len <= max, listener)

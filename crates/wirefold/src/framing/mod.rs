@@ -61,6 +61,7 @@ impl Framer {
     }
 
     /// Hands over from the sniffer, with what it has held back.
+    #[inline(never)]
     fn start(&mut self, format: Format, reader: &mut Reader, listener: &mut Listener<'_>) {
         let Self::Undecided(sniffer) = self else { return };
         let (held, offset, max) =

@@ -9,6 +9,7 @@ use crate::errors::reported_error;
 use crate::limits::Limit;
 use crate::reader::{Carrier, Reader, Source};
 
+#[inline(never)]
 pub(super) fn push(
     parser: &mut Parser,
     mut input: &[u8],
@@ -16,8 +17,12 @@ pub(super) fn push(
     listener: &mut Listener<'_>,
 ) {
     let max = reader.assembler.limits().frame;
-    while !input.is_empty() && !reader.assembler.has_stopped() {
+    while !reader.assembler.has_stopped() {
+        // Aligning also frees the buffer of a large event, so it is done at the end of a chunk too.
         let is_aligned = parser.align(&mut input);
+        if input.is_empty() {
+            return;
+        }
         if is_aligned
             && let Some(len) = reader.replay(input, parser.offset(), |len, _| len <= max, listener)
         {

@@ -154,7 +154,12 @@ fn read_call(index: Option<i64>, id: Value<'_>, function: Value<'_>, ops: &mut O
     let arguments = ops.arguments(function.get("arguments").or(function.get("input")));
     let (id, name) =
         (if id.is_number() { id.json() } else { id.text() }, function.get("name").text());
-    ops.push(Op::CallPiece(CallPiece { choice: ops.choice, index, id, name, arguments }));
+    ops.push(match (id, name, arguments) {
+        (None, None, Some(text)) => {
+            Op::Append { to: ops.target(Key::Call(index), Kind::ToolCall), text }
+        }
+        _ => Op::CallPiece(CallPiece { choice: ops.choice, index, id, name, arguments }),
+    });
 }
 
 fn read_logprobs(logprobs: Value<'_>, ops: &mut Ops) {
