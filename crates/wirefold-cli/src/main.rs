@@ -1,6 +1,7 @@
 //! The `wirefold` command.
 
 mod commands;
+mod input;
 mod server;
 mod terminal;
 

@@ -1,12 +1,14 @@
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+mod text;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
-use wirefold::{Collapser, Delta, Dialect, Field, Outcome};
+use wirefold::Dialect;
 
+use self::text::LiveText;
+use super::check::output::print_json;
+use crate::input::{self, Finished, Input, Reading};
 use crate::terminal;
 
 /// Turn a streamed response back into its message
@@ -15,14 +17,16 @@ use crate::terminal;
     after_help = "Example:\n  curl -sN \"$URL\" -d @request.json | wirefold collapse --format text"
 )]
 pub struct Args {
-    /// Response bodies; none, or -, is standard input
+    /// Saved responses or tapes, or - for standard input
+    #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// The provider's dialect, instead of detecting it
-    #[arg(long)]
+    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
     dialect: Option<Dialect>,
     /// Push the input in chunks of at most this many bytes
     #[arg(long, value_name = "N", default_value = "65536")]
     chunk_size: NonZeroUsize,
+    /// What to print
     #[arg(long, value_enum, default_value_t = Format::Json)]
     format: Format,
 }
@@ -36,48 +40,45 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let stdin = [PathBuf::from("-")];
-    let mut status = ExitCode::SUCCESS;
-    for path in if args.files.is_empty() { &stdin[..] } else { &args.files } {
-        if !collapse(path, &args).with_context(|| path.display().to_string())? {
-            status = ExitCode::from(crate::FLAWED);
+    let mut worst = 0;
+    for path in &args.files {
+        let (complaint, status) = match print(path, &args)?.map(Finished::into_complaint) {
+            Ok((complaint, true)) => (complaint, 0),
+            Ok((complaint, false)) => (complaint, crate::FLAWED),
+            Err(error) => (Some(format!("{error:#}")), crate::UNUSABLE),
+        };
+        if let Some(complaint) = complaint {
+            terminal::warn(format_args!("{}: {complaint}", input::name(path)));
         }
+        worst = worst.max(status);
     }
-    Ok(status)
+    Ok(worst.into())
 }
 
-/// Tells whether the stream was whole.
-fn collapse(path: &Path, args: &Args) -> anyhow::Result<bool> {
-    let mut input: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut collapser = Collapser::builder().dialect(args.dialect).build();
-    let (mut buffer, mut out) = (vec![0; 65536], io::stdout().lock());
-    let mut text = String::new();
-    let collect = |delta: Delta<'_>, text: &mut String| {
-        if let Delta::Append { choice: 0, field: Field::Text, text: piece, .. } = delta
-            && args.format == Format::Text
-        {
-            text.push_str(&if io::stdout().is_terminal() {
-                terminal::prose(piece)
-            } else {
-                piece.into()
-            });
-        }
+/// The outer error is the output's, and ends the command. The inner one is only this file's.
+fn print(path: &Path, args: &Args) -> anyhow::Result<anyhow::Result<Finished>> {
+    let mut input = match Input::open(path) {
+        Ok(input) => input,
+        Err(error) => return Ok(Err(error)),
     };
-    while let len @ 1.. = input.read(&mut buffer)? {
-        for chunk in buffer[..len].chunks(args.chunk_size.get()) {
-            collapser.push_with(chunk, |delta| collect(delta, &mut text));
+    let mut reading = Reading::new(args.dialect, args.chunk_size.get());
+    let mut text = LiveText::new();
+    while reading.wants_more()
+        && let Some(chunk) = input.next_chunk()
+    {
+        if args.format == Format::Text {
+            reading.push_with(chunk.bytes, |delta| text.take(delta));
+            text.flush()?;
+        } else {
+            reading.push(chunk.bytes);
         }
-        out.write_all(std::mem::take(&mut text).as_bytes())?;
-        out.flush()?;
     }
-    let result = collapser.finish_with(|delta| collect(delta, &mut text));
-    if result.dialect.is_none() && result.outcome() != Outcome::Error {
-        bail!("not a response in any known dialect");
+    let mut finished = reading.finish(&input, |delta| text.take(delta));
+    if let Ok(Finished { result, notes }) = &mut finished {
+        match args.format {
+            Format::Json => print_json(result)?,
+            Format::Text => notes.extend(text.finish(result)?),
+        }
     }
-    if args.format == Format::Json {
-        serde_json::to_writer(&mut out, &result)?;
-    }
-    writeln!(out, "{text}")?;
-    Ok(result.into_whole().map_err(terminal::warn).is_ok())
+    Ok(finished)
 }

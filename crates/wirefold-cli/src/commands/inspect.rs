@@ -1,8 +1,78 @@
+mod cutter;
+mod diagnostic;
+mod excerpt;
+mod meaning;
+mod page;
+mod summary;
+mod table;
+mod timing;
+mod walk;
+
+use std::io::{self, BufWriter};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Context;
+use wirefold::Dialect;
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use self::page::Page;
+use self::table::Table;
+use self::walk::Walk;
+use crate::input::{self, Input, Reading};
+use crate::terminal;
+
+/// Show a person a stream's frames, and where and why it broke
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wirefold inspect response.sse")]
+pub struct Args {
+    /// A saved response or a tape, or - for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The provider's dialect, instead of detecting it
+    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
+    dialect: Option<Dialect>,
+    /// Give every frame a line of its own
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let name = input::name(&args.file);
+    let mut input = Input::open(&args.file).with_context(|| name.clone())?;
+    let mut page = Page::new(BufWriter::new(io::stdout().lock()));
+    let mut reading = Reading::new(args.dialect, usize::MAX);
+    let mut walk = Walk::new(input.origin(), input.tape().is_some());
+    let mut table = Table::new(&name, &input, !args.all);
+
+    while reading.wants_more()
+        && let Some(chunk) = input.next_chunk()
+    {
+        let mut bytes = chunk.bytes;
+        while let Some(row) = walk.next(&mut bytes, chunk.at, &mut reading) {
+            if let Some(dialect) = reading.confirmed_dialect() {
+                table.start(&mut page, Some(dialect), walk.framing())?;
+            }
+            table.add(&mut page, row)?;
+        }
+        page.flush()?;
+    }
+
+    let framing = walk.framing();
+    let (finished, last_row) = walk.finish(reading, &input).with_context(|| name.clone())?;
+    let result = &finished.result;
+    table.start(&mut page, result.dialect, framing)?;
+    table.finish(&mut page, last_row)?;
+    summary::write_message(&mut page, result)?;
+    if let Some(tape) = input.tape() {
+        walk.timing().write(&mut page, tape, result)?;
+    }
+    for diagnostic in walk.into_diagnostics(&finished) {
+        diagnostic.write(&mut page, &name)?;
+    }
+    summary::write_verdict(&mut page, result)?;
+    page.flush()?;
+
+    let (Some(complaint), false) = finished.into_complaint() else { return Ok(ExitCode::SUCCESS) };
+    terminal::warn(format_args!("{name}: {complaint}"));
+    Ok(crate::FLAWED.into())
 }

@@ -1,0 +1,56 @@
+//! The status line and headers that `curl -i` puts on top.
+
+use anyhow::ensure;
+use hyper::StatusCode;
+use wirefold_tape::Tape;
+
+use super::source::Source;
+
+/// Several times what servers allow.
+const MAX_HEAD: u64 = 1 << 20;
+
+/// What matters of a response's head.
+pub struct Head {
+    pub status: StatusCode,
+    pub is_chunked: bool,
+    /// The `Content-Encoding`, which curl may or may not have undone.
+    pub coding: Option<String>,
+}
+
+impl Head {
+    /// Reads a head if one comes next. Lines may end in CRLF or LF.
+    pub fn read(source: &mut Source) -> anyhow::Result<Option<Self>> {
+        if !source.starts_with(b"HTTP/") {
+            return Ok(None);
+        }
+        let end = source.skipped().offset + MAX_HEAD;
+        let line = source.skip_line(MAX_HEAD);
+        let code = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).nth(1);
+        let Some(status) = code.and_then(|code| StatusCode::from_bytes(code).ok()) else {
+            anyhow::bail!("this starts like an HTTP response, but has no status code");
+        };
+        let mut head = Self { status, is_chunked: false, coding: None };
+        while !starts_body(source) {
+            let line = source.skip_line(end - source.skipped().offset);
+            ensure!(source.skipped().offset < end, "the HTTP headers are over {MAX_HEAD} bytes");
+            let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
+            match line.split_once(':') {
+                Some(("transfer-encoding", value)) => head.is_chunked = value.contains("chunked"),
+                Some(("content-encoding", value)) => head.coding = Some(value.trim().to_owned()),
+                None if line.trim().is_empty() => break,
+                _ => {}
+            }
+        }
+        Ok(Some(head))
+    }
+
+    pub fn of_tape(tape: &Tape) -> Self {
+        let coding = tape.headers().get("content-encoding").and_then(|value| value.to_str().ok());
+        Self { status: tape.status(), is_chunked: false, coding: coding.map(str::to_owned) }
+    }
+}
+
+/// Pasting can lose the blank line, and the first event must not then pass for headers.
+fn starts_body(source: &mut Source) -> bool {
+    ["data:", "event:", "{", "[", "HTTP/"].iter().any(|start| source.starts_with(start.as_bytes()))
+}

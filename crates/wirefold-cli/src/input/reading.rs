@@ -1,0 +1,214 @@
+//! Collapses a body, and weighs the result against what else is known of the file.
+
+use anyhow::bail;
+use serde::de::IgnoredAny;
+use wirefold::{
+    Collapsed, Collapser, Delta, Dialect, Json, ProviderError, Truncation, TruncationKind,
+};
+use wirefold_tape::{Ending, Tape};
+
+use super::Input;
+use super::look::Look;
+use crate::terminal;
+
+/// How much of a body is kept, to tell what it looks like.
+const SAMPLE: usize = 64 << 10;
+/// What neither looks like a stream nor shows a dialect in this much never will.
+const PATIENCE: u64 = 32 << 20;
+const MAX_MESSAGE_WIDTH: usize = 500;
+
+/// A collapser that can tell when it has been given the wrong thing.
+pub struct Reading {
+    collapser: Collapser,
+    /// Beside a named dialect, detects the real one.
+    probe: Option<Collapser>,
+    chunk_size: usize,
+    sample: Vec<u8>,
+    len: u64,
+    is_hopeless: bool,
+}
+
+/// A result, whose offsets count from the start of the file.
+pub struct Finished {
+    pub result: Collapsed,
+    /// What the file shows and the result cannot.
+    pub notes: Vec<String>,
+}
+
+impl Reading {
+    /// The collapser gets at most `chunk_size` bytes at a time.
+    pub fn new(dialect: Option<Dialect>, chunk_size: usize) -> Self {
+        Self {
+            collapser: Collapser::builder().dialect(dialect).build(),
+            probe: dialect.map(|_| Collapser::builder().metadata_only(true).build()),
+            chunk_size,
+            sample: Vec::new(),
+            len: 0,
+            is_hopeless: false,
+        }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        bytes.chunks(self.chunk_size).for_each(|chunk| self.collapser.push(chunk));
+        self.observe(bytes);
+    }
+
+    pub fn push_with(&mut self, bytes: &[u8], mut on_delta: impl FnMut(Delta<'_>)) {
+        for chunk in bytes.chunks(self.chunk_size) {
+            self.collapser.push_with(chunk, &mut on_delta);
+        }
+        self.observe(bytes);
+    }
+
+    /// The dialect, once the bytes have shown it and it is the one being read.
+    pub fn confirmed_dialect(&self) -> Option<Dialect> {
+        self.detector().dialect().filter(|&seen| Some(seen) == self.collapser.dialect())
+    }
+
+    /// Whether the collapser has stopped, at a limit or at corrupt framing.
+    pub fn has_stopped(&self) -> bool {
+        self.collapser.has_stopped()
+    }
+
+    /// Whether more bytes could change the answer.
+    pub fn wants_more(&self) -> bool {
+        let is_detecting = self.detector().dialect().is_none() && !self.detector().has_stopped();
+        !self.is_hopeless && (!self.has_stopped() || is_detecting && self.len < PATIENCE)
+    }
+
+    /// Fails, saying what the file looks like, if it is not a response.
+    pub fn finish(
+        self,
+        input: &Input,
+        on_delta: impl FnMut(Delta<'_>),
+    ) -> anyhow::Result<Finished> {
+        let fault = input.source.fault().filter(|_| !self.has_stopped());
+        let is_named = self.probe.is_some();
+        let mut result = self.collapser.finish_with(on_delta);
+        let probed = self.probe.map(Collapser::finish);
+        let seen = probed.as_ref().unwrap_or(&result).dialect;
+
+        if let Some(fault) = fault {
+            result.integrity.truncation =
+                Some(Truncation::new(fault.kind, &fault.reason, self.len));
+            result.integrity.end_marker_missing = false;
+        }
+        let integrity = &mut result.integrity;
+        let dropped_at = integrity.first_dropped_sample.as_mut().map(|first| &mut first.offset);
+        let truncated_at = integrity.truncation.as_mut().map(|truncation| &mut truncation.offset);
+        dropped_at.into_iter().chain(truncated_at).for_each(|at| *at += input.origin().offset);
+
+        let has_content = result.choices.iter().any(|choice| !choice.blocks.is_empty());
+        if let Some(status) = input.status().filter(|status| status.as_u16() >= 400)
+            && result.error.is_none()
+        {
+            let is_json = matches!(self.sample.trim_ascii_start(), [b'{' | b'[' | b'"', ..]);
+            if is_json || seen.is_some() {
+                fail(&mut result, status, if seen.is_none() { &self.sample } else { b"" });
+            }
+        }
+        if !has_content {
+            let look = Look::of(&self.sample);
+            let is_response = match look {
+                Look::Result => false,
+                Look::Page { .. } | Look::Binary(_) => seen.is_some(),
+                _ if result.error.is_some() => true,
+                Look::Request => false,
+                Look::Stream(_) => seen.is_some() || is_named,
+                _ => seen.is_some(),
+            };
+            if !is_response {
+                bail!(refusal(&look, input, &result));
+            }
+        }
+
+        let mut notes = Vec::from_iter(input.tape().and_then(early_ending).map(str::to_owned));
+        if let (Some(named), Some(seen)) = (result.dialect, seen)
+            && named != seen
+            && !(has_content && result.is_whole())
+        {
+            let doubt = format!("this seems to be {seen}, not {named}; try --dialect {seen}");
+            if !has_content && result.error.is_none() {
+                bail!(doubt);
+            }
+            notes.push(doubt);
+        }
+        Ok(Finished { result, notes })
+    }
+
+    fn detector(&self) -> &Collapser {
+        self.probe.as_ref().unwrap_or(&self.collapser)
+    }
+
+    fn observe(&mut self, bytes: &[u8]) {
+        self.sample.extend_from_slice(&bytes[..bytes.len().min(SAMPLE - self.sample.len())]);
+        if let Some(probe) = self.probe.as_mut().filter(|probe| probe.dialect().is_none()) {
+            probe.push(bytes);
+        }
+        let was_patient = self.len <= PATIENCE;
+        self.len += bytes.len() as u64;
+        if was_patient && self.len > PATIENCE && self.detector().dialect().is_none() {
+            self.is_hopeless = !matches!(Look::of(&self.sample), Look::Stream(_));
+        }
+    }
+}
+
+impl Finished {
+    /// Everything that is wrong or doubtful, as one line, and whether the result is whole.
+    pub fn into_complaint(self) -> (Option<String>, bool) {
+        let flaws = self.result.into_whole().err().map(|flaws| flaws.to_string());
+        let is_whole = flaws.is_none();
+        let flaws = flaws.map(|flaws| terminal::clip(&flaws, 2 * MAX_MESSAGE_WIDTH));
+        (flaws.into_iter().chain(self.notes).reduce(|all, next| all + "; " + &next), is_whole)
+    }
+}
+
+/// Makes an error of a failed response whose body does not say so in any way that is known.
+fn fail(result: &mut Collapsed, status: hyper::StatusCode, body: &[u8]) {
+    let body = String::from_utf8_lossy(body.trim_ascii());
+    let mut error = ProviderError::default();
+    error.kind = Some(format!("HTTP {}", status.as_u16()));
+    error.message = status.canonical_reason().unwrap_or("the request failed").to_owned();
+    if serde_json::from_str::<IgnoredAny>(&body).is_ok() {
+        error.raw = Json::new(&body);
+        error.message = terminal::clip(error.raw.as_str(), MAX_MESSAGE_WIDTH);
+        // All of the body is in the error, so nothing was lost.
+        result.response = Default::default();
+    } else if !body.is_empty() {
+        error.message = terminal::clip(&body, MAX_MESSAGE_WIDTH);
+    }
+    result.integrity.truncation.take_if(|truncation| truncation.kind == TruncationKind::NoEnding);
+    result.error = Some(error);
+}
+
+fn refusal(look: &Look, input: &Input, result: &Collapsed) -> String {
+    let coding = input.head.as_ref().and_then(|head| head.coding.as_deref());
+    let coding = coding.filter(|coding| !["identity", "gzip", "x-gzip", "zstd"].contains(coding));
+    let truncation = result.integrity.truncation.as_ref();
+    let damage = truncation.filter(|truncation| truncation.kind != TruncationKind::NoEnding);
+    let what = match (look, input.source.fault(), coding) {
+        (Look::Empty, Some(fault), _) => format!("nothing could be read: {}", fault.reason),
+        (Look::Empty, ..) if input.head.is_some() => "the body is empty".to_owned(),
+        (Look::Empty, ..) => "the input is empty".to_owned(),
+        (Look::Binary(_), _, Some(coding)) => {
+            format!("the body is compressed with {coding}; save it with curl --compressed")
+        }
+        (Look::Stream(_), ..) => {
+            let damage = damage.map(|damage| format!(": {damage}")).unwrap_or_default();
+            format!("this looks like {look}, but nothing in it shows a known dialect{damage}")
+        }
+        _ => format!("not a response in any known dialect: this looks like {look}"),
+    };
+    match input.status() {
+        Some(status) => format!("HTTP {}: {what}", status.as_u16()),
+        None => what,
+    }
+}
+
+fn early_ending(tape: &Tape) -> Option<&'static str> {
+    match tape.ending() {
+        Ending::Cut => Some("the upstream cut the connection"),
+        Ending::Left => Some("the client left before the end"),
+        _ => None,
+    }
+}

@@ -1,0 +1,6 @@
+//! `collapse` and `inspect`, run as a user runs them.
+
+mod collapse;
+mod inspect;
+mod saved;
+mod support;
