@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wirefold::Dialect;
+use serde_json::value::RawValue;
+use wirefold::{Collapsed, Dialect};
 
 use self::text::LiveText;
 use super::check::output::print_json;
@@ -37,6 +38,8 @@ enum Format {
     Json,
     /// The text of choice 0, as it arrives
     Text,
+    /// The body that the provider would have sent without streaming
+    Native,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -78,7 +81,17 @@ fn print(path: &Path, args: &Args) -> anyhow::Result<anyhow::Result<Finished>> {
         match args.format {
             Format::Json => print_json(result)?,
             Format::Text => notes.extend(text.finish(result)?),
+            Format::Native => print_native(result, path)?,
         }
     }
     Ok(finished)
+}
+
+fn print_native(result: &Collapsed, path: &Path) -> anyhow::Result<()> {
+    let native = result.to_native();
+    print_json(&serde_json::from_slice::<&RawValue>(native.bytes())?)?;
+    for report in native.reports() {
+        terminal::warn(format_args!("{}: {report}", input::name(path)));
+    }
+    Ok(())
 }

@@ -156,3 +156,23 @@ fn a_tape_may_have_its_keys_sorted() {
     assert_eq!(run("collapse", sorted), run("collapse", file));
     run("collapse", r#"{"result":null,"error":{"message":"no tape"}}"#).complains(1, "no tape");
 }
+
+#[test]
+fn native_is_a_body_with_the_same_message() {
+    for path in [ANTHROPIC, BEDROCK, GEMINI_ARRAY, OLLAMA] {
+        let native = run("collapse --format native", sample(path));
+        assert_eq!((native.status, native.stdout.lines().count()), (0, 1), "{native:?}");
+        let (again, streamed) = (run("collapse", &native.stdout), run("collapse", sample(path)));
+        assert_eq!(again.json()["choices"], streamed.json()["choices"], "{path}");
+    }
+    let anthropic = run("collapse --format native", sample(ANTHROPIC)).json();
+    assert_eq!(anthropic["content"][3], json!({"type": "text", "text": "Go left."}));
+}
+
+#[test]
+fn native_reports_what_it_made_up_and_what_was_missing() {
+    let cut = run("collapse --format native", token("Hi"));
+    assert_eq!((cut.status, &cut.json()["choices"][0]["message"]["content"]), (1, &json!("Hi")));
+    let lines: Vec<_> = cut.stderr.lines().collect();
+    assert!(lines.len() > 1 && lines[lines.len() - 1].contains("truncated"), "{lines:?}");
+}
