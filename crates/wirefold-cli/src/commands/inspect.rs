@@ -41,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut input = Input::open(&args.file).with_context(|| name.clone())?;
     let mut page = Page::new(BufWriter::new(io::stdout().lock()));
     let mut reading = Reading::new(args.dialect, usize::MAX);
-    let mut walk = Walk::new(input.origin(), input.tape().is_some());
+    let mut walk = Walk::new(input.origin(), input.tape().is_some(), !args.all);
     let mut table = Table::new(&name, &input, !args.all);
 
     while reading.wants_more()

@@ -123,3 +123,11 @@ fn inspect_agrees_with_collapse_on_cut_and_damaged_streams() {
         }
     }
 }
+
+#[test]
+fn a_long_run_of_keep_alives_is_one_line_and_keeps_the_count() {
+    let stream = token("a") + &": ping\r\n\r\n".repeat(20_000) + "data: {oops}\n\n" + STOP;
+    let place = format!(":40003:8, frame 20002, byte {}", stream.find("oops").unwrap());
+    let report = report(1, stream);
+    assert!(report.contains("  2-20001  ") && report.contains(&place), "{report}");
+}

@@ -28,6 +28,9 @@ pub struct Walk {
     frame: Frame,
     /// The start of what has come since, and where that is.
     unframed: (Vec<u8>, Position),
+    /// The latest frame with the blanks before it, if it did nothing and copies of it are folded.
+    filler: Vec<u8>,
+    folds: bool,
     seen: Seen,
     diagnostics: Vec<Diagnostic>,
     drops: usize,
@@ -43,7 +46,7 @@ struct Seen {
 }
 
 impl Walk {
-    pub fn new(origin: Position, is_tape: bool) -> Self {
+    pub fn new(origin: Position, is_tape: bool, folds: bool) -> Self {
         Self {
             cutter: Cutter::new(),
             origin: origin.offset,
@@ -52,6 +55,8 @@ impl Walk {
             at: None,
             frame: Frame::default(),
             unframed: (Vec::new(), origin),
+            filler: Vec::new(),
+            folds,
             seen: Seen::default(),
             diagnostics: Vec::new(),
             drops: 0,
@@ -70,6 +75,7 @@ impl Walk {
             reading.push(mem::take(input));
             return None;
         }
+        self.pass_filler(input, reading);
         let before = *input;
         let is_frame = self.cutter.next(input, &mut self.frame);
         let taken = &before[..before.len() - input.len()];
@@ -80,6 +86,10 @@ impl Walk {
             let (unframed, _) = &mut self.unframed;
             unframed.extend_from_slice(&taken[..taken.len().min(MAX_UNFRAMED - unframed.len())]);
             return None;
+        }
+        let is_alone = self.frame.number > 0 && self.unframed.0.is_empty();
+        if self.folds && is_alone && self.seen.meaning.is_empty() {
+            self.filler.extend_from_slice(taken);
         }
         // A bare error may stand before events in any framing.
         if self.frame.number == 0 && self.seen.error.is_some() && self.framing() == Framing::Json {
@@ -144,6 +154,22 @@ impl Walk {
         self.diagnostics.extend(diagnostic::of_content(result));
         self.diagnostics.extend(finished.notes.iter().map(Diagnostic::warning));
         self.diagnostics
+    }
+
+    /// Takes all but the last of a run of the same keep-alive at once, as a file can hold millions.
+    fn pass_filler(&mut self, input: &mut &[u8], reading: &mut Reading) {
+        let len = self.filler.len();
+        if len == 0 {
+            return;
+        }
+        let copies = input.chunks(len).take_while(|copy| *copy == self.filler).count();
+        let passed = copies.saturating_sub(1);
+        let bytes = input.split_off(..passed * len).unwrap_or_default();
+        reading.push_with(bytes, |delta| self.seen.take(delta));
+        self.position.advance(bytes);
+        self.frame.number += passed as u64;
+        self.unframed.1 = self.position;
+        self.filler.clear();
     }
 
     /// The latest frame ends where the reading has got to.
