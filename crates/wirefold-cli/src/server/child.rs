@@ -11,7 +11,7 @@ use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
 use super::signals::{Signals, Stop};
-use super::{Server, first_set};
+use super::{Server, bedrock, first_set};
 
 /// An upstream's name, the variable its SDK takes a base URL from, and those it takes a key from.
 const SDKS: &[(&str, &str, &[&str])] = &[
@@ -20,7 +20,7 @@ const SDKS: &[(&str, &str, &[&str])] = &[
     ("gemini", "GOOGLE_GEMINI_BASE_URL", &["GEMINI_API_KEY", "GOOGLE_API_KEY"]),
     ("ollama", "OLLAMA_HOST", &[]),
     ("cohere", "CO_API_URL", &["CO_API_KEY"]),
-    ("bedrock", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", &["AWS_BEARER_TOKEN_BEDROCK"]),
+    (bedrock::NAME, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", &[]),
 ];
 
 /// Ctrl-C reaches the command too, and a second interrupt would spoil its own clean-up.
@@ -42,6 +42,10 @@ pub fn spawn(words: &[OsString], at: SocketAddr, server: &Server) -> anyhow::Res
         if let Some(key) = keys.first().filter(|_| !is_live && first_set(keys).is_none()) {
             command.env(key, "replay");
         }
+    }
+    let live = server.upstreams.named(Some(bedrock::NAME));
+    if names.contains(bedrock::NAME) && live.is_none_or(|live| live.bedrock_key.is_some()) {
+        bedrock::make_sign(&mut command);
     }
     if first_set(&["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]).is_some() {
         let direct = match first_set(&["no_proxy", "NO_PROXY"]) {

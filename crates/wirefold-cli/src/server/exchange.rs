@@ -52,15 +52,17 @@ async fn try_answer(
     server: &Arc<Server>,
     request: Request<Incoming>,
 ) -> Result<Response<Body>, Refusal> {
-    let (head, body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
     if head.method == Method::CONNECT || !head.uri.path().starts_with('/') {
         let message = "this is not a proxy: use its address as the client's base URL";
         return Err(Refusal(StatusCode::BAD_REQUEST, message.into()));
     }
     let body = read(body).await?;
     let arrived = Instant::now();
-    let request = take_apart(server, &head, &body).await?;
     let upstream = route(server, head.uri.path());
+    // First, so that these credentials are looked for in the response too.
+    upstream.inspect(|upstream| upstream.authorize(&mut head.headers));
+    let request = take_apart(server, &head, &body).await?;
     let received = Received { head, body, request };
 
     let Some(player) = &server.player else {

@@ -3,6 +3,7 @@
 //! `listen` accepts connections and `exchange` decides what answers a request: `playback` of a
 //! tape, or a `relay` from an upstream that ends in the `store`.
 
+mod bedrock;
 mod child;
 mod client;
 mod coding;

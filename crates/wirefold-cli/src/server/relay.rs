@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body as _, Incoming};
-use hyper::header::{ACCEPT_ENCODING, AUTHORIZATION, EXPECT, HOST, HeaderValue};
+use hyper::header::{ACCEPT_ENCODING, EXPECT, HOST, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Request, Response, StatusCode};
 use tokio::time::Instant;
@@ -17,7 +17,7 @@ use super::exchange::{Received, Refusal};
 use super::feed::{self, Body, Feed};
 use super::store::Slot;
 use super::upstream::Upstream;
-use super::{Server, log};
+use super::{Server, bedrock, log};
 use crate::terminal;
 
 /// A response on its way from an upstream to the client and to a tape.
@@ -37,8 +37,7 @@ pub async fn forward(
     Received { head, body, request }: Received,
 ) -> Result<Response<Body>, Refusal> {
     let asked = format!("{} {}", request.method(), request.path());
-    let is_signed =
-        head.headers.get(AUTHORIZATION).is_some_and(|v| v.as_bytes().starts_with(b"AWS4-"));
+    let is_signed = bedrock::is_signed(&head.headers);
     let outgoing = address(upstream, head, body)?;
     let slot = server.store.reserve(&request);
 
@@ -56,10 +55,7 @@ pub async fn forward(
         return Err(Refusal(StatusCode::BAD_GATEWAY, "the upstream switched protocols".into()));
     }
     if is_signed && matches!(head.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
-        terminal::warn(
-            "an AWS signature covers the host name, so it cannot pass through a recorder: \
-             set AWS_BEARER_TOKEN_BEDROCK to an API key",
-        );
+        terminal::warn(bedrock::ADVICE);
     }
     let gunzip = Gunzip::take_over(&mut head.headers);
     let recorder = Recorder::new(request, head.status, &head.headers, sent.elapsed())
@@ -78,9 +74,6 @@ fn address(upstream: &Upstream, head: Parts, body: Bytes) -> Result<Request<Full
     headers.remove(HOST);
     headers.remove(EXPECT);
     headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-    if let Some(authorization) = &upstream.authorization {
-        headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
-    }
     let mut request = Request::new(Full::new(body));
     *request.uri_mut() = target.map_err(|why| Refusal(StatusCode::BAD_REQUEST, why.to_string()))?;
     (*request.method_mut(), *request.headers_mut()) = (head.method, headers);

@@ -1,11 +1,12 @@
 //! The upstreams given, and which of them a path belongs to.
 
 use anyhow::{Context, bail, ensure};
-use hyper::Uri;
-use hyper::header::HeaderValue;
+use hyper::header::{AUTHORIZATION, HeaderValue};
 use hyper::http::uri::{Authority, Scheme};
+use hyper::{HeaderMap, Uri};
 use percent_encoding::percent_decode_str;
 
+use super::bedrock::{self, ApiKey};
 use super::client::Client;
 
 pub struct Upstreams(Vec<Upstream>);
@@ -17,7 +18,8 @@ pub struct Upstream {
     /// Host and port alone, which are safe to show.
     pub host: Authority,
     /// From the URL's user and password.
-    pub authorization: Option<HeaderValue>,
+    authorization: Option<HeaderValue>,
+    pub bedrock_key: Option<ApiKey>,
     pub client: Client,
     scheme: Scheme,
     base: Uri,
@@ -65,6 +67,16 @@ impl Upstream {
         uri.path_and_query(target).build()
     }
 
+    /// Adds the credentials that the recorder holds for this upstream.
+    pub fn authorize(&self, headers: &mut HeaderMap) {
+        if let Some(authorization) = &self.authorization {
+            headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
+        }
+        if let Some(key) = &self.bedrock_key {
+            key.replace_signature(headers);
+        }
+    }
+
     fn parse(argument: &str) -> anyhow::Result<Self> {
         let (name, url) = match argument.split_once('=') {
             Some((name, url)) if !name.contains(':') => (Some(name), url),
@@ -84,11 +96,14 @@ impl Upstream {
         let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
         let host: Authority = host.parse().context(EXPECTED)?;
         ensure!(host.port().is_some() || host == host.host(), "the port is not a number");
+        let origin = format!("{scheme}://{host}").parse()?;
+        let is_bedrock = name == Some(bedrock::NAME);
         Ok(Self {
             name: name.map(str::to_owned),
             url: url.to_owned(),
             authorization: (!user.is_empty()).then(|| basic(user)).transpose()?,
-            client: Client::new(&format!("{scheme}://{host}").parse()?)?,
+            bedrock_key: if is_bedrock { ApiKey::from_env(&origin)? } else { None },
+            client: Client::new(&origin)?,
             host,
             scheme,
             base,

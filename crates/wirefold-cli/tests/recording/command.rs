@@ -63,6 +63,27 @@ async fn the_command_gets_base_urls_and_in_replay_keys() {
 }
 
 #[tokio::test]
+async fn the_recorder_keeps_bedrocks_key_and_puts_it_in_place_of_a_signature() {
+    let (key, dir, upstream) = ("ABSK0123456789", tempdir().unwrap(), Upstream::new().await);
+    let mut command = Wirefold::recorder(dir.path(), &format!("bedrock={}", upstream.url));
+    command.args(["--upstream", &upstream.url]).env("AWS_BEARER_TOKEN_BEDROCK", key);
+    let (server, running) = hold(&mut command, "env").await;
+    let signed = [("authorization", "AWS4-HMAC-SHA256 Signature=abc")];
+
+    let request = server.send(post("/bedrock/model", &signed, ""));
+    let (answer, peer) = tokio::join!(request, upstream.answer("200 OK", key));
+    assert!(peer.head.contains(&format!("authorization: Bearer {key}\r\n")));
+    answer.text().await;
+    let request = server.send(post("/other", &signed, ""));
+    assert!(!tokio::join!(request, upstream.answer("200 OK", "")).1.head.contains(key));
+
+    drop(running);
+    let exit = server.exit().await;
+    assert!(exit.stdout.contains("AWS_ACCESS_KEY_ID=replay\n") && !exit.stdout.contains(key));
+    assert!(tapes(dir.path()).iter().all(|tape| !tape.to_json().contains(key)));
+}
+
+#[tokio::test]
 async fn a_miss_fails_a_command_that_swallowed_it() {
     let dir = tempdir().unwrap();
     let (server, running) = hold(wirefold("replay").arg(dir.path()), "exit 0").await;
