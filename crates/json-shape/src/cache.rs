@@ -57,6 +57,7 @@ pub struct Hit<'a, P> {
     pub len: usize,
     /// Whether the frame just before had the same shape.
     pub consecutive: bool,
+    pub(crate) shape: &'a Shape,
 }
 
 impl<P> Cache<P> {
@@ -100,7 +101,7 @@ impl<P> Cache<P> {
             anchors: &self.anchors,
             escaped,
         };
-        Some(Hit { plan: &entry.plan, values, len, consecutive })
+        Some(Hit { plan: &entry.plan, values, len, consecutive, shape: &entry.shape })
     }
 
     #[inline(never)]
@@ -117,6 +118,11 @@ impl<P> Cache<P> {
     #[inline]
     pub fn interrupt(&mut self) {
         self.unbroken = false;
+    }
+
+    /// Credits the last shape with frames that its [`Run`](crate::Run) matched.
+    pub fn count_hits(&mut self, hits: u64) {
+        self.clock += hits;
     }
 
     /// Offers a frame that missed. `document` lies within `frame`, and has been read. Only frames

@@ -45,7 +45,7 @@ impl<'a> Document<'a> {
     /// The outermost value.
     #[inline]
     pub fn root(&self) -> Value<'_> {
-        Value::new(self, ROOT)
+        Value::new(self, &self.nodes[ROOT as usize])
     }
 
     /// Lends what has been forwarded. Nothing more can be until `visit` returns.
@@ -60,7 +60,7 @@ thread_local! {
     static SPARE: Cell<(Vec<Node>, Vec<Place>)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
-/// The most entries that a spare buffer keeps room for: 128 KiB of nodes.
+/// The most entries that a spare buffer keeps room for: 160 KiB of nodes.
 const MAX_SPARE: usize = 4096;
 
 impl Drop for Document<'_> {
@@ -91,7 +91,7 @@ pub(crate) struct Node {
     /// The first node past this one's children. While a container is open, its parent.
     pub after: u32,
     /// The [`key_bit`]s of an object's members: most look-ups are for a name that is not there.
-    pub keys: u32,
+    pub keys: u64,
     pub key_len: u8,
     pub kind: Kind,
     pub escaped: bool,
@@ -137,8 +137,8 @@ impl Default for Node {
 }
 
 #[inline(always)]
-pub(crate) fn key_bit(first: u8, len: usize) -> u32 {
-    1 << ((usize::from(first) + len * 5) % 32)
+pub(crate) fn key_bit(first: u8, last: u8, len: usize) -> u64 {
+    1 << ((usize::from(first) * 3 + usize::from(last) + len * 9) % 64)
 }
 
 struct Indexer<'a> {
@@ -147,7 +147,7 @@ struct Indexer<'a> {
     depth_left: usize,
     parent: u32,
     last_child: u32,
-    keys: u32,
+    keys: u64,
     key: u32,
     key_len: u8,
 }
@@ -175,10 +175,10 @@ impl Visitor for Indexer<'_> {
         let len = end - start;
         self.key = start as u32;
         if escaped || len >= usize::from(ODD_KEY) {
-            (self.key_len, self.keys) = (ODD_KEY, u32::MAX);
+            (self.key_len, self.keys) = (ODD_KEY, u64::MAX);
         } else {
             self.key_len = len as u8;
-            self.keys |= key_bit(self.bytes[start], len);
+            self.keys |= key_bit(self.bytes[start], self.bytes[end - 1], len);
         }
     }
 

@@ -75,7 +75,7 @@ impl<'a> Raw<'a> {
     /// A whole number, also if written as `3.0`, `3e0` or `"3"`.
     #[inline]
     pub fn to_integer(self) -> Option<i128> {
-        let digits = self.unquoted();
+        let digits = self.content();
         if (1..19).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
             let small = digits.iter().fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'));
             return Some(small.into());
@@ -83,18 +83,19 @@ impl<'a> Raw<'a> {
         unusual_integer(validated(digits))
     }
 
+    /// A string without its quotes but still escaped, or any other value as it is written.
+    #[inline]
+    pub fn content(self) -> &'a [u8] {
+        if let [b'"', content @ .., _] = self.json { content } else { self.json }
+    }
+
     fn unescaped(self) -> String {
         let (mut decoded, mut unescaper) =
             (Vec::with_capacity(self.json.len()), Unescaper::default());
-        unescaper.decode(self, &mut decoded);
+        unescaper.decode(self.content(), &mut decoded);
         let mut text = String::from_utf8(decoded).unwrap_or_default();
         text.extend(unescaper.finish());
         text
-    }
-
-    #[inline]
-    fn unquoted(self) -> &'a [u8] {
-        if let [b'"', content @ .., _] = self.json { content } else { self.json }
     }
 }
 
@@ -122,9 +123,9 @@ impl Unescaper {
         self.high_surrogate.is_some()
     }
 
-    /// Appends the whole characters of `string` to `out`, as UTF-8.
-    pub fn decode(&mut self, string: Raw<'_>, out: &mut Vec<u8>) {
-        let mut rest = string.unquoted();
+    /// Appends the whole characters of a string's [content](Raw::content) to `out`, as UTF-8.
+    pub fn decode(&mut self, content: &[u8], out: &mut Vec<u8>) {
+        let mut rest = content;
         loop {
             let (unit, len) = match *rest {
                 [] => return,

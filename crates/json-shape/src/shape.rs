@@ -64,7 +64,7 @@ impl Shape {
 impl Filling {
     /// The position after the filling at `at`, if it is one that this hole takes.
     #[inline(always)]
-    fn scan(self, input: &[u8], at: usize, escaped: &mut bool) -> Option<usize> {
+    pub fn scan(self, input: &[u8], at: usize, escaped: &mut bool) -> Option<usize> {
         match self {
             Self::Text | Self::Any { .. } if *input.get(at)? == b'"' => {
                 let (end, has_escape) = scan::utf8_string(input, at + 1)?;
@@ -95,7 +95,7 @@ impl Filling {
 
 /// The position after `literal`, if that is what `input` has at `at`.
 #[inline(always)]
-fn expect(input: &[u8], at: usize, literal: &[u8]) -> Option<usize> {
+pub(crate) fn expect(input: &[u8], at: usize, literal: &[u8]) -> Option<usize> {
     let end = at + literal.len();
     same(input.get(at..end)?, literal).then_some(end)
 }

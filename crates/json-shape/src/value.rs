@@ -1,7 +1,7 @@
 //! Navigation that leaves a trace. Every method records what its answer depends on.
 
 use std::borrow::Cow;
-use std::iter;
+use std::{iter, ptr};
 
 use crate::document::{ABSENT, Document, Node, ODD_KEY, Use, key_bit};
 use crate::grammar::Kind;
@@ -15,13 +15,13 @@ use crate::values::{Place, Ref};
 #[derive(Clone, Copy, Debug)]
 pub struct Value<'a> {
     document: &'a Document<'a>,
-    index: u32,
+    node: &'a Node,
 }
 
 impl<'a> Value<'a> {
     #[inline]
-    pub(crate) fn new(document: &'a Document<'a>, index: u32) -> Self {
-        let value = Self { document, index };
+    pub(crate) fn new(document: &'a Document<'a>, node: &'a Node) -> Self {
+        let value = Self { document, node };
         value.record(Use::Glanced);
         value
     }
@@ -29,12 +29,12 @@ impl<'a> Value<'a> {
     /// An object's member.
     #[inline(always)]
     pub fn get(self, name: &str) -> Self {
-        let node = self.read();
-        let first = name.as_bytes().first().copied().unwrap_or(b'"');
-        if node.keys & key_bit(first, name.len()) == 0 {
-            return Self { index: ABSENT, ..self };
+        let end = |byte: Option<&u8>| byte.copied().unwrap_or(b'"');
+        let bit = key_bit(end(name.as_bytes().first()), end(name.as_bytes().last()), name.len());
+        if self.read().keys & bit == 0 {
+            return self.at(ABSENT);
         }
-        Self::new(self.document, self.find(node.last_child, name))
+        Self::new(self.document, self.find(name))
     }
 
     /// This value if it is present, or else `other`.
@@ -58,49 +58,49 @@ impl<'a> Value<'a> {
     /// Whether this is anything but null.
     #[inline]
     pub fn is_present(self) -> bool {
-        self.node().kind != Kind::Null
+        self.node.kind != Kind::Null
     }
 
     /// Whether this is `true`.
     #[inline]
     pub fn is_true(self) -> bool {
-        self.node().kind == Kind::True
+        self.node.kind == Kind::True
     }
 
     /// Whether this is `true` or `false`.
     #[inline]
     pub fn is_bool(self) -> bool {
-        matches!(self.node().kind, Kind::True | Kind::False)
+        matches!(self.node.kind, Kind::True | Kind::False)
     }
 
     /// Whether this is a number.
     #[inline]
     pub fn is_number(self) -> bool {
-        self.node().kind == Kind::Number
+        self.node.kind == Kind::Number
     }
 
     /// Whether this is a string.
     #[inline]
     pub fn is_string(self) -> bool {
-        self.node().kind == Kind::String
+        self.node.kind == Kind::String
     }
 
     /// Whether this is a string with something in it.
     #[inline]
     pub fn has_text(self) -> bool {
-        self.is_string() && self.node().end - self.node().start > 2
+        self.is_string() && self.node.end - self.node.start > 2
     }
 
     /// Whether this is an array.
     #[inline]
     pub fn is_array(self) -> bool {
-        self.node().kind == Kind::Array
+        self.node.kind == Kind::Array
     }
 
     /// Whether this is an object.
     #[inline]
     pub fn is_object(self) -> bool {
-        self.node().kind == Kind::Object
+        self.node.kind == Kind::Object
     }
 
     /// Whether this is an array or object with something in it.
@@ -121,18 +121,29 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether this is the string `text`.
+    #[inline(always)]
+    pub fn is(self, text: &str) -> bool {
+        let node = self.read();
+        node.kind == Kind::String
+            && (node.escaped || (node.end - node.start) as usize == text.len() + 2)
+            && self.tag() == text
+    }
+
     /// The whole value, to branch on. It may not vary in any way.
     #[inline]
     pub fn raw(self) -> Raw<'a> {
-        let nodes = &self.document.nodes[self.index as usize..self.node().after as usize];
-        nodes.iter().for_each(|node| node.usage.set(Use::Read));
-        self.node().place().in_document(self.document.text)
+        if self.has_children() {
+            let nodes = &self.document.nodes[self.index() as usize..self.node.after as usize];
+            nodes.iter().for_each(|node| node.usage.set(Use::Read));
+        }
+        self.node.place().in_document(self.document.text)
     }
 
     /// The name of an object's member.
     #[inline]
     pub fn name(self) -> Cow<'a, str> {
-        match self.node() {
+        match self.node {
             Node { key_len: ODD_KEY, .. } => self.raw_name().to_str(),
             Node { key, key_len, .. } => {
                 Cow::Borrowed(&self.document.text[*key as usize..][..usize::from(*key_len)])
@@ -154,37 +165,43 @@ impl<'a> Value<'a> {
     /// Forwards any value that is present, unread.
     #[inline]
     pub fn json(self) -> Option<Ref> {
-        self.is_present().then(|| self.add(self.node().place()))
+        self.is_present().then(|| self.add(self.node.place()))
     }
 
     /// Forwards a string that is not empty, unread.
     #[inline]
     pub fn text(self) -> Option<Ref> {
-        self.has_text().then(|| self.add(self.node().place()))
+        self.has_text().then(|| self.add(self.node.place()))
     }
 
     /// Like [`text`](Self::text), for a string that is expected to differ in every frame.
-    #[inline]
+    #[inline(always)]
     pub fn token(self) -> Option<Ref> {
         self.record(Use::Token);
         self.text()
     }
 
+    #[inline(always)]
+    fn at(self, index: u32) -> Self {
+        Self { node: &self.document.nodes[index as usize], ..self }
+    }
+
     #[inline]
-    fn node(self) -> &'a Node {
-        &self.document.nodes[self.index as usize]
+    fn index(self) -> u32 {
+        ((ptr::from_ref(self.node).addr() - self.document.nodes.as_ptr().addr())
+            / size_of::<Node>()) as u32
     }
 
     #[inline]
     fn record(self, usage: Use) {
-        let recorded = &self.node().usage;
+        let recorded = &self.node.usage;
         recorded.set(recorded.get().max(usage));
     }
 
     #[inline]
     fn read(self) -> &'a Node {
-        self.node().usage.set(Use::Read);
-        self.node()
+        self.node.usage.set(Use::Read);
+        self.node
     }
 
     #[inline]
@@ -196,34 +213,32 @@ impl<'a> Value<'a> {
 
     #[inline]
     fn children(self, of: Kind) -> impl Iterator<Item = Self> {
-        let end = if self.node().kind == of { self.read().after } else { ABSENT };
-        let mut next = self.index + 1;
+        let (mut next, end) =
+            if self.node.kind == of { (self.index() + 1, self.read().after) } else { (0, 0) };
         iter::from_fn(move || {
-            let child = (next < end).then(|| Self::new(self.document, next))?;
-            next = child.node().after;
+            let child = (next < end).then(|| Self::new(self.document, self.at(next).node))?;
+            next = child.node.after;
             Some(child)
         })
     }
 
-    /// Searches backwards from `index`, so that the last of two equal names counts.
+    /// Searches backwards, so that the last of two equal names counts.
     #[inline(always)]
-    fn find(self, mut index: u32, name: &str) -> u32 {
-        let bytes = self.document.text.as_bytes();
-        while index != ABSENT {
-            let member = Self { index, ..self };
-            let Node { key, key_len, previous_sibling, .. } = *member.node();
-            let found = if key_len == ODD_KEY {
-                member.has_odd_name(name)
+    fn find(self, name: &str) -> &'a Node {
+        let (bytes, mut index) = (self.document.text.as_bytes(), self.node.last_child);
+        loop {
+            let member = self.at(index);
+            let Node { key, key_len, .. } = *member.node;
+            let is_found = if usize::from(key_len) == name.len() && key_len != ODD_KEY {
+                bytes.get(key as usize..key as usize + name.len()) == Some(name.as_bytes())
             } else {
-                usize::from(key_len) == name.len()
-                    && bytes.get(key as usize..key as usize + name.len()) == Some(name.as_bytes())
+                key_len == ODD_KEY && member.has_odd_name(name)
             };
-            if found {
-                break;
+            if is_found || index == ABSENT {
+                return member.node;
             }
-            index = previous_sibling;
+            index = member.node.previous_sibling;
         }
-        index
     }
 
     #[cold]
@@ -233,7 +248,7 @@ impl<'a> Value<'a> {
 
     #[inline]
     fn name_place(self) -> Place {
-        let Node { key, key_len, .. } = *self.node();
+        let Node { key, key_len, .. } = *self.node;
         let end = match key_len {
             ODD_KEY => scan::string(self.document.text.as_bytes(), key as usize)
                 .map_or(key + 1, |(end, _)| end as u32),

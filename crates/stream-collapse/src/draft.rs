@@ -7,8 +7,9 @@ use crate::{Block, Content, Field, Fields, Json, Kind};
 #[derive(Debug)]
 pub(crate) struct Draft {
     kind: Kind,
-    /// Text, arguments, data or raw JSON. It is checked to be UTF-8 once, at the end.
+    /// Text, arguments or data. It is checked to be UTF-8 once, at the end.
     pub body: Vec<u8>,
+    raw: Option<Json>,
     /// A transcript or a query.
     caption: String,
     /// A call's name, a MIME type or the kind of other content.
@@ -26,6 +27,7 @@ impl Draft {
         Self {
             kind,
             body: Vec::with_capacity(if is_streamed { 120 } else { 0 }),
+            raw: None,
             caption: String::new(),
             name: name.unwrap_or_default().to_owned(),
             id: id.map(str::to_owned),
@@ -35,10 +37,15 @@ impl Draft {
         }
     }
 
+    pub fn body(&self) -> &[u8] {
+        self.raw.as_ref().map_or(&self.body, |raw| raw.as_sent().as_bytes())
+    }
+
     pub fn append(&mut self, field: Field, text: &str) {
         match field {
             Field::Data if self.kind == Kind::Audio => join_base64(&mut self.body, text),
             Field::Transcript | Field::Query => self.caption.push_str(text),
+            Field::Raw => self.raw = Some(Json::new(text)),
             Field::Name | Field::Id | Field::Citations | Field::Kind => {}
             _ => self.body.extend_from_slice(text.as_bytes()),
         }
@@ -49,6 +56,7 @@ impl Draft {
             Field::Transcript | Field::Query => text.clone_into(&mut self.caption),
             Field::Name => text.clone_into(&mut self.name),
             Field::Id => self.id = Some(text.to_owned()),
+            Field::Raw => self.raw = Some(Json::new(text)),
             Field::Citations => self.citations.clear(),
             Field::Kind => *self = Self::new(Kind::Other, None, Some(text)),
             _ => text.as_bytes().clone_into(&mut self.body),
@@ -57,8 +65,9 @@ impl Draft {
 
     /// Gives nothing for a block that holds nothing, or for a call that has no name.
     pub fn finish(self, has_content: bool) -> Option<Block> {
-        let Self { kind, body, caption, name, id, signature, citations, extra } = self;
-        let is_empty = body.is_empty() && caption.is_empty() && citations.is_empty();
+        let Self { kind, body, raw, caption, name, id, signature, citations, extra } = self;
+        let is_empty =
+            body.is_empty() && raw.is_none() && caption.is_empty() && citations.is_empty();
         let wanted = match kind {
             Kind::ToolCall => !name.is_empty(),
             _ => !is_empty || signature.is_some(),
@@ -66,28 +75,38 @@ impl Draft {
         if !wanted {
             return None;
         }
-        let body = String::from_utf8(body)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let filled = |text: String| Some(text).filter(|text| !text.is_empty());
-        let raw = |json: &str| if json.is_empty() { Json::default() } else { Json::new(json) };
         let content = match kind {
-            Kind::Text => Content::Text { text: body, citations },
-            Kind::Reasoning => Content::Reasoning { text: body },
-            Kind::RedactedReasoning => Content::RedactedReasoning { data: body },
-            Kind::Refusal => Content::Refusal { text: body },
-            Kind::ToolCall if has_content && body.trim().is_empty() => {
+            Kind::Text => Content::Text { text: text(body), citations },
+            Kind::Reasoning => Content::Reasoning { text: text(body) },
+            Kind::RedactedReasoning => Content::RedactedReasoning { data: text(body) },
+            Kind::Refusal => Content::Refusal { text: text(body) },
+            Kind::ToolCall if has_content && body.trim_ascii().is_empty() => {
                 Content::ToolCall { name, arguments: "{}".to_owned() }
             }
-            Kind::ToolCall => Content::ToolCall { name, arguments: body },
-            Kind::WebSearch => Content::WebSearch { query: filled(caption), raw: raw(&body) },
-            Kind::Audio => {
-                Content::Audio { mime_type: filled(name), data: body, transcript: caption }
+            Kind::ToolCall => Content::ToolCall { name, arguments: text(body) },
+            Kind::WebSearch => {
+                Content::WebSearch { query: filled(caption), raw: raw.unwrap_or_default() }
             }
-            Kind::Media => Content::Media { mime_type: filled(name), data: body },
-            Kind::Other => Content::Other { kind: name, raw: raw(&body) },
+            Kind::Audio => {
+                Content::Audio { mime_type: filled(name), data: text(body), transcript: caption }
+            }
+            Kind::Media => Content::Media { mime_type: filled(name), data: text(body) },
+            Kind::Other => Content::Other { kind: name, raw: raw.unwrap_or_default() },
         };
         Some(Block { content, id, signature, extra })
     }
+}
+
+/// Validating with SIMD and copying beats validating in place, but a huge text is not doubled for it.
+fn text(utf8: Vec<u8>) -> String {
+    if (64..1 << 20).contains(&utf8.len())
+        && let Ok(text) = simdutf8::basic::from_utf8(&utf8)
+    {
+        return text.to_owned();
+    }
+    String::from_utf8(utf8)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// Appends the bytes of `piece` to those of `joined`. Padding in the middle would end a decode early.

@@ -28,6 +28,12 @@ impl Fields {
         self.position(key).map(|position| &self.entries[position].1)
     }
 
+    /// The value of `key`, to change.
+    #[inline]
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
+        self.position(key).map(|position| &mut self.entries[position].1)
+    }
+
     /// Sets `key` to `json`, which is trusted to be valid.
     pub fn set(&mut self, key: &str, json: &str) {
         match self.position(key) {
@@ -54,8 +60,9 @@ impl Fields {
 
     #[inline]
     fn position(&self, key: &str) -> Option<usize> {
-        let early = self.entries.iter().take(FEW).position(|(known, _)| known == key);
-        early.or_else(|| self.index.get(key).copied())
+        let few = &self.entries[..self.entries.len().min(FEW)];
+        let early = few.iter().position(|(known, _)| known.len() == key.len() && known == key);
+        if early.is_some() || self.index.is_empty() { early } else { self.index.get(key).copied() }
     }
 
     fn push(&mut self, key: SmolStr, value: Json) {

@@ -54,10 +54,10 @@ impl Fold {
         }
     }
 
-    /// The text, reasoning, refusal or arguments of a block so far, if content is kept.
+    /// The text, reasoning, refusal, arguments or raw JSON of a block so far, if content is kept.
     pub fn body(&self, choice: u64, block: usize) -> Option<&[u8]> {
         let draft = self.choices[self.position(choice).ok()?].blocks.get(block)?;
-        (!self.skips_content).then_some(&draft.body)
+        (!self.skips_content).then(|| draft.body())
     }
 
     /// The extras so far of a response, choice or block.

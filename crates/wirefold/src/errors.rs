@@ -12,11 +12,8 @@ pub(crate) fn reported_error(payload: Payload<'_>) -> Option<Value<'_>> {
     if is_error(json.get("error")) {
         return Some(json.get("error"));
     }
-    let says_error = |value: Value<'_>| value.tag() == "error";
-    let is_error_event = payload.label == "error"
-        || says_error(json.get("type"))
-        || says_error(json.get("event_type"))
-        || says_error(json.get("object"));
+    let kinds = [json.get("type"), json.get("event_type"), json.get("object")];
+    let is_error_event = payload.label == "error" || kinds.into_iter().any(|kind| kind.is("error"));
     (is_error_event || payload.is_bare && is_error_body(payload)).then_some(json)
 }
 

@@ -49,6 +49,7 @@ mod limits;
 mod op;
 mod plan;
 mod reader;
+mod replay;
 #[cfg(feature = "serde")]
 mod serialize;
 

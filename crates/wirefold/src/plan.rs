@@ -17,6 +17,8 @@ pub(crate) struct Plan {
     len: usize,
     /// Where the payload starts in its frame.
     pub head: usize,
+    /// The text that is appended, if all else merely sets values.
+    pub token: Option<Ref>,
 }
 
 impl Plan {
@@ -24,16 +26,21 @@ impl Plan {
         let settings: SmallVec<[_; MAX_OPS]> = ops.iter().map(|op| setting(op, values)).collect();
         let mut planned = Vec::with_capacity(ops.len() + 1);
         planned.extend_from_slice(ops);
+        let (mut token, mut actions) = (None, 0);
         for (op, this) in ops.iter().zip(&settings) {
-            let changes_nothing = this.as_ref().is_some_and(|(place, value)| {
-                let rivals = settings.iter().flatten().filter(|(other, _)| other == place);
-                !value.is_some_and(|value| holes.touch(value)) && rivals.count() == 1
+            let sole_setting = this.as_ref().filter(|(place, _)| {
+                settings.iter().flatten().filter(|(other, _)| other == place).count() == 1
             });
-            if !changes_nothing {
+            if sole_setting.is_none_or(|(_, value)| value.is_some_and(|value| holes.touch(value))) {
                 planned.push(*op);
             }
+            actions += usize::from(sole_setting.is_none());
+            if let Op::Append { text, .. } = *op {
+                token = Some(text);
+            }
         }
-        Self { ops: planned.into(), len: ops.len(), head: holes.head() }
+        let token = token.filter(|_| actions == 1);
+        Self { ops: planned.into(), len: ops.len(), head: holes.head(), token }
     }
 
     /// Straight after a frame of the same shape, setting the same values again can be left out.

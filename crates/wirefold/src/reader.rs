@@ -11,7 +11,7 @@ use crate::dialects::ops::Ops;
 use crate::dialects::{Dialect, EndMarker, Framing, Payload, Spec};
 use crate::errors::reported_error;
 use crate::limits::{Limit, MAX_BACKLOG};
-use crate::plan::{MAX_OPS, Plan};
+use crate::replay::{Bounds, Replayer};
 
 /// Where a payload came from.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +40,7 @@ pub(crate) struct Reader {
     pub dialect: Option<Dialect>,
     /// The cache stays empty unless this is set.
     learns: bool,
-    shapes: Cache<Plan>,
+    replayer: Replayer,
     /// Shapes of the payloads that wrap others: where the base64 is, and where the payload starts.
     wrappers: Option<Box<Cache<(Ref, usize)>>>,
     ops: Ops,
@@ -59,40 +59,25 @@ struct Backlog {
 impl Reader {
     #[inline]
     pub fn new(dialect: Option<Dialect>, assembler: Assembler, learns: bool) -> Self {
-        let (shapes, wrappers, ops, unwrapped, backlog) = Default::default();
-        Self { assembler, dialect, learns, shapes, wrappers, ops, unwrapped, backlog }
+        let (replayer, wrappers, ops, unwrapped, backlog) = Default::default();
+        Self { assembler, dialect, learns, replayer, wrappers, ops, unwrapped, backlog }
     }
 
-    /// If `input` starts with a frame of a known shape that `fits`, applies it and gives its length.
+    /// If `input` starts with a frame of a known shape, applies it and gives its length.
     #[inline(always)]
     pub fn replay(
         &mut self,
         input: &[u8],
-        offset: u64,
-        fits: impl FnOnce(usize, &Plan) -> bool,
+        bounds: Bounds,
         listener: &mut Listener<'_>,
     ) -> Option<usize> {
-        let hit = self.shapes.find(input)?;
-        if !fits(hit.len, hit.plan) {
-            self.shapes.interrupt();
-            return None;
-        }
-        self.assembler.apply(hit.plan.ops(hit.consecutive), &hit.values, offset, listener);
-        Some(hit.len)
+        self.replayer.replay(input, bounds, &mut self.assembler, listener)
     }
 
-    /// Applies a whole frame, whose payload starts at `head` if that is known, if its shape is known.
-    #[inline(always)]
-    pub fn replay_whole(
-        &mut self,
-        frame: &[u8],
-        head: Option<usize>,
-        offset: u64,
-        listener: &mut Listener<'_>,
-    ) -> bool {
-        let fits =
-            |len, plan: &Plan| len == frame.len() && head.is_none_or(|head| head == plan.head);
-        self.replay(frame, offset, fits, listener).is_some()
+    /// Applies a frame that has been cut out already, if its shape is known.
+    #[inline(never)]
+    pub fn replay_whole(&mut self, frame: &[u8], offset: u64, listener: &mut Listener<'_>) -> bool {
+        self.replay(frame, Bounds::exactly(frame, offset), listener).is_some()
     }
 
     /// Applies the headers and payload of an EventStream message, if their shape is known.
@@ -105,7 +90,8 @@ impl Reader {
         listener: &mut Listener<'_>,
     ) -> bool {
         let Some(wrappers) = &mut self.wrappers else {
-            return self.replay_whole(frame, Some(head), offset, listener);
+            let bounds = Bounds { head: Some(head), ..Bounds::exactly(frame, offset) };
+            return self.replay(frame, bounds, listener).is_some();
         };
         let hit = wrappers.find(frame).filter(|hit| (hit.len, hit.plan.1) == (frame.len(), head));
         let base64 = hit.and_then(|hit| hit.values.get(hit.plan.0).verbatim());
@@ -210,12 +196,12 @@ impl Reader {
         let Ops { list: ops, has_token, .. } = &self.ops;
         document.with_values(|values| {
             self.assembler.apply(ops, values, source.offset, listener);
-            match source.frame.filter(|_| self.learns && *has_token && ops.len() <= MAX_OPS) {
-                Some(frame) => {
-                    self.shapes.learn(frame, document, |holes| Plan::new(ops, values, holes))
-                }
-                None => self.shapes.interrupt(),
-            }
+            self.replayer.learn(
+                source.frame.filter(|_| self.learns && *has_token),
+                document,
+                ops,
+                values,
+            );
         });
     }
 
@@ -245,7 +231,7 @@ impl Reader {
     #[inline]
     fn read_unwrapped(&mut self, offset: u64, listener: &mut Listener<'_>) {
         let payload = mem::take(&mut self.unwrapped);
-        if !self.replay_whole(&payload, None, offset, listener) && payload != b"[DONE]" {
+        if !self.replay_whole(&payload, offset, listener) && payload != b"[DONE]" {
             let source =
                 Source { offset, frame: Some(&payload), label: "", carrier: Carrier::Wrapper };
             self.read(&payload, source, listener);

@@ -107,9 +107,10 @@ impl Blocks {
     }
 
     /// Whether pieces for the current block, found as `to`, must still be looked at one by one.
-    pub fn is_watching(&self, to: Target) -> bool {
+    pub fn is_watching(&self, to: Target, out: &Writer) -> bool {
         let Key::Call(index) = to.key else { return false };
-        self.calls.get(&to.choice).is_none_or(|calls| calls.may_be_resending(index))
+        !out.message.ledger.keeps_content()
+            || self.calls.get(&to.choice).is_none_or(|calls| calls.may_be_resending(index))
     }
 
     fn add_call_piece(

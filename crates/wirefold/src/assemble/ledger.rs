@@ -4,6 +4,7 @@ use json_shape::Raw;
 use stream_collapse::{Attachment, Delta, Field, Fold, Json, Scope};
 
 use super::Fault;
+use super::message::At;
 use crate::limits::Limit;
 
 /// Whoever wants live deltas.
@@ -76,7 +77,8 @@ impl Ledger {
     #[inline(always)]
     pub fn emit_text(
         &mut self,
-        (choice, block, field): (u64, usize, Field),
+        At { choice, block }: At,
+        field: Field,
         text: &[u8],
         listener: &mut Listener<'_>,
     ) -> Result<(), Fault> {

@@ -1,7 +1,7 @@
 //! Keeps the usage, and works out totals that mean the same for every provider.
 
 use json_shape::Raw;
-use stream_collapse::Usage;
+use stream_collapse::{Json, Usage};
 
 use super::Fault;
 use super::ledger::{ENTRY, Ledger};
@@ -24,13 +24,18 @@ impl Meter {
         ledger: &mut Ledger,
     ) -> Result<(), Fault> {
         let key = key.to_str();
-        let old = match self.usage.raw.get(&key) {
+        let old = match self.usage.raw.get_mut(&key) {
             Some(old) if old.as_sent().as_bytes() == value.bytes() => return Ok(()),
-            Some(old) => old.as_sent().len(),
-            None => ledger.charge(ENTRY + key.len()).map(|()| 0)?,
+            old => old,
         };
-        ledger.exchange(old, value.bytes().len())?;
-        self.usage.raw.set(&key, value.json());
+        let len = value.bytes().len();
+        if let Some(old) = old {
+            ledger.exchange(old.as_sent().len(), len)?;
+            *old = Json::new(value.json());
+        } else {
+            ledger.charge(ENTRY + key.len() + len)?;
+            self.usage.raw.set(&key, value.json());
+        }
         self.changed = true;
         Ok(())
     }

@@ -19,7 +19,7 @@ mod writer;
 use std::borrow::Cow;
 use std::mem;
 
-use json_shape::{Ref, Values};
+use json_shape::{Raw, Ref, Values};
 use stream_collapse::{Delta, Metadata, Response, Scope, Truncation, TruncationKind};
 
 use self::blocks::{Blocks, reread};
@@ -31,7 +31,7 @@ use self::meter::Meter;
 use self::shortcut::Shortcut;
 use self::writer::Writer;
 use crate::limits::{Limit, Limits};
-use crate::op::{Op, Owner, Target, Word};
+use crate::op::{Op, Owner, Word};
 
 /// Why an operation was not carried out.
 #[derive(Clone, Copy, Debug)]
@@ -93,22 +93,17 @@ impl Assembler {
         self.has_error
     }
 
-    /// Applies the operations of the payload whose frame starts at `offset`.
+    /// Whether the last append can be followed by [`append_again`](Self::append_again).
+    #[inline]
+    pub fn can_append_again(&self) -> bool {
+        self.shortcut.is_some()
+    }
+
+    /// Appends `text` where the last append went, if it can. If not, nothing has changed.
     #[inline(always)]
-    pub fn apply(
-        &mut self,
-        ops: &[Op],
-        values: &Values<'_>,
-        offset: u64,
-        listener: &mut Listener<'_>,
-    ) {
-        // Nearly every event of a long stream is just this.
-        if let [Op::Append { to, text }] = ops
-            && self.take_shortcut(to, *text, values, listener)
-        {
-            return;
-        }
-        self.apply_all(ops, values, offset, listener);
+    pub fn append_again(&mut self, text: Raw<'_>, listener: &mut Listener<'_>) -> bool {
+        let Some(shortcut) = &self.shortcut else { return false };
+        shortcut.take(text, &mut self.message, listener)
     }
 
     pub fn drop_payload(
@@ -185,20 +180,8 @@ impl Assembler {
         response
     }
 
-    #[inline(always)]
-    fn take_shortcut(
-        &mut self,
-        to: &Target,
-        text: Ref,
-        values: &Values<'_>,
-        listener: &mut Listener<'_>,
-    ) -> bool {
-        let Some(shortcut) = &self.shortcut else { return false };
-        shortcut.take(to, values.get(text), &mut self.message, listener)
-    }
-
-    #[inline(never)]
-    fn apply_all(
+    /// Applies the operations of the payload whose frame starts at `offset`.
+    pub fn apply(
         &mut self,
         ops: &[Op],
         values: &Values<'_>,
@@ -237,7 +220,12 @@ impl Assembler {
         listener: &mut Listener<'_>,
     ) -> Result<(), Fault> {
         match *op {
-            Op::Append { ref to, text } if self.take_shortcut(to, text, values, listener) => Ok(()),
+            Op::Append { ref to, text }
+                if self.shortcut.as_ref().is_some_and(|shortcut| shortcut.to == *to)
+                    && self.append_again(values.get(text), listener) =>
+            {
+                Ok(())
+            }
             Op::Id(_) if self.has_id => Ok(()),
             Op::Model(_) if self.has_model => Ok(()),
             Op::Choice(index) if self.message.position(index).is_ok() => Ok(()),
@@ -281,7 +269,7 @@ impl Assembler {
         match *op {
             Op::Append { to, .. } => {
                 self.blocks.apply(op, values, out)?;
-                let at = self.blocks.current.filter(|_| !self.blocks.is_watching(to));
+                let at = self.blocks.current.filter(|_| !self.blocks.is_watching(to, out));
                 self.shortcut = at.and_then(|at| Shortcut::new(to, at, out.message));
             }
             Op::Open { number, id, phase } => {

@@ -16,9 +16,12 @@ use super::writer::Writer;
 /// A larger scratch buffer is freed, so that an idle stream stays small.
 pub(super) const MAX_SCRATCH: usize = 1024;
 
-/// A string's content, or the JSON text of anything else.
+/// A string's content, or the JSON text of anything else: as sent, unless that spans lines.
 pub(super) fn as_text(value: Raw<'_>) -> Cow<'_, str> {
-    if value.is_string() { value.to_str() } else { Cow::Owned(Json::new(value.json()).into()) }
+    if value.is_string() || memchr::memchr2(b'\n', b'\r', value.bytes()).is_none() {
+        return value.to_str();
+    }
+    Cow::Owned(Json::new(value.json()).into())
 }
 
 impl Writer<'_, '_> {
@@ -47,7 +50,7 @@ impl Writer<'_, '_> {
         let mut scratch = mem::take(&mut self.message.scratch);
         scratch.clear();
         scratch.reserve(value.bytes().len().max(64));
-        self.message.block(at).unescaper.decode(value, &mut scratch);
+        self.message.block(at).unescaper.decode(value.content(), &mut scratch);
         let result = visit(self, &scratch);
         if scratch.capacity() <= MAX_SCRATCH {
             self.message.scratch = scratch;
@@ -70,11 +73,11 @@ impl Writer<'_, '_> {
         match field {
             _ if text.is_empty() => Ok(()),
             Field::Transcript => self.append_to(at, field, validated(text)),
-            _ => self.message.ledger.emit_text((at.choice, at.block, field), text, self.listener),
+            _ => self.message.ledger.emit_text(at, field, text, self.listener),
         }
     }
 
-    /// Appends to a field that is never revised.
+    /// Appends text that is decoded already, and leaves any digest to the caller.
     pub fn append_to(&mut self, at: At, field: Field, text: &str) -> Result<(), Fault> {
         self.reopen(at);
         self.message.ledger.charge_content(text.len())?;
@@ -88,7 +91,11 @@ impl Writer<'_, '_> {
         block.provisional = false;
         block.unescaper.finish();
         if self.message.len(at) == 0 && !text.is_empty() {
-            return self.append_utf8(at, text.as_bytes());
+            if !self.message.ledger.keeps_content() {
+                self.message.block(at).body = Digest::of(text);
+            }
+            let field = self.message.block(at).field();
+            return self.append_to(at, field, text);
         }
         self.replace(at, text)
     }

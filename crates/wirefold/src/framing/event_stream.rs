@@ -10,49 +10,76 @@ use crate::reader::{Carrier, Reader, Source};
 const PRELUDE: usize = 12;
 const CHECKSUM: usize = 4;
 
-#[inline(never)]
-pub(super) fn push(
-    parser: &mut Parser,
-    mut input: &[u8],
-    reader: &mut Reader,
-    listener: &mut Listener<'_>,
-) {
-    while !reader.assembler.has_stopped() {
-        match parser.next(&mut input) {
-            Ok(Some(message)) => {
-                // The checksums differ in every message, so shapes lie between them.
-                let frame = &message.raw()[PRELUDE..message.raw().len() - CHECKSUM];
-                if !reader.replay_message(
-                    frame,
-                    message.header_bytes().len(),
-                    message.range().start,
-                    listener,
-                ) {
-                    read(&message, frame, reader, listener);
-                }
-            }
-            Ok(None) => return,
-            Err(error) if error.kind() == ErrorKind::FrameTooLarge => {
-                reader.assembler.stop_at(Limit::Frame, error.offset())
-            }
-            Err(error) => reader.assembler.stop(
-                TruncationKind::Corrupt,
-                error.kind().to_string(),
-                error.offset(),
-            ),
-        }
-    }
+#[derive(Debug)]
+pub(crate) struct EventStreamFramer {
+    parser: Parser,
+    /// Where the next message should start.
+    boundary: u64,
 }
 
-pub(super) fn finish(parser: Parser, reader: &mut Reader) {
-    if let Some(leftover) =
-        parser.finish().filter(|leftover| !leftover.bytes().trim_ascii().is_empty())
-    {
-        reader.assembler.stop(
-            TruncationKind::Cut,
-            "the bytes stop inside an EventStream message",
-            leftover.offset(),
+impl EventStreamFramer {
+    pub(super) fn new(max_frame: usize, offset: u64) -> Self {
+        Self {
+            parser: Parser::new().with_max_frame(max_frame).with_offset(offset),
+            boundary: offset,
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn push(
+        &mut self,
+        mut input: &[u8],
+        reader: &mut Reader,
+        listener: &mut Listener<'_>,
+    ) {
+        while !reader.assembler.has_stopped() {
+            if input.first().is_some_and(u8::is_ascii_whitespace)
+                && self.parser.offset() == self.boundary
+            {
+                self.skip_blanks(&mut input, reader);
+            }
+            match self.parser.next(&mut input) {
+                Ok(Some(message)) => {
+                    // The checksums differ in every message, so shapes lie between them.
+                    let frame = &message.raw()[PRELUDE..message.raw().len() - CHECKSUM];
+                    let (head, range) = (message.header_bytes().len(), message.range());
+                    if !reader.replay_message(frame, head, range.start, listener) {
+                        read(&message, frame, reader, listener);
+                    }
+                    self.boundary = range.end;
+                }
+                Ok(None) => return,
+                Err(error) if error.kind() == ErrorKind::FrameTooLarge => {
+                    reader.assembler.stop_at(Limit::Frame, error.offset())
+                }
+                Err(error) => reader.assembler.stop(
+                    TruncationKind::Corrupt,
+                    error.kind().to_string(),
+                    error.offset(),
+                ),
+            }
+        }
+    }
+
+    pub(super) fn finish(self, reader: &mut Reader) {
+        if let Some(leftover) = self.parser.finish() {
+            reader.assembler.stop(
+                TruncationKind::Cut,
+                "the bytes stop inside an EventStream message",
+                leftover.offset(),
+            );
+        }
+    }
+
+    /// Editors and shells add blank lines. As a length, their first byte would mean over 144 MiB.
+    #[cold]
+    fn skip_blanks(&mut self, input: &mut &[u8], reader: &Reader) {
+        let rest = input.trim_ascii_start();
+        *self = Self::new(
+            reader.assembler.limits().frame,
+            self.boundary + (input.len() - rest.len()) as u64,
         );
+        *input = rest;
     }
 }
 

@@ -7,6 +7,7 @@ use super::sniff::Format;
 use crate::assemble::Listener;
 use crate::limits::Limit;
 use crate::reader::{Carrier, Reader, Source};
+use crate::replay::Bounds;
 
 #[derive(Debug)]
 pub(crate) struct JsonFramer {
@@ -37,7 +38,7 @@ impl JsonFramer {
             }
             if is_aligned
                 && let Some(len) =
-                    reader.replay(input, self.parser.offset(), |len, _| len <= max, listener)
+                    reader.replay(input, Bounds::up_to(max, self.parser.offset()), listener)
             {
                 self.parser.skip(input, len);
                 continue;
@@ -56,7 +57,7 @@ impl JsonFramer {
             };
             let (frame, range, had_error) =
                 (document.raw(), document.range(), reader.assembler.has_error());
-            if is_aligned || !reader.replay_whole(frame, None, range.start, listener) {
+            if is_aligned || !reader.replay_whole(frame, range.start, listener) {
                 let payload = document.bytes();
                 if payload.trim_ascii() != b"[DONE]" {
                     reader.read(

@@ -7,6 +7,7 @@ mod sse;
 
 use std::mem;
 
+use self::event_stream::EventStreamFramer;
 use self::json::JsonFramer;
 use self::sniff::{Format, Sniffer};
 use crate::assemble::Listener;
@@ -17,7 +18,7 @@ pub(crate) enum Framer {
     Undecided(Sniffer),
     Sse(sse_frame::Parser),
     Json(JsonFramer),
-    EventStream(eventstream::Parser),
+    EventStream(EventStreamFramer),
 }
 
 impl Framer {
@@ -25,14 +26,25 @@ impl Framer {
         Self::Undecided(Sniffer::at(0))
     }
 
-    #[inline]
-    pub fn push(&mut self, mut input: &[u8], reader: &mut Reader, listener: &mut Listener<'_>) {
+    #[inline(always)]
+    pub fn push(&mut self, input: &[u8], reader: &mut Reader, listener: &mut Listener<'_>) {
+        match self {
+            Self::Sse(parser) => sse::push(parser, input, reader, listener),
+            Self::EventStream(framer) => framer.push(input, reader, listener),
+            _ => self.push_unsettled(input, reader, listener),
+        }
+    }
+
+    /// Until it is one of the above, the framing may change in the middle of a chunk.
+    fn push_unsettled(
+        &mut self,
+        mut input: &[u8],
+        reader: &mut Reader,
+        listener: &mut Listener<'_>,
+    ) {
         while !input.is_empty() && !reader.assembler.has_stopped() {
             match self {
-                Self::Sse(parser) => return sse::push(parser, input, reader, listener),
-                Self::EventStream(parser) => {
-                    return event_stream::push(parser, input, reader, listener);
-                }
+                Self::Sse(_) | Self::EventStream(_) => return self.push(input, reader, listener),
                 Self::Json(framer) => {
                     if let Some(offset) = framer.push(&mut input, reader, listener) {
                         *self = Self::Undecided(Sniffer::at(offset));
@@ -55,7 +67,7 @@ impl Framer {
             _ if reader.assembler.has_stopped() => {}
             Self::Sse(parser) => sse::finish(parser, reader, listener),
             Self::Json(framer) => framer.finish(reader, listener),
-            Self::EventStream(parser) => event_stream::finish(parser, reader),
+            Self::EventStream(framer) => framer.finish(reader),
             Self::Undecided(_) => {}
         }
     }
@@ -73,9 +85,7 @@ impl Framer {
             Format::Sse => {
                 Self::Sse(sse_frame::Parser::new().with_max_frame(max).with_offset(offset))
             }
-            Format::EventStream => Self::EventStream(
-                eventstream::Parser::new().with_max_frame(max).with_offset(offset),
-            ),
+            Format::EventStream => Self::EventStream(EventStreamFramer::new(max, offset)),
             Format::Lines => json(json_frame::Parser::lines()),
             Format::Array => json(json_frame::Parser::array()),
             Format::Documents => json(json_frame::Parser::sequence()),

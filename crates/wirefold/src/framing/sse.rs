@@ -8,6 +8,7 @@ use crate::dialects::{Dialect, Payload};
 use crate::errors::reported_error;
 use crate::limits::Limit;
 use crate::reader::{Carrier, Reader, Source};
+use crate::replay::Bounds;
 
 #[inline(never)]
 pub(super) fn push(
@@ -24,7 +25,7 @@ pub(super) fn push(
             return;
         }
         if is_aligned
-            && let Some(len) = reader.replay(input, parser.offset(), |len, _| len <= max, listener)
+            && let Some(len) = reader.replay(input, Bounds::up_to(max, parser.offset()), listener)
         {
             parser.skip(&mut input, len);
         } else {
@@ -64,8 +65,7 @@ fn read_next(
 ) {
     match parser.next_frame(input) {
         Ok(Some(frame))
-            if was_tried
-                || !reader.replay_whole(frame.raw(), None, frame.range().start, listener) =>
+            if was_tried || !reader.replay_whole(frame.raw(), frame.range().start, listener) =>
         {
             Event { frame, is_last: false, reader, listener }.read();
         }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use wirefold::{Collapser, Dialect, Outcome};
+use wirefold::{Collapser, Dialect, Json, Outcome};
 
 use crate::support::{Case, cases, collapse, collapse_every_way, named};
 
@@ -12,7 +12,7 @@ fn a_body_collapses_to_the_same_result_as_its_stream() {
     for Case { path, bytes, dialect, .. } in cases() {
         let Ok(pretty) = fs::read_to_string(path.with_extension("body.json")) else { continue };
         let streamed = collapse(named(dialect), [&bytes[..]]);
-        for body in [pretty.replace('\n', ""), pretty.replace('\n', "\r\n"), pretty] {
+        for body in [Json::new(&pretty).into(), pretty.replace('\n', "\r\n"), pretty] {
             assert_eq!(
                 collapse(named(dialect), body.as_bytes().chunks(3)),
                 streamed,
@@ -78,4 +78,11 @@ fn what_is_no_response_is_never_complete() {
             );
         }
     }
+}
+
+#[test]
+fn a_body_whose_choices_hold_no_message_is_not_whole() {
+    let body =
+        r#"{"choices":[{"index":0,"blocks":[{"type":"text","text":"a"}],"finish_reason":"stop"}]}"#;
+    assert_eq!(collapse_every_way(Collapser::builder(), body).integrity.dropped_chunks, 1);
 }

@@ -144,3 +144,11 @@ fn chunks_that_bedrock_invoke_cannot_read_are_dropped() {
         );
     }
 }
+
+#[test]
+fn blank_lines_around_an_event_stream_change_nothing() {
+    let stream = message(&[(":event-type", "messageStop")], r#"{"stopReason":"end_turn"}"#);
+    let blanks = "\r\n".repeat(20).into_bytes();
+    let padded = collapse_every_way(Collapser::builder(), [&blanks[..], &stream, &blanks].concat());
+    assert_eq!(padded.into_whole().unwrap(), collapse_every_way(Collapser::builder(), stream));
+}

@@ -232,3 +232,26 @@ fn harmony_messages_stand_where_the_first_text_did() {
     let off = collapse_every_way(named(Dialect::OpenAiChat).harmony(false), sse(&payloads));
     assert!(off.is_whole() && off.text() == markup);
 }
+
+#[test]
+fn a_text_part_keeps_its_own_annotations() {
+    let delta = r#"{"content":[{"type":"text","text":"a","annotations":[{"n":1}]}]}"#;
+    let expected = json!([{"type": "text", "text": "a", "citations": [{"n": 1}]}]);
+    assert_eq!(blocks(&collapse(Dialect::OpenAiChat, [chunk(delta)])), expected);
+}
+
+#[test]
+fn a_value_that_changes_in_the_middle_of_a_run_is_seen() {
+    let event = |(created, token): (u32, &str)| {
+        format!(r#"{{"created":{created},"choices":[{{"delta":{{"content":"{token}"}}}}]}}"#)
+    };
+    let seconds = [1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 40];
+    let result = collapse(
+        Dialect::OpenAiChat,
+        seconds.into_iter().zip(["a", "b", "", "c"].into_iter().cycle()).map(event),
+    );
+    assert_eq!(
+        (&*result.text(), result.extra.get("created").unwrap().as_str()),
+        ("abcabcabcab", "40")
+    );
+}

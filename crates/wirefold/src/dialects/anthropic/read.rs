@@ -96,13 +96,19 @@ fn read_delta(number: i64, delta: Value<'_>, ops: &mut Ops) {
     }
 }
 
-/// Bedrock's Converse uses the same words, and a few more.
+/// Bedrock and gateways pass other models' words through, so those are known too.
 pub fn stop(reason: &str) -> Stop {
     match reason {
-        "end_turn" | "stop_sequence" => Stop::End,
-        "max_tokens" | "model_context_window_exceeded" => Stop::Length,
-        "tool_use" => Stop::ToolCalls,
-        "refusal" | "content_filtered" | "guardrail_intervened" => Stop::Filtered,
+        "end_turn" | "stop_sequence" | "stop" | "FINISH" | "FINISHED" | "STOP_CRITERIA_MET" => {
+            Stop::End
+        }
+        "max_tokens" | "model_context_window_exceeded" | "length" | "LENGTH" => Stop::Length,
+        "tool_use" | "tool_calls" => Stop::ToolCalls,
+        "refusal"
+        | "guardrail_intervened"
+        | "content_filter"
+        | "content_filtered"
+        | "CONTENT_FILTERED" => Stop::Filtered,
         _ => Stop::Other,
     }
 }

@@ -1,6 +1,7 @@
 use json_shape::Value;
-use stream_collapse::{Kind, Stop};
+use stream_collapse::Kind;
 
+use crate::dialects::anthropic::read::stop;
 use crate::dialects::bedrock_converse::read::{self as converse, Prose};
 use crate::dialects::ops::{Ops, UsageNames};
 use crate::dialects::{Dialect, Payload};
@@ -67,13 +68,4 @@ fn read_completion(json: Value<'_>, text: &str, reason: &str, ops: &mut Ops) {
     ops.finish(json.get(reason), stop, true);
     USAGE.counters.iter().for_each(|(_, path)| ops.usage_member(json.get(path[0])));
     ops.counters(json, &USAGE);
-}
-
-fn stop(reason: &str) -> Stop {
-    match reason {
-        "stop" | "FINISH" | "FINISHED" | "STOP_CRITERIA_MET" => Stop::End,
-        "length" | "LENGTH" => Stop::Length,
-        "CONTENT_FILTERED" => Stop::Filtered,
-        _ => Stop::Other,
-    }
 }

@@ -21,7 +21,7 @@ pub fn recognises(payload: Payload<'_>) -> bool {
 }
 
 fn is_body(json: Value<'_>) -> bool {
-    json.get("object").tag() == "interaction"
+    json.get("object").is("interaction")
         || json.get("steps").is_array() && json.get("status").is_string()
 }
 
@@ -38,7 +38,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         }
         "interaction.created" => read_interaction(json.get("interaction"), false, ops),
         "interaction.completed" => read_interaction(json.get("interaction"), true, ops),
-        "interaction.status_update" if json.get("status").tag() == "failed" => {
+        "interaction.status_update" if json.get("status").is("failed") => {
             ops.fail_because(json.get("status"))
         }
         "" if is_body(json) => {
@@ -63,7 +63,7 @@ fn read_interaction(interaction: Value<'_>, is_final: bool, ops: &mut Ops) {
     ops.extras(Owner::Response, interaction, ["created", "service_tier"]);
     if is_final {
         let status = interaction.get("status");
-        if status.tag() == "failed" {
+        if status.is("failed") {
             interaction
                 .get("errors")
                 .items()
@@ -142,7 +142,7 @@ fn read_summary(number: i64, summary: Value<'_>, ops: &mut Ops) {
     let text = summary.get("text");
     if text.is_present() {
         ops.append(Key::numbered(number), Kind::Reasoning, text);
-    } else if summary.get("type").tag() == "image" {
+    } else if summary.get("type").is("image") {
         ops.other(Key::New, summary);
     }
 }

@@ -49,8 +49,12 @@ pub fn read(Payload { json, is_bare, .. }: Payload<'_>, ops: &mut Ops) {
             let message = choice.get("message");
             is_whole_body |= is_bare && message.is_present();
             read_message(message, true, ops);
+            let text = choice.get("text");
             if !message.is_present() {
-                ops.append(Key::Last, Kind::Text, choice.get("text"));
+                ops.append(Key::Last, Kind::Text, text);
+            }
+            if is_bare && !message.or(text).is_present() && choice.get("finish_reason").has_text() {
+                ops.push(Op::Drop("a finished choice with no message"));
             }
         }
         read_logprobs(choice.get("logprobs"), ops);
@@ -130,7 +134,12 @@ fn read_content(content: Value<'_>, kind: Kind, ops: &mut Ops) {
             continue;
         }
         match &*part.get("type").tag() {
-            "text" | "output_text" => ops.append(Key::Last, kind, part.get("text")),
+            "text" | "output_text" => {
+                ops.append(Key::Last, kind, part.get("text"));
+                part.get("annotations")
+                    .items()
+                    .for_each(|annotation| ops.cite(Key::Last, annotation));
+            }
             "refusal" => ops.append(Key::Last, Kind::Refusal, part.get("refusal")),
             "thinking" if kind == Kind::Text => {
                 read_content(part.get("thinking"), Kind::Reasoning, ops);

@@ -23,7 +23,7 @@ pub fn recognises(payload: Payload<'_>) -> bool {
 }
 
 fn is_body(json: Value<'_>) -> bool {
-    json.get("object").tag() == "response"
+    json.get("object").is("response")
         || json.get("output").is_array() && json.get("status").is_string()
 }
 
@@ -119,7 +119,7 @@ fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops
     ops.error(response.get("error"));
     if is_final {
         let status = response.get("status");
-        if !ops.failed && (event == "failed" || status.tag() == "failed") {
+        if !ops.failed && (event == "failed" || status.is("failed")) {
             ops.fail_because(status);
         }
         let cause = response.get("incomplete_details").get("reason").tag();

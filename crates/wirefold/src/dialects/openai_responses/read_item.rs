@@ -58,7 +58,7 @@ pub fn part_text(part: Value<'_>) -> Option<(Kind, Value<'_>)> {
 
 fn read_finished_part(part: Value<'_>, item: Value<'_>, ops: &mut Ops) {
     let Some((kind, text)) = part_text(part) else { return ops.other(Key::Item, part) };
-    let kind = if item.get("type").tag() == "reasoning" { Kind::Reasoning } else { kind };
+    let kind = if item.get("type").is("reasoning") { Kind::Reasoning } else { kind };
     let [annotations, logprobs] = [part.get("annotations"), part.get("logprobs")]
         .map(|list| list.json().filter(|_| list.has_children()));
     match text.text() {

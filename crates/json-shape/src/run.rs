@@ -1,0 +1,89 @@
+//! A shape narrowed to one frame's values, for the long stretches in which only the token is news.
+
+use std::ops::Range;
+
+use crate::cache::Hit;
+use crate::raw::Raw;
+use crate::scan;
+use crate::shape::{Hole, expect};
+use crate::values::Ref;
+
+/// Matches frames whose forwarded values all equal those of one frame, apart from one token.
+///
+/// There is no search, no bookkeeping and no other value to look at, which makes this several times
+/// quicker than a [`Cache`](crate::Cache).
+#[derive(Debug, Default)]
+pub struct Run {
+    literal: Vec<u8>,
+    /// The holes that nothing is forwarded from, before and after the token.
+    before: Padding,
+    after: Padding,
+    /// The length of the literal just before the token's content, with the opening quote.
+    lead: usize,
+}
+
+/// Real events have at most a counter and a random string on either side.
+type Padding = [Option<Hole>; 2];
+
+impl Run {
+    /// Takes the values of `hit` as fixed, all but `token`. Tells whether that worked; if not, the
+    /// run must not be used.
+    pub fn narrow<P>(&mut self, hit: &Hit<'_, P>, token: Ref) -> bool {
+        let values = &hit.values;
+        let holes_of = |index: usize| -> Range<usize> {
+            values.places[index].start_anchor.into()..values.places[index].end_anchor.into()
+        };
+        let others = (1..values.places.len()).filter(|&index| index != token.0 as usize);
+        let fixed = others.flat_map(holes_of).fold(0_u32, |fixed, hole| fixed | 1 << hole);
+        let (is_string, token) = (values.get(token).is_string(), holes_of(token.0 as usize));
+        if !is_string || token.len() != 1 || fixed >> token.start & 1 == 1 {
+            return false;
+        }
+
+        self.literal.clear();
+        self.literal.reserve_exact(hit.shape.literal.len() + 16);
+        (self.before, self.after) = Default::default();
+        let (mut before, mut after, mut copied) =
+            (self.before.iter_mut(), self.after.iter_mut(), 0);
+        for (index, hole) in hit.shape.holes.iter().enumerate() {
+            let start = (values.anchors[index] + hole.after) as usize;
+            if fixed >> index & 1 == 1 {
+                continue;
+            }
+            self.literal.extend_from_slice(&values.frame[copied..start]);
+            if index == token.start {
+                self.literal.push(b'"');
+                self.lead = start - copied + 1;
+            } else {
+                let side = if index < token.start { &mut before } else { &mut after };
+                let Some(slot) = side.next() else { return false };
+                *slot = Some(Hole { after: (start - copied) as u32, ..*hole });
+            }
+            copied = values.anchors[index + 1] as usize;
+        }
+        self.literal.extend_from_slice(&values.frame[copied..hit.len]);
+        true
+    }
+
+    /// If `input` starts with another frame of the run, gives its length and its token.
+    #[inline(always)]
+    pub fn next<'a>(&self, input: &'a [u8]) -> Option<(usize, Raw<'a>)> {
+        let mut literal = &self.literal[..];
+        let at = skip(&self.before, &mut literal, input, 0)?;
+        let start = expect(input, at, literal.split_off(..self.lead)?)?;
+        let (end, escaped) = scan::utf8_string(input, start)?;
+        let at = skip(&self.after, &mut literal, input, end)?;
+        let len = expect(input, at, literal)?;
+        let token = input.get(start.wrapping_sub(1)..end).filter(|token| token.len() > 2)?;
+        Some((len, Raw::new(token, escaped)))
+    }
+}
+
+#[inline(always)]
+fn skip(padding: &Padding, literal: &mut &[u8], input: &[u8], mut at: usize) -> Option<usize> {
+    for hole in padding.iter().map_while(Option::as_ref) {
+        at = expect(input, at, literal.split_off(..hole.after as usize)?)?;
+        at = hole.filling.scan(input, at, &mut false)?;
+    }
+    Some(at)
+}
