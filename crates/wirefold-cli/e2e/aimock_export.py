@@ -26,6 +26,8 @@ MEDIA_TYPES = {
 # In these, aimock sends reasoning under another provider's key, as answer text, or not at all. One
 # fixture serves every provider, so their reasoning is fetched as OpenAI chat.
 MISPLACES_REASONING = {"ollama", "cohere", "gemini-interactions"}
+# aimock sends this before every Cohere call, whatever the fixture says.
+INVENTED_PLAN = "I will use the requested tool."
 
 
 def request(dialect: str, text: str) -> tuple[str, Any]:
@@ -116,6 +118,8 @@ def check_served(wirefold: Path, address: str, file: Path) -> None:
     path = asked["path"].removeprefix(
         f"/{upstream['name']}" if "name" in upstream else ""
     )
+    # aimock serves Gemini under its beta version only.
+    path = path.replace("/v1/models/", "/v1beta/models/")
     base = "/v1" if urlsplit(upstream["url"]).path == "/v1" else ""
     status, body = post(
         address, f"{base}{path}?{urlencode(asked.get('query', {}))}", asked["body"]
@@ -131,8 +135,10 @@ def check_served(wirefold: Path, address: str, file: Path) -> None:
     if gist(result)["reasoning"] and result["dialect"] in MISPLACES_REASONING:
         match = json.loads(run([wirefold, "export", file]))["fixtures"][0]["match"]
         _, body = post(address, *request("openai-chat", match["userMessage"]))
-    served = json.loads(run([wirefold, "collapse"], stdin=body))
-    require(str(file), gist(served), gist(result))
+    served = gist(json.loads(run([wirefold, "collapse"], stdin=body)))
+    if result["dialect"] == "cohere":
+        served["reasoning"] = served["reasoning"].removesuffix(INVENTED_PLAN)
+    require(str(file), served, gist(result))
 
 
 def check(wirefold: Path, aimock: Path, tapes: Path, scratch: Path) -> None:
