@@ -15,6 +15,8 @@ const MAX_LITERAL: usize = 16 * 1024;
 const MAX_CREDIT: u32 = 20;
 /// The lessons allowed after a pause.
 const RETRY_CREDIT: u32 = 3;
+/// The frames to let pass at first. Most streams are short, and would not repay a lesson.
+const WARM_UP: u32 = 3;
 const FIRST_PAUSE: u32 = 16;
 const LONGEST_PAUSE: u32 = 1024;
 
@@ -71,7 +73,7 @@ impl<P> Cache<P> {
             clock: 0,
             last_lesson: 0,
             credit: MAX_CREDIT,
-            paused: 0,
+            paused: WARM_UP,
             next_pause: FIRST_PAUSE,
         }
     }
@@ -96,7 +98,7 @@ impl<P> Cache<P> {
         entry.used = self.clock;
         let values = Values {
             frame: input,
-            text: None,
+            text: "",
             places: &entry.shape.places,
             anchors: &self.anchors,
             escaped,

@@ -6,21 +6,16 @@ use std::borrow::Cow;
 #[derive(Clone, Copy, Debug)]
 pub struct Raw<'a> {
     json: &'a [u8],
-    /// The same, if it came from a document and so need not be validated again.
-    text: Option<&'a str>,
+    /// The parsed document that it lies in, if any. That need not be validated again.
+    document: &'a str,
     /// False only if there is certainly no escape.
     escaped: bool,
 }
 
 impl<'a> Raw<'a> {
     #[inline]
-    pub(crate) fn new(json: &'a [u8], escaped: bool) -> Self {
-        Self { json, text: None, escaped }
-    }
-
-    #[inline]
-    pub(crate) fn of_text(text: &'a str, escaped: bool) -> Self {
-        Self { json: text.as_bytes(), text: Some(text), escaped }
+    pub(crate) fn new(json: &'a [u8], document: &'a str, escaped: bool) -> Self {
+        Self { json, document, escaped }
     }
 
     /// The value as it is written, which is valid UTF-8.
@@ -32,7 +27,10 @@ impl<'a> Raw<'a> {
     /// The value as it is written.
     #[inline]
     pub fn json(self) -> &'a str {
-        self.text.unwrap_or_else(|| validated(self.json))
+        let start = self.json.as_ptr().addr().wrapping_sub(self.document.as_ptr().addr());
+        self.document
+            .get(start..start.wrapping_add(self.json.len()))
+            .unwrap_or_else(|| validated(self.json))
     }
 
     /// Whether this is a string.

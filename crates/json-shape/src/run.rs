@@ -75,7 +75,7 @@ impl Run {
         let at = skip(&self.after, &mut literal, input, end)?;
         let len = expect(input, at, literal)?;
         let token = input.get(start.wrapping_sub(1)..end).filter(|token| token.len() > 2)?;
-        Some((len, Raw::new(token, escaped)))
+        Some((len, Raw::new(token, "", escaped)))
     }
 }
 

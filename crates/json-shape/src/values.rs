@@ -17,7 +17,7 @@ impl Ref {
 pub struct Values<'a> {
     pub(crate) frame: &'a [u8],
     /// The frame again, if it is a parsed document.
-    pub(crate) text: Option<&'a str>,
+    pub(crate) text: &'a str,
     pub(crate) places: &'a [Place],
     pub(crate) anchors: &'a Anchors,
     /// Whether any hole had an escape.
@@ -29,20 +29,17 @@ pub(crate) type Anchors = [u32; MAX_HOLES + 1];
 
 impl<'a> Values<'a> {
     pub(crate) fn of_document(text: &'a str, places: &'a [Place]) -> Self {
-        Self { frame: text.as_bytes(), text: Some(text), places, anchors: &[0; _], escaped: false }
+        Self { frame: text.as_bytes(), text, places, anchors: &[0; _], escaped: false }
     }
 
     /// The value, which must have been forwarded from this frame or the one it repeats.
     #[inline(always)]
     pub fn get(&self, value: Ref) -> Raw<'a> {
         let place = &self.places[value.0 as usize];
-        if let Some(text) = self.text {
-            return place.in_document(text);
-        }
         let at = |anchor: u8, offset| self.anchors[usize::from(anchor) % (MAX_HOLES + 1)] + offset;
         let (start, end) = (at(place.start_anchor, place.start), at(place.end_anchor, place.end));
         let escaped = place.escaped | (self.escaped & (place.start_anchor != place.end_anchor));
-        Raw::new(&self.frame[start as usize..end as usize], escaped)
+        Raw::new(&self.frame[start as usize..end as usize], self.text, escaped)
     }
 }
 
@@ -64,6 +61,10 @@ impl Place {
 
     #[inline]
     pub fn in_document(self, document: &str) -> Raw<'_> {
-        Raw::of_text(&document[self.start as usize..self.end as usize], self.escaped)
+        Raw::new(
+            &document.as_bytes()[self.start as usize..self.end as usize],
+            document,
+            self.escaped,
+        )
     }
 }

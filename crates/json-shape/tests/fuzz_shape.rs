@@ -1,7 +1,7 @@
 //! The body of the `shape` fuzz target: the reader agrees with serde_json, and the cache with the
 //! reader.
 
-use json_shape::{Cache, Document, Progress, Ref, Value, Values};
+use json_shape::{Cache, Document, Progress, Ref, Run, Value, Values};
 use serde_json::value::RawValue;
 
 const MAX_DEPTH: usize = 6;
@@ -12,7 +12,7 @@ pub fn check(data: &[u8]) -> usize {
     compare_with_serde_json(data);
     let mut lines = data.split(|&byte| byte == b'\n');
     let original = lines.next().unwrap_or_default();
-    let (mut cache, mut hits, mut frame) = (Cache::new(), 0, original.to_vec());
+    let (mut cache, mut run, mut hits, mut frame) = (Cache::new(), None, 0, original.to_vec());
     for edit in lines.take(64) {
         // An edit is a position, a length to remove there, and what to put in.
         let [at, removed, inserted @ ..] = edit else { continue };
@@ -20,7 +20,7 @@ pub fn check(data: &[u8]) -> usize {
         let mut edited = frame.clone();
         edited.splice(at..frame.len().min(at + usize::from(removed % 8)), inserted.iter().copied());
         compare_with_serde_json(&edited);
-        hits += usize::from(compare_with_cache(&edited, &mut cache));
+        hits += usize::from(compare_with_cache(&edited, &mut cache, &mut run));
         if Document::parse(&edited, MAX_DEPTH).is_ok() {
             frame = edited;
         }
@@ -103,31 +103,44 @@ impl Reading {
         }
     }
 
+    fn forwarded(&self, values: &Values<'_>) -> Vec<String> {
+        let forwarded = self.1.iter().map(|&value| values.get(value));
+        forwarded.flat_map(|raw| [raw.json().into(), raw.to_str().into()]).collect()
+    }
+
     fn resolve(&self, values: &Values<'_>) -> Vec<String> {
-        let forwarded = self.1.iter().chain([&Ref::ROOT]).map(|&value| values.get(value));
-        self.0
-            .iter()
-            .cloned()
-            .chain(forwarded.flat_map(|raw| [raw.json().into(), raw.to_str().into()]))
-            .collect()
+        [self.0.clone(), self.forwarded(values), vec![values.get(Ref::ROOT).json().into()]].concat()
     }
 }
 
-fn compare_with_cache(payload: &[u8], cache: &mut Cache<Reading>) -> bool {
+/// A run, and the forwarded values of the frame it was narrowed to. The first is its token.
+type Narrowed = Option<(Run, Vec<String>)>;
+
+fn compare_with_cache(payload: &[u8], cache: &mut Cache<Reading>, narrowed: &mut Narrowed) -> bool {
     let input = [b"data:", payload, b"\nwhatever comes next"].concat();
     let frame = &input[..payload.len() + 6];
-    let hit = cache.find(&input).map(|hit| (hit.len, hit.plan.resolve(&hit.values)));
+    let in_run = narrowed.as_ref().and_then(|(run, fixed)| {
+        let (len, token) = run.next(&input)?;
+        Some((len, [&[token.json().to_owned(), token.to_str().into()], &fixed[2..]].concat()))
+    });
+    let hit = cache.find(&input).map(|hit| {
+        let mut run = Run::default();
+        let is_narrowed = hit.plan.1.first().is_some_and(|&token| run.narrow(&hit, token));
+        *narrowed = is_narrowed.then(|| (run, hit.plan.forwarded(&hit.values)));
+        (hit.len, hit.plan.resolve(&hit.values))
+    });
     let Ok(document) = Document::parse(&frame[5..frame.len() - 1], MAX_DEPTH) else {
-        assert_eq!(hit, None);
+        assert_eq!((hit, in_run), (None, None));
         return false;
     };
     let mut reading = Reading::default();
     reading.read(document.root());
-    match &hit {
-        Some(hit) => {
-            assert_eq!(hit, &(frame.len(), document.with_values(|values| reading.resolve(values))))
-        }
-        None => cache.learn(frame, &document, |_| reading),
+    document.with_values(|values| {
+        assert!(hit.as_ref().is_none_or(|hit| *hit == (frame.len(), reading.resolve(values))));
+        assert!(in_run.is_none_or(|in_run| in_run == (frame.len(), reading.forwarded(values))));
+    });
+    if hit.is_none() {
+        cache.learn(frame, &document, |_| reading);
     }
     hit.is_some()
 }

@@ -25,18 +25,18 @@ impl Fields {
     /// The value of `key`.
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.position(key).map(|position| &self.entries[position].1)
+        self.position(key.as_bytes()).map(|position| &self.entries[position].1)
     }
 
     /// The value of `key`, to change.
     #[inline]
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
-        self.position(key).map(|position| &mut self.entries[position].1)
+    pub fn get_mut(&mut self, key: impl AsRef<[u8]>) -> Option<&mut Json> {
+        self.position(key.as_ref()).map(|position| &mut self.entries[position].1)
     }
 
     /// Sets `key` to `json`, which is trusted to be valid.
     pub fn set(&mut self, key: &str, json: &str) {
-        match self.position(key) {
+        match self.position(key.as_bytes()) {
             Some(position) => self.entries[position].1 = Json::new(json),
             None => self.push(key.into(), Json::new(json)),
         }
@@ -58,11 +58,16 @@ impl Fields {
         self.entries.is_empty()
     }
 
-    #[inline]
-    fn position(&self, key: &str) -> Option<usize> {
+    #[inline(always)]
+    fn position(&self, key: &[u8]) -> Option<usize> {
         let few = &self.entries[..self.entries.len().min(FEW)];
-        let early = few.iter().position(|(known, _)| known.len() == key.len() && known == key);
-        if early.is_some() || self.index.is_empty() { early } else { self.index.get(key).copied() }
+        let early = few.iter().position(|(known, _)| known.as_bytes() == key);
+        if early.is_some() || self.index.is_empty() { early } else { self.look_up(key) }
+    }
+
+    #[cold]
+    fn look_up(&self, key: &[u8]) -> Option<usize> {
+        self.index.get(str::from_utf8(key).ok()?).copied()
     }
 
     fn push(&mut self, key: SmolStr, value: Json) {

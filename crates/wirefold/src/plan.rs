@@ -1,7 +1,5 @@
 //! What the shape cache keeps for a shape: its operations, and the few that a repeat needs.
 
-use std::borrow::Cow;
-
 use json_shape::{Holes, Ref, Values};
 use smallvec::SmallVec;
 
@@ -24,12 +22,16 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn new(ops: &[Op], values: &Values<'_>, holes: Holes<'_>) -> Self {
         let settings: SmallVec<[_; MAX_OPS]> = ops.iter().map(|op| setting(op, values)).collect();
+        // Escapes give one name several spellings, which would hide that two set the same thing.
+        let is_disguised = |(place, _): &(Setting<'_>, _)| matches!(place, Setting::Usage(key) if key.contains(&b'\\'));
+        let is_plain = !settings.iter().flatten().any(is_disguised);
         let mut planned = Vec::with_capacity(ops.len() + 1);
         planned.extend_from_slice(ops);
         let (mut token, mut actions) = (None, 0);
         for (op, this) in ops.iter().zip(&settings) {
             let sole_setting = this.as_ref().filter(|(place, _)| {
-                settings.iter().flatten().filter(|(other, _)| other == place).count() == 1
+                is_plain
+                    && settings.iter().flatten().filter(|(other, _)| other == place).count() == 1
             });
             if sole_setting.is_none_or(|(_, value)| value.is_some_and(|value| holes.touch(value))) {
                 planned.push(*op);
@@ -56,7 +58,7 @@ enum Setting<'a> {
     Id,
     Model,
     Extra(Owner, &'static str),
-    Usage(Cow<'a, str>),
+    Usage(&'a [u8]),
     Count(Counter),
 }
 
@@ -68,7 +70,7 @@ fn setting<'a>(op: &Op, values: &Values<'a>) -> Option<(Setting<'a>, Option<Ref>
         Op::Model(value) => (Setting::Model, value),
         Op::Extra { of: Owner::CurrentBlock, .. } => return None,
         Op::Extra { of, key, value } => (Setting::Extra(of, key), value),
-        Op::Usage { key, value } => (Setting::Usage(values.get(key).to_str()), value),
+        Op::Usage { key, value } => (Setting::Usage(values.get(key).bytes()), value),
         Op::Count { counter, value, .. } => (Setting::Count(counter), value),
         _ => return None,
     };

@@ -68,7 +68,7 @@ fn frame(input: &[u8], dialect: Option<Dialect>, as_lines: bool, repeat: bool) -
     }
     let mut stream = Vec::new();
     for line in
-        input.split(|&byte| byte == b'\n').flat_map(|line| vec![line; if repeat { 3 } else { 1 }])
+        input.split(|&byte| byte == b'\n').flat_map(|line| vec![line; if repeat { 4 } else { 1 }])
     {
         match dialect {
             Some(Dialect::Ollama) => stream.extend([line, b"\n"].concat()),

@@ -23,18 +23,21 @@ impl Meter {
         value: Raw<'_>,
         ledger: &mut Ledger,
     ) -> Result<(), Fault> {
-        let key = key.to_str();
-        let old = match self.usage.raw.get_mut(&key) {
-            Some(old) if old.as_sent().as_bytes() == value.bytes() => return Ok(()),
-            old => old,
-        };
         let len = value.bytes().len();
-        if let Some(old) = old {
-            ledger.exchange(old.as_sent().len(), len)?;
-            *old = Json::new(value.json());
-        } else {
-            ledger.charge(ENTRY + key.len() + len)?;
-            self.usage.raw.set(&key, value.json());
+        let known = match key.verbatim() {
+            Some(key) => self.usage.raw.get_mut(key),
+            None => self.usage.raw.get_mut(&*key.to_str()),
+        };
+        match known {
+            Some(old) if old.as_sent().as_bytes() == value.bytes() => return Ok(()),
+            Some(old) => {
+                ledger.exchange(old.as_sent().len(), len)?;
+                *old = Json::new(value.json());
+            }
+            None => {
+                ledger.charge(ENTRY + key.bytes().len() + len)?;
+                self.usage.raw.set(&key.to_str(), value.json());
+            }
         }
         self.changed = true;
         Ok(())

@@ -20,6 +20,20 @@ fn each_gives_its_expected_result_at_every_cut_with_the_cache_on_and_off() {
     }
 }
 
+/// Most cases are too short for the cache to learn much from.
+#[test]
+fn a_cache_that_has_seen_a_stream_before_changes_no_delta() {
+    for Case { path, bytes, dialect, .. } in cases() {
+        let (again, builder) = (bytes.repeat(5), named(dialect));
+        assert_eq!(
+            deltas(builder, &again),
+            deltas(builder.shape_cache(false), &again),
+            "{}",
+            path.display()
+        );
+    }
+}
+
 #[test]
 fn detection_gives_the_same_result() {
     for Case { path, bytes, dialect, .. } in cases() {

@@ -63,16 +63,16 @@ fn a_hole_is_judged_as_strictly_as_any_other_value() {
     let tokens: [&[u8]; 7] =
         [b"\xff", b"\xc3", b"\xed\xa0\x80", b"\t", b"\\x", b"\\u12", b"a\",\"b"];
     for token in tokens {
-        let template = sse([text("a"), text("b"), text("?"), text("c")]);
+        let template = sse("aaaaaaab?c".chars().map(|token| text(&token.to_string())));
         let (before, after) = template.split_once('?').unwrap();
         let result = collapse_every_way(
             named(Dialect::OpenAiChat),
             [before.as_bytes(), token, after.as_bytes()].concat(),
         );
-        assert_eq!((&*result.text(), result.integrity.dropped_chunks), ("abc", 1));
+        assert_eq!((&*result.text(), result.integrity.dropped_chunks), ("aaaaaaabc", 1));
         assert_eq!(
             result.integrity.first_dropped_sample.as_ref().unwrap().offset,
-            2 * sse([text("a")]).len() as u64
+            8 * sse([text("a")]).len() as u64
         );
     }
 }

@@ -37,10 +37,10 @@ fn frame_size() {
         },
     ];
     for frame in framings {
-        let stream = ["a", "b", "cc", "ddd", "e"].map(frame).concat();
+        let stream = ["a", "a", "a", "a", "a", "b", "cc", "ddd", "e"].map(frame).concat();
         let result = collapse_every_way(Collapser::builder().max_frame(frame("cc").len()), stream);
         assert_passed(&result, "frame size");
-        assert_eq!(result.text(), "abcc");
+        assert_eq!(result.text(), "aaaaabcc");
     }
 }
 
@@ -56,9 +56,9 @@ fn a_frame_that_never_ends_stops_at_32_mib() {
 
 #[test]
 fn result_size() {
-    let stream = sse([text("abc"), text("def"), text("g\\n"), "[DONE]".into()]);
-    assert!(collapse_every_way(named(Dialect::OpenAiChat).max_result(8), &stream).is_whole());
-    for (limit, kept) in [(7, "abcdef"), (6, "abcdef"), (5, "abc")] {
+    let stream = sse(["a", "a", "a", "a", "a", "b", "cd", "e\\n"].map(text)) + "data: [DONE]\n\n";
+    assert!(collapse_every_way(named(Dialect::OpenAiChat).max_result(10), &stream).is_whole());
+    for (limit, kept) in [(9, "aaaaabcd"), (8, "aaaaabcd"), (7, "aaaaab")] {
         let result = collapse_every_way(named(Dialect::OpenAiChat).max_result(limit), &stream);
         assert_passed(&result, "result size");
         assert_eq!(result.text(), kept);
@@ -157,10 +157,10 @@ fn nesting() {
         )
     };
     for (builder, limit) in [(Collapser::builder(), 128), (Collapser::builder().max_depth(6), 6)] {
-        let stream = sse([2, 3, limit, limit + 1, 100_000, 2].map(event));
+        let stream = sse([2, 2, 2, 2, 3, 2, limit, limit + 1, 100_000, 2].map(event));
         for cache in [true, false] {
             let result = collapse(builder.shape_cache(cache), [stream.as_bytes()]);
-            assert_eq!((&*result.text(), result.integrity.dropped_chunks), ("aaaa", 2));
+            assert_eq!((&*result.text(), result.integrity.dropped_chunks), ("aaaaaaaa", 2));
         }
     }
 }
