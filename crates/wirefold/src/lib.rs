@@ -29,6 +29,7 @@
 //!
 //! - `encode` (default): `Encoder` writes a result as a stream in any dialect, or as the body that
 //!   the provider would have returned without streaming.
+//! - `http`: `Tap` collapses an `http_body::Body` or a `Stream` of bytes as it passes through.
 //! - `serde`: [`Collapsed`] to and from JSON, with `serde_json`.
 
 #![forbid(unsafe_code)]
@@ -52,6 +53,8 @@ mod reader;
 mod replay;
 #[cfg(feature = "serde")]
 mod serialize;
+#[cfg(feature = "http")]
+mod tap;
 
 pub use builder::Builder;
 pub use collapsed::{Collapsed, NotWhole};
@@ -65,3 +68,5 @@ pub use stream_collapse::{
     Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall, Truncation,
     TruncationKind, Usage,
 };
+#[cfg(feature = "http")]
+pub use tap::{BodyEnd, Observation, Tap, Tapped};

@@ -1,0 +1,106 @@
+//! Collapses an HTTP body as it passes through.
+
+mod compression;
+mod tapped;
+mod watch;
+
+use std::time::Instant;
+
+use futures_core::Stream;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http::{HeaderMap, Response};
+use http_body::Body;
+
+pub use self::tapped::Tapped;
+use self::watch::Watch;
+pub use self::watch::{BodyEnd, Observation};
+use crate::Builder;
+
+/// Wraps a body so that it is collapsed on its way, and calls back with the result exactly once: when
+/// the body ends, fails or is dropped.
+///
+/// Frames, trailers, errors and size hints pass through as they are, in the poll that brought them.
+/// No runtime is needed. The callback runs inside that poll or drop, so it should not block.
+///
+/// ```
+/// use wirefold::{BodyEnd, Tap};
+///
+/// let tap = Tap::new(); // before the request is sent, since this starts the clock
+/// let upstream = http::Response::new(String::from("data: {\"choices\":[]}\n\n"));
+/// let (log, logged) = std::sync::mpsc::channel();
+/// let response = tap.response(upstream, move |seen| log.send(seen).unwrap());
+///
+/// drop(response); // the client leaves
+/// assert_eq!(logged.recv().unwrap().end, BodyEnd::Dropped);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Tap {
+    builder: Builder,
+    start: Instant,
+    compression: Option<String>,
+    len: Option<u64>,
+}
+
+impl Default for Tap {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Tap {
+    /// A tap that detects the dialect and keeps everything. Its times count from now.
+    pub fn new() -> Self {
+        Self { builder: Builder::default(), start: Instant::now(), compression: None, len: None }
+    }
+
+    /// Sets the dialect, the limits or metadata-only mode.
+    pub fn with_builder(self, builder: Builder) -> Self {
+        Self { builder, ..self }
+    }
+
+    /// Counts times from `start`, such as when the request was sent.
+    pub fn with_start(self, start: Instant) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Takes `Content-Encoding` and `Content-Length` from the response's headers.
+    ///
+    /// Without them gzip, zlib and zstd are still known by their first bytes, but Brotli is not.
+    pub fn with_headers(self, headers: &HeaderMap) -> Self {
+        let compression = compression::named(headers.get_all(CONTENT_ENCODING));
+        let len = headers.get(CONTENT_LENGTH).and_then(|len| len.to_str().ok()?.parse().ok());
+        Self { compression, len, ..self }
+    }
+
+    /// Taps the body of a response, going by its headers.
+    pub fn response<B, F>(self, response: Response<B>, on_end: F) -> Response<Tapped<B, F>>
+    where
+        B: Body<Data: AsRef<[u8]>>,
+        F: FnOnce(Observation),
+    {
+        let tap = self.with_headers(response.headers());
+        response.map(|body| tap.body(body, on_end))
+    }
+
+    /// Taps a body.
+    pub fn body<B, F>(self, body: B, on_end: F) -> Tapped<B, F>
+    where
+        B: Body<Data: AsRef<[u8]>>,
+        F: FnOnce(Observation),
+    {
+        let len =
+            if body.is_end_stream() { Some(0) } else { body.size_hint().exact().or(self.len) };
+        Tapped::new(body, Watch::new(Self { len, ..self }, on_end))
+    }
+
+    /// Taps a stream of chunks.
+    pub fn stream<S, D, E, F>(self, stream: S, on_end: F) -> Tapped<S, F>
+    where
+        S: Stream<Item = Result<D, E>>,
+        D: AsRef<[u8]>,
+        F: FnOnce(Observation),
+    {
+        Tapped::new(stream, Watch::new(self, on_end))
+    }
+}

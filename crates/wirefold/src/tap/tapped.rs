@@ -1,0 +1,92 @@
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use futures_core::Stream;
+use http_body::{Body, Frame, SizeHint};
+
+use super::watch::{BodyEnd, Observation, Watch};
+
+pin_project_lite::pin_project! {
+    /// A body or a stream with a [`Tap`](crate::Tap) on it. It gives exactly what the inner one gives.
+    #[must_use]
+    pub struct Tapped<T, F>
+    where
+        F: FnOnce(Observation),
+    {
+        #[pin]
+        inner: T,
+        watch: Watch<F>,
+    }
+}
+
+impl<T, F: FnOnce(Observation)> Tapped<T, F> {
+    pub(super) fn new(inner: T, watch: Watch<F>) -> Self {
+        Self { inner, watch }
+    }
+}
+
+impl<B: Body<Data: AsRef<[u8]>>, F: FnOnce(Observation)> Body for Tapped<B, F> {
+    type Data = B::Data;
+    type Error = B::Error;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<B::Data>, B::Error>>> {
+        let mut this = self.project();
+        let next = ready!(this.inner.as_mut().poll_frame(cx));
+        match &next {
+            Some(Ok(frame)) => {
+                if let Some(data) = frame.data_ref() {
+                    this.watch.see(data.as_ref());
+                }
+                // A server does not poll again after either of these.
+                if frame.is_trailers() || this.inner.is_end_stream() {
+                    this.watch.end(BodyEnd::Ended);
+                }
+            }
+            Some(Err(_)) => this.watch.end(BodyEnd::Failed),
+            None => this.watch.end(BodyEnd::Ended),
+        }
+        Poll::Ready(next)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.inner.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.inner.size_hint()
+    }
+}
+
+impl<S, D, E, F> Stream for Tapped<S, F>
+where
+    S: Stream<Item = Result<D, E>>,
+    D: AsRef<[u8]>,
+    F: FnOnce(Observation),
+{
+    type Item = S::Item;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
+        let this = self.project();
+        let next = ready!(this.inner.poll_next(cx));
+        match &next {
+            Some(Ok(chunk)) => this.watch.see(chunk.as_ref()),
+            Some(Err(_)) => this.watch.end(BodyEnd::Failed),
+            None => this.watch.end(BodyEnd::Ended),
+        }
+        Poll::Ready(next)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.inner.size_hint()
+    }
+}
+
+impl<T, F: FnOnce(Observation)> fmt::Debug for Tapped<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tapped").finish_non_exhaustive()
+    }
+}
