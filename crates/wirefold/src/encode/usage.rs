@@ -19,6 +19,8 @@ pub(crate) struct UsageLayout {
     pub reasoning: Path,
     /// Whether clients fail without input and output counts.
     pub is_required: bool,
+    /// Whether clients fail on usage that lacks any of the counters.
+    pub needs_details: bool,
     /// Whether it can only be sent in the event that ends the stream.
     pub needs_ending: bool,
 }
@@ -33,6 +35,7 @@ impl UsageLayout {
         cache_write: &[],
         reasoning: &[],
         is_required: false,
+        needs_details: false,
         needs_ending: false,
     };
 }
@@ -78,11 +81,14 @@ pub(super) fn fit(
         let (input, output) = totals(usage, layout);
         object = set(object, layout.total, sum([input, output]).or(is_required.then_some(0)));
     }
-    for (name, hint, path, count) in [
+    for (name, hint, path, mut count) in [
         ("cache_read", "cache", layout.cache_read, usage.cache_read_tokens),
         ("cache_write", "cache", layout.cache_write, usage.cache_write_tokens),
         ("reasoning", "reasoning", layout.reasoning, usage.reasoning_tokens),
     ] {
+        if layout.needs_details && !is_kept && count.is_none() {
+            fitter.reports.invented(format_args!("usage.{name}_tokens"), count.insert(0));
+        }
         let Some(count) = count else { continue };
         if path.is_empty() {
             fitter.reports.no_place(format_args!("usage.{name}_tokens"), "it");

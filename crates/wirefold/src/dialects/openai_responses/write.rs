@@ -32,6 +32,7 @@ pub const WRITER: Writer = Writer {
         cache_read: &["input_tokens_details", "cached_tokens"],
         cache_write: &["input_tokens_details", "cache_write_tokens"],
         reasoning: &["output_tokens_details", "reasoning_tokens"],
+        needs_details: true,
         ..UsageLayout::EMPTY
     },
     error: ErrorLayout {
