@@ -1,5 +1,6 @@
 //! Puts payloads into a dialect's frames.
 
+use std::borrow::Cow;
 use std::iter;
 
 use base64_simd::STANDARD;
@@ -93,10 +94,11 @@ impl Frames {
     fn write(&mut self, name: Option<&str>, payload: &str) {
         match self.framing {
             Framing::Sse => self.append(|out| {
-                sse_frame::write_event(out, name, payload).map_err(|error| error.to_string())
+                sse_frame::write_event(out, name, &one_line(payload))
+                    .map_err(|error| error.to_string())
             }),
             Framing::Lines => self.append(|out| {
-                out.extend_from_slice(payload.as_bytes());
+                out.extend_from_slice(one_line(payload).as_bytes());
                 out.push(b'\n');
                 Ok(())
             }),
@@ -131,6 +133,14 @@ impl Frames {
             }
         }
     }
+}
+
+/// JSON allows these in a string, but readers built on Python's `splitlines` end the line there.
+fn one_line(json: &str) -> Cow<'_, str> {
+    let breaks = [('\u{85}', "\\u0085"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
+    breaks.into_iter().fold(json.into(), |json, (raw, escaped)| {
+        if json.contains(raw) { json.replace(raw, escaped).into() } else { json }
+    })
 }
 
 fn split(mut text: &str, size: usize) -> impl Iterator<Item = &str> {

@@ -4,15 +4,14 @@ use std::fs;
 
 use arbitrary::Unstructured;
 use wirefold::{
-    Block, Choice, Collapsed, Collapser, Content, Dialect, Encoded, Encoder, Json, Outcome,
-    ReportKind,
+    Block, Choice, Collapsed, Collapser, Content, Dialect, Encoded, Encoder, Outcome, ReportKind,
 };
 
 use crate::{generate, round_trip};
 
 #[test]
 fn generated_results_arrive_or_are_reported() {
-    testkit::run_seeded(400, &[], |data| {
+    testkit::run_seeded(1000, &[], |data| {
         let result = generate::result(&mut Unstructured::new(&data[1..])).unwrap();
         check_everywhere(&result, usize::from(data[0] % 12));
     });
@@ -43,6 +42,11 @@ fn check_everywhere(result: &Collapsed, piece_size: usize) {
             _ => assert!(trip.is_reported("integrity.truncation")),
         }
     }
+}
+
+/// Embedded arguments may come back with other spaces and escapes.
+fn meaning(arguments: &str) -> serde_json::Value {
+    serde_json::from_str(arguments).unwrap_or_else(|_| arguments.into())
 }
 
 struct Trip<'a> {
@@ -101,7 +105,7 @@ impl<'a> Trip<'a> {
         assert_eq!(names(before), names(after), "{self}");
         for (call, back) in before.tool_calls().zip(after.tool_calls()) {
             if serde_json::from_str::<serde_json::Map<_, _>>(call.arguments).is_ok() {
-                assert_eq!(Json::new(call.arguments), Json::new(back.arguments), "{self}");
+                assert_eq!(meaning(call.arguments), meaning(back.arguments), "{self}");
             }
         }
         if !self.says("as text") {
@@ -126,7 +130,7 @@ impl<'a> Trip<'a> {
         let unreported = |block: &Block| {
             let mut json = serde_json::to_value(block).unwrap();
             if let Content::ToolCall { arguments, .. } = &block.content {
-                json["arguments"] = Json::new(arguments).as_str().into();
+                json["arguments"] = meaning(arguments);
             }
             let fields = json.as_object_mut().unwrap();
             let prefix = |key: &str| format!("{path}.{key}");

@@ -113,8 +113,19 @@ fn kept_json_that_is_not_json_cannot_break_a_frame() {
     result.choices[0].logprobs.push(Json::new("}"));
     let encoded = Encoder::new(Dialect::Ollama).encode(&result);
     assert!(collapse(None, encoded.bytes()).is_whole());
-    let paths = ["extra.context", "choices[0].logprobs"];
+    let paths = ["id", "extra.context", "choices[0].logprobs"];
     assert_eq!(reports(&encoded), paths.map(|path| (ReportKind::Lost, path)));
+}
+
+#[test]
+fn unicode_line_breaks_are_escaped() {
+    let breaks = "\u{85}\u{2028}\u{2029}";
+    let result = result(Dialect::Ollama, json!([{"type": "text", "text": breaks}]));
+    for dialect in [Dialect::Ollama, Dialect::Gemini] {
+        let encoded = Encoder::new(dialect).encode(&result);
+        assert!(text(&encoded).is_ascii());
+        assert_eq!(collapse(None, encoded.bytes()).text(), breaks);
+    }
 }
 
 #[test]

@@ -47,9 +47,9 @@ fn sort(block: &Block, draft: &Draft) -> Sort {
         Content::Reasoning { .. } | Content::RedactedReasoning { .. } => Sort::Reasoning,
         // A result names a built-in call by its type, and does not otherwise say what sort it was.
         Content::ToolCall { name, arguments } if draft.is_own => {
-            if built_in_field(name, arguments).is_some() {
+            if built_in_field(name, arguments).is_some() && block.id.is_some() {
                 Sort::Whole
-            } else if arguments.trim_start().starts_with('{') {
+            } else if arguments.trim_start().starts_with('{') || block.id.is_none() {
                 Sort::Function
             } else {
                 Sort::Custom

@@ -1,0 +1,172 @@
+"""The checks that sdk.py runs once the SDKs are installed."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from typing import Any
+
+from harness import require
+from sdk_readers import ACCUMULATORS, READERS
+
+TEXT = 'Tromsø 😀 "quoted" \\ \r\n\ndata: [DONE]\n\nevent: error\n\u2028\u0085 end'
+ARGUMENTS = {"city": "Tromsø\n\n", "days": [1, 2.5], "deep": {"on": True}}
+CALLS = [("weather", ARGUMENTS), ("now", {})]
+FAILURE = "The model is overloaded"
+
+
+def result(blocks: list[Any], stop: str | None, **rest: Any) -> bytes:
+    """A result as if from Gemini, which has no ids of its own for calls."""
+    choice = {"blocks": blocks, "stop": stop}
+    whole = {"dialect": "gemini", "outcome": "complete", "choices": [choice], **rest}
+    return json.dumps(whole).encode()
+
+
+PROSE = [{"type": "text", "text": TEXT}]
+BUSY = [
+    {"type": "reasoning", "text": "Use the tools.", "signature": "c2ln"},
+    *PROSE,
+    *({"type": "tool_call", "name": n, "arguments": json.dumps(a)} for n, a in CALLS),
+]
+USAGE = {"input_tokens": 9, "output_tokens": 4}
+SAMPLES = [
+    (result(PROSE, "end"), (TEXT, [])),
+    (result(PROSE, "length", usage=USAGE), (TEXT, [])),
+    (result(BUSY, "tool_calls", id="r1", model="m1", usage=USAGE), (TEXT, CALLS)),
+]
+FAILED = result(PROSE, None, outcome="error", error={"message": FAILURE})
+
+# Where a native body may differ from what the SDK builds. docs/encoding.md says why.
+KNOWN_DIFFERENCES: dict[str, list[str]] = {
+    "anthropic": [],
+    "openai-chat": [],
+    "openai-responses": [],
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: "Server"
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["content-length"]))
+        self.send_response(200)
+        self.send_header("content-type", self.server.media_type)
+        self.send_header("content-length", str(len(self.server.body)))
+        self.end_headers()
+        with suppress(ConnectionError):  # a client may leave before the last event
+            self.wfile.write(self.server.body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+class Server(HTTPServer):
+    """Answers every request with the body that was loaded last."""
+
+    media_type, body = "", b""
+
+    def load(self, dialect: str, body: bytes, streams: bool) -> None:
+        self.body = body
+        if not streams:
+            self.media_type = "application/json"
+        elif dialect.startswith("bedrock"):
+            self.media_type = "application/vnd.amazon.eventstream"
+        else:
+            is_lines = dialect == "ollama"
+            self.media_type = "application/x-ndjson" if is_lines else "text/event-stream"
+
+
+def wirefold(*args: str, stdin: bytes) -> bytes:
+    command = [os.environ["WIREFOLD"], *args]
+    done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+    if done.returncode > 1:
+        raise SystemExit(done.stderr.decode())
+    return done.stdout
+
+
+def check_dialect(dialect: str, server: Server, url: str) -> None:
+    for sample, expected in SAMPLES:
+        for option in ["--piece-size=1", "--piece-size=1000", "--native"]:
+            streams = option != "--native"
+            body = wirefold("encode", "--dialect", dialect, option, stdin=sample)
+            server.load(dialect, body, streams)
+            require(f"{dialect} {option}", READERS[dialect](url, streams), expected)
+
+    server.load(dialect, wirefold("encode", "--dialect", dialect, stdin=FAILED), True)
+    try:
+        READERS[dialect](url, True)
+    except Exception as error:  # noqa: BLE001 - each SDK has exceptions of its own
+        require(f"{dialect} raised {error!r}", FAILURE in str(error), True)
+    else:
+        raise SystemExit(f"{dialect}: the error went unnoticed")
+    print(f"{dialect}: streams, native bodies and an error are read back")
+
+
+def differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
+    """The paths at which two values differ. Null and an empty list are the same as absent."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for key in ours.keys() | theirs.keys():
+            yield from differences(ours.get(key), theirs.get(key), f"{path}.{key}")
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        for our, their in zip(ours, theirs, strict=True):
+            yield from differences(our, their, f"{path}.N")
+    elif ours != theirs and not (ours in (None, []) and theirs in (None, [])):
+        yield path[1:]
+
+
+def compare(dialect: str, files: list[str], server: Server, url: str) -> bool:
+    """Compares the native form of each whole stream with what the SDK accumulates from it."""
+    known, compared, passed = Counter[str](), 0, True
+    for file in files:
+        stream = Path(file).read_bytes()
+        collapsed = wirefold("collapse", stdin=stream)
+        if json.loads(collapsed)["outcome"] != "complete":
+            continue
+        native = wirefold("encode", "--dialect", dialect, "--native", stdin=collapsed)
+        server.load(dialect, stream, True)
+        built = ACCUMULATORS[dialect](url, True).to_dict(mode="json", warnings=False)
+        for path in set(differences(json.loads(native), built)):
+            if any(fnmatchcase(path, it) for it in KNOWN_DIFFERENCES[dialect]):
+                known[path] += 1
+            else:
+                print(f"{file}: differs at {path}")
+                passed = False
+        compared += 1
+    print(f"{dialect}: {compared} of {len(files)} streams are complete and were compared")
+    print(f"  known differences: {dict(sorted(known.items()))}")
+    return passed and compared > 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="sdk.py")
+    parser.add_argument(
+        "--compare",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("DIALECT", "STREAM"),
+        help=f"also compare recorded streams in one of {', '.join(ACCUMULATORS)}",
+    )
+    comparisons = parser.parse_args().compare
+    if unknown := {dialect for dialect, *_ in comparisons} - ACCUMULATORS.keys():
+        parser.error(f"no SDK accumulates {', '.join(unknown)}")
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        for dialect in READERS:
+            check_dialect(dialect, server, url)
+        passes = [compare(name, files, server, url) for name, *files in comparisons]
+        server.shutdown()
+    return 0 if all(passes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
