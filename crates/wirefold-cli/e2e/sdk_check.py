@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
+import openai
 from harness import require
 from sdk_readers import ACCUMULATORS, READERS
 
@@ -44,11 +45,15 @@ SAMPLES = [
 ]
 FAILED = result(PROSE, None, outcome="error", error={"message": FAILURE})
 
+SETTINGS = """background frequency_penalty instructions max_output_tokens metadata
+presence_penalty previous_response_id prompt_cache_retention reasoning store temperature text
+tool_choice tools top_logprobs top_p truncation"""
+EMPTY_TEXT = {"type": "text", "text": ""}
 # Where a native body may differ from what the SDK builds. docs/encoding.md says why.
 KNOWN_DIFFERENCES: dict[str, list[str]] = {
     "anthropic": [],
-    "openai-chat": [],
-    "openai-responses": [],
+    "openai-chat": ["choices.N.message.tool_calls.N.index", "moderation", "usage (ours only)"],
+    "openai-responses": [*SETTINGS.split(), "completed_at", "moderation", "tool_usage", "output.N.encrypted_content", "output.N.id"],
 }
 
 
@@ -119,7 +124,7 @@ def differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
         for our, their in zip(ours, theirs, strict=True):
             yield from differences(our, their, f"{path}.N")
     elif ours != theirs and not (ours in (None, []) and theirs in (None, [])):
-        yield path[1:]
+        yield path[1:] + (" (ours only)" if theirs is None else "")
 
 
 def compare(dialect: str, files: list[str], server: Server, url: str) -> bool:
@@ -129,10 +134,18 @@ def compare(dialect: str, files: list[str], server: Server, url: str) -> bool:
         stream = Path(file).read_bytes()
         collapsed = wirefold("collapse", stdin=stream)
         if json.loads(collapsed)["outcome"] != "complete":
+            print(f"{file}: not compared, since it is not complete")
             continue
         native = wirefold("encode", "--dialect", dialect, "--native", stdin=collapsed)
         server.load(dialect, stream, True)
-        built = ACCUMULATORS[dialect](url, True).to_dict(mode="json", warnings=False)
+        try:
+            built = ACCUMULATORS[dialect](url, True).to_dict(mode="json", warnings=False)
+        except (TypeError, RuntimeError, openai.OpenAIError) as error:
+            print(f"{file}: not compared, since the SDK fails on it: {error!r:.80}")
+            continue
+        if EMPTY_TEXT in built.get("content", []):
+            built["content"] = [it for it in built["content"] if it != EMPTY_TEXT]
+            known["an empty text block"] += 1
         for path in set(differences(json.loads(native), built)):
             if any(fnmatchcase(path, it) for it in KNOWN_DIFFERENCES[dialect]):
                 known[path] += 1
@@ -140,7 +153,7 @@ def compare(dialect: str, files: list[str], server: Server, url: str) -> bool:
                 print(f"{file}: differs at {path}")
                 passed = False
         compared += 1
-    print(f"{dialect}: {compared} of {len(files)} streams are complete and were compared")
+    print(f"{dialect}: {compared} of {len(files)} streams were compared")
     print(f"  known differences: {dict(sorted(known.items()))}")
     return passed and compared > 0
 

@@ -237,7 +237,7 @@ impl Fitter {
             }
             choice.blocks = blocks::fit(mem::take(&mut choice.blocks), &path, &mut serial, self);
             self.fit_finish(&format!("{path}.finish_reason"), &mut choice, outcome, needs_finish);
-            let has_logprobs = self.writer.has_logprobs && !choice.blocks.is_empty();
+            let has_logprobs = (self.writer.has_logprobs)(&choice.blocks);
             self.fit_list(format_args!("{path}.logprobs"), &mut choice.logprobs, has_logprobs);
             self.fit_extras(&format!("{path}."), &mut choice.extra, self.writer.choice_extras);
             kept.push(choice);

@@ -24,7 +24,8 @@ impl Encoded {
         self.bytes
     }
 
-    /// The body one event, line or message at a time, for a server to pace. A native body is one frame.
+    /// The body one event, line or message at a time, for a server to pace. A native body is one
+    /// frame.
     pub fn frames(&self) -> impl Iterator<Item = &[u8]> {
         let starts = iter::once(&0).chain(&self.ends);
         starts.zip(&self.ends).map(|(&start, &end)| &self.bytes[start..end])

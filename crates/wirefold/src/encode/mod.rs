@@ -1,7 +1,7 @@
 //! Writes a result as a stream, or as the body of a response that is not streamed.
 //!
-//! A result is first fitted to the dialect, as its [`Writer`] describes it. All that is lost or made
-//! up is reported there, so the dialect's own code only has to spell out what is left.
+//! A result is first fitted to the dialect, as its [`Writer`] describes it. All that is lost or
+//! made up is reported there, so the dialect's own code only has to spell out what is left.
 
 mod blocks;
 mod draft;
@@ -25,14 +25,14 @@ use crate::{Collapsed, Dialect};
 
 /// Writes results in one dialect, whichever they were read from.
 ///
-/// The same result always gives the same bytes. Encoding cannot fail: what the dialect cannot carry,
-/// and what it needs but the result lacks, is in [`Encoded::reports`].
+/// The same result always gives the same bytes. Encoding cannot fail: what the dialect cannot
+/// carry, and what it needs but the result lacks, is in [`Encoded::reports`].
 ///
 /// ```
 /// use wirefold::{Collapser, Dialect, Encoder};
 ///
 /// let mut collapser = Collapser::detect();
-/// collapser.push(r#"{"model":"m","response":"Tromsø","done":true,"done_reason":"stop"}"#.as_bytes());
+/// collapser.push(r#"{"model":"m","response":"Tromsø","done":true}"#.as_bytes());
 /// let encoded = Encoder::new(Dialect::OpenAiChat).with_piece_size(6).encode(&collapser.finish());
 ///
 /// let frames: Vec<_> = encoded.frames().map(String::from_utf8_lossy).collect();
@@ -57,8 +57,8 @@ impl Encoder {
         Self { dialect, piece_size: Self::DEFAULT_PIECE_SIZE }
     }
 
-    /// Sets the most bytes of text, reasoning or arguments in one event. A character is never split,
-    /// so a piece has at least one, however small this is.
+    /// Sets the most bytes of text, reasoning or arguments in one event. A character is never
+    /// split, so a piece has at least one, however small this is.
     pub fn with_piece_size(self, piece_size: usize) -> Self {
         Self { piece_size, ..self }
     }
@@ -76,7 +76,8 @@ impl Encoder {
         frames.finish(&mut reports).with_reports(reports)
     }
 
-    /// Writes the body that the provider would have returned without streaming, as one line of JSON.
+    /// Writes the body that the provider would have returned without streaming, as one line of
+    /// JSON.
     pub fn encode_native(&self, result: &Collapsed) -> Encoded {
         let (draft, reports) = Draft::new(result, self.dialect, Form::Native);
         let body = (self.dialect.spec().writer.native)(&draft);

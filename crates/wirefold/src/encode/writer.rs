@@ -16,7 +16,8 @@ pub(crate) struct Writer {
     pub id: Need,
     pub model: Need,
     pub has_choices: bool,
-    pub has_logprobs: bool,
+    /// Whether a choice with these blocks has a place for log probabilities.
+    pub has_logprobs: fn(&[Block]) -> bool,
     /// Whether a stream has no ending but its finish reasons.
     pub ends_by_finishing: bool,
     /// Its finish reasons. The first with a meaning is the usual one.

@@ -16,8 +16,8 @@ use self::watch::Watch;
 pub use self::watch::{BodyEnd, Observation};
 use crate::Builder;
 
-/// Wraps a body so that it is collapsed on its way, and calls back with the result exactly once: when
-/// the body ends, fails or is dropped.
+/// Wraps a body so that it is collapsed on its way, and calls back with the result exactly once:
+/// when the body ends, fails or is dropped.
 ///
 /// Frames, trailers, errors and size hints pass through as they are, in the poll that brought them.
 /// No runtime is needed. The callback runs inside that poll or drop, so it should not block.

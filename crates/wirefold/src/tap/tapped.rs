@@ -8,7 +8,8 @@ use http_body::{Body, Frame, SizeHint};
 use super::watch::{BodyEnd, Observation, Watch};
 
 pin_project_lite::pin_project! {
-    /// A body or a stream with a [`Tap`](crate::Tap) on it. It gives exactly what the inner one gives.
+    /// A body or a stream with a [`Tap`](crate::Tap) on it. It gives exactly what the inner one
+    /// gives.
     #[must_use]
     pub struct Tapped<T, F>
     where

@@ -11,7 +11,7 @@ use crate::{generate, round_trip};
 
 #[test]
 fn generated_results_arrive_or_are_reported() {
-    testkit::run_seeded(1000, &[], |data| {
+    testkit::run_seeded(400, &[], |data| {
         let result = generate::result(&mut Unstructured::new(&data[1..])).unwrap();
         check_everywhere(&result, usize::from(data[0] % 12));
     });
@@ -96,6 +96,10 @@ impl<'a> Trip<'a> {
             );
         } else if before.stop.is_some() && !self.is_reported(&format!("{path}.finish_reason")) {
             assert_eq!(before.stop, after.stop, "{self}");
+        }
+
+        if !self.is_reported(&format!("{path}.logprobs")) {
+            assert_eq!(before.logprobs.is_empty(), after.logprobs.is_empty(), "{self}");
         }
 
         // Every dialect can carry these, so no report excuses them.

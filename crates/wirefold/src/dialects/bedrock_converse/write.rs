@@ -14,7 +14,7 @@ pub const WRITER: Writer = Writer {
     id: Need::NoPlace,
     model: Need::NoPlace,
     has_choices: false,
-    has_logprobs: false,
+    has_logprobs: |_| false,
     ends_by_finishing: false,
     finish_reasons: &[
         (Stop::End, "end_turn"),
@@ -148,7 +148,8 @@ fn whole_block(block: &Block) -> Option<Object> {
     Some(match &block.content {
         Content::Text { text, citations } if citations.is_empty() => object! {"text": text},
         Content::Text { text, citations } => {
-            object! {"citationsContent": object! {"content": [object! {"text": text}], "citations": citations}}
+            let cited = object! {"content": [object! {"text": text}], "citations": citations};
+            object! {"citationsContent": cited}
         }
         Content::Reasoning { text } => {
             let reasoning = object! {"text": text, "signature": block.signature};
@@ -158,7 +159,8 @@ fn whole_block(block: &Block) -> Option<Object> {
             object! {"reasoningContent": object! {"redactedContent": data}}
         }
         Content::ToolCall { name, arguments } => {
-            object! {"toolUse": object! {"toolUseId": block.id, "name": name, "input": embed(arguments)}}
+            let call = object! {"toolUseId": block.id, "name": name, "input": embed(arguments)};
+            object! {"toolUse": call}
         }
         Content::Other { kind, raw } => object! {kind: raw},
         _ => return None,

@@ -13,7 +13,7 @@ pub const WRITER: Writer = Writer {
     id: Need::Expected(""),
     model: Need::Optional,
     has_choices: false,
-    has_logprobs: true,
+    has_logprobs: |blocks| !blocks.is_empty(),
     ends_by_finishing: false,
     finish_reasons: &[
         (Stop::End, "COMPLETE"),
@@ -184,5 +184,6 @@ fn cited(block: &Block) -> &[stream_collapse::Json] {
 
 fn call(block: &Block, arguments: &str) -> Object {
     let name = block.as_tool_call().map(|call| call.name);
-    object! {"id": block.id, "type": "function", "function": object! {"name": name, "arguments": arguments}}
+    let function = object! {"name": name, "arguments": arguments};
+    object! {"id": block.id, "type": "function", "function": function}
 }

@@ -14,7 +14,7 @@ pub const WRITER: Writer = Writer {
     id: Need::Optional,
     model: Need::Optional,
     has_choices: true,
-    has_logprobs: true,
+    has_logprobs: |_| true,
     ends_by_finishing: true,
     finish_reasons: &[
         (Stop::End, "STOP"),
@@ -139,9 +139,8 @@ fn parts(block: &Block, stream: Option<&Frames>) -> Vec<Object> {
             }
         }
         Content::ToolCall { name, arguments } => {
-            vec![
-                object! {"functionCall": object! {"id": block.id, "name": name, "args": embed(arguments)}},
-            ]
+            let call = object! {"id": block.id, "name": name, "args": embed(arguments)};
+            vec![object! {"functionCall": call}]
         }
         Content::Audio { mime_type, data, .. }
             if let Some(out) = stream
@@ -163,13 +162,15 @@ fn parts(block: &Block, stream: Option<&Frames>) -> Vec<Object> {
 /// A body has one result, whose lists cover all the tokens.
 fn joined(logprobs: &[Json]) -> Option<Text> {
     let [_, _, ..] = logprobs else { return logprobs.first().map(Text::or_null) };
-    let all = |key| {
+    let all = |key: &str| {
         let lists = logprobs.iter().filter_map(|entry| member(entry.as_str(), key));
         let insides =
             lists.filter_map(|list| Some(list.strip_prefix('[')?.strip_suffix(']')?.to_owned()));
         Text::list(insides.filter(|inside| !inside.is_empty()).map(Text))
     };
     Some(Text::or_null(
-        object! {"topCandidates": all("topCandidates"), "chosenCandidates": all("chosenCandidates")},
+        ["topCandidates", "chosenCandidates"]
+            .iter()
+            .fold(object! {}, |it, key| it.with(key, &all(key))),
     ))
 }

@@ -14,7 +14,7 @@ pub const WRITER: Writer = Writer {
     id: Need::Expected("v1_"),
     model: Need::Optional,
     has_choices: false,
-    has_logprobs: false,
+    has_logprobs: |_| false,
     ends_by_finishing: false,
     finish_reasons: &[
         (Stop::End, "completed"),

@@ -12,7 +12,7 @@ pub const WRITER: Writer = Writer {
     id: Need::NoPlace,
     model: Need::Expected("unknown"),
     has_choices: false,
-    has_logprobs: true,
+    has_logprobs: |_| true,
     ends_by_finishing: false,
     finish_reasons: &[(Stop::End, "stop"), (Stop::Length, "length"), (Stop::ToolCalls, "stop")],
     other_finish_reason: None,
@@ -112,7 +112,6 @@ impl<'a> Lines<'a> {
 
 fn call(block: &Block) -> Option<Object> {
     let call = block.as_tool_call()?;
-    Some(
-        object! {"id": call.id, "function": object! {"name": call.name, "arguments": embed(call.arguments)}},
-    )
+    let function = object! {"name": call.name, "arguments": embed(call.arguments)};
+    Some(object! {"id": call.id, "function": function})
 }

@@ -16,7 +16,7 @@ pub const WRITER: Writer = Writer {
     id: Need::Expected("chatcmpl-"),
     model: Need::Expected("unknown"),
     has_choices: true,
-    has_logprobs: true,
+    has_logprobs: |_| true,
     ends_by_finishing: false,
     finish_reasons: &[
         (Stop::End, "stop"),
@@ -200,11 +200,12 @@ impl Chunks<'_> {
 }
 
 pub fn call(block: &Block, arguments: &str) -> Object {
+    let name = block.as_tool_call().map(|call| call.name);
     let signed = |signature| object! {"google": object! {"thought_signature": signature}};
     object! {
         "id": block.id,
         "type": "function",
-        "function": object! {"name": block.as_tool_call().map(|call| call.name), "arguments": arguments},
+        "function": object! {"name": name, "arguments": arguments},
         "extra_content": block.signature.as_ref().map(signed),
     }
 }

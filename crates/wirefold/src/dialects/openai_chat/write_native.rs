@@ -87,7 +87,8 @@ fn content(blocks: &[Block]) -> Object {
             Content::Reasoning { text } => {
                 is_plain = false;
                 let thinking = [object! {"type": "text", "text": text}];
-                Text::or_null(object! {"type": "thinking", "thinking": thinking, "signature": block.signature})
+                let part = object! {"type": "thinking", "thinking": thinking};
+                Text::or_null(part.with("signature", &block.signature))
             }
             _ => continue,
         });

@@ -1,3 +1,5 @@
+use std::mem;
+
 use stream_collapse::{Block, Content, Kind, Stop};
 
 use super::write_item::{Item, Sort, items};
@@ -14,7 +16,7 @@ pub const WRITER: Writer = Writer {
     id: Need::Expected("resp_"),
     model: Need::Expected("unknown"),
     has_choices: false,
-    has_logprobs: true,
+    has_logprobs: |blocks| blocks.iter().any(|block| block.kind() == Kind::Text),
     ends_by_finishing: false,
     finish_reasons: &[
         (Stop::End, "completed"),
@@ -52,7 +54,7 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
             Slot { id: Need::Expected("rs_"), ..Slot::PLAIN }
         }
         Content::ToolCall { .. } => {
-            Slot { id: Need::Expected("call_"), extras: &["namespace"], ..Slot::PLAIN }
+            Slot { id: Need::Expected("call_"), extras: &["namespace", "item_id"], ..Slot::PLAIN }
         }
         Content::WebSearch { .. } => Slot { id: Need::Optional, ..Slot::PLAIN },
         Content::Other { kind, raw }
@@ -65,7 +67,7 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
 }
 
 fn stream(draft: &Draft, out: &mut Frames) {
-    let items = items(draft);
+    let items = items(draft, Form::Stream);
     if !draft.is_only_error() {
         // With no ending to come, the usage has nowhere else to go.
         let usage = draft.usage.as_ref().filter(|_| !draft.has_finished());
@@ -110,6 +112,7 @@ fn send(name: &str, event: Object, out: &mut Frames) {
 
 fn stream_item(index: usize, item: &Item<'_>, is_done: bool, out: &mut Frames) {
     send("response.output_item.added", object! {"output_index": index, "item": item.added()}, out);
+    let mut logprobs = item.logprobs;
     let place = object! {"item_id": item.id(), "output_index": index};
     for (position, (block, part)) in item.blocks.iter().zip(item.parts()).enumerate() {
         let is_done = is_done || position + 1 < item.blocks.len();
@@ -142,7 +145,8 @@ fn stream_item(index: usize, item: &Item<'_>, is_done: bool, out: &mut Frames) {
             emit(holder, "added", object! {"part": part}, out);
         }
         for piece in out.pieces(text) {
-            emit(subject, "delta", object! {"delta": piece, "logprobs": no_logprobs}, out);
+            let logprobs = no_logprobs.as_ref().map(|_| mem::take(&mut logprobs));
+            emit(subject, "delta", object! {"delta": piece, "logprobs": logprobs}, out);
         }
         if let Content::Text { citations, .. } = &block.content {
             for (index, citation) in citations.iter().enumerate() {
@@ -174,7 +178,7 @@ fn native(draft: &Draft) -> Object {
         None if draft.has_finished() => draft.finish_reason(),
         None => Some("in_progress"),
     };
-    finished(draft, status, &items(draft))
+    finished(draft, status, &items(draft, Form::Native))
 }
 
 fn finished(draft: &Draft, status: Option<&str>, items: &[Item<'_>]) -> Object {

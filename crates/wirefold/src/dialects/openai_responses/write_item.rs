@@ -2,12 +2,13 @@
 
 use stream_collapse::{Block, Content, Json, Kind};
 
-use crate::encode::{Draft, Object, Text, is_json, object, string};
+use crate::encode::{Draft, Form, Object, Text, is_json, object, string};
 
 pub struct Item<'a> {
     pub sort: Sort,
     /// At least one.
     pub blocks: &'a [Block],
+    form: Form,
     pub logprobs: &'a [Json],
 }
 
@@ -22,7 +23,7 @@ pub enum Sort {
     Whole,
 }
 
-pub fn items(draft: &Draft) -> Vec<Item<'_>> {
+pub fn items(draft: &Draft, form: Form) -> Vec<Item<'_>> {
     let are_one = |first: &Block, next: &Block| {
         let sort = sort(first, draft);
         matches!(sort, Sort::Message | Sort::Reasoning)
@@ -36,7 +37,7 @@ pub fn items(draft: &Draft) -> Vec<Item<'_>> {
         let blocks: &[Block] = blocks;
         let has_text = blocks.iter().any(|block| block.kind() == Kind::Text);
         let logprobs = logprobs.take_if(|_| has_text).unwrap_or_default();
-        Item { sort: sort(&blocks[0], draft), blocks, logprobs }
+        Item { sort: sort(&blocks[0], draft), blocks, form, logprobs }
     };
     draft.blocks().chunk_by(are_one).map(item).collect()
 }
@@ -77,9 +78,14 @@ fn built_in_field(name: &str, arguments: &str) -> Option<&'static str> {
 }
 
 impl Item<'_> {
-    /// A result keeps only a call's `call_id`, which serves for its item too.
-    pub fn id(&self) -> Option<&str> {
-        self.blocks[0].id.as_deref()
+    /// Events must name their item, so a call that has no item id goes by its `call_id`.
+    pub fn id(&self) -> Option<Text> {
+        let first = &self.blocks[0];
+        let stand_in = first
+            .id
+            .as_ref()
+            .filter(|_| self.form == Form::Stream || first.kind() != Kind::ToolCall);
+        first.extra.get("item_id").map(Text::or_null).or(stand_in.map(Text::or_null))
     }
 
     /// The item as it is announced.
@@ -93,9 +99,7 @@ impl Item<'_> {
             Sort::Function | Sort::Custom => self.call(""),
             Sort::Whole => return self.done(),
         };
-        object! {"id": self.id(), "status": "in_progress"}
-            .and(item)
-            .and(Object::of(&self.blocks[0].extra))
+        object! {"id": self.id(), "status": "in_progress"}.and(item).and(self.extras())
     }
 
     pub fn done(&self) -> Object {
@@ -112,12 +116,16 @@ impl Item<'_> {
                 self.added().and(object! {"summary": self.parts(), "encrypted_content": encrypted})
             }
             (_, Content::ToolCall { arguments, .. }) => {
-                object! {"status": "completed"}.and(self.call(arguments)).and(Object::of(&first.extra))
+                object! {"status": "completed"}.and(self.call(arguments)).and(self.extras())
             }
-            (_, Content::WebSearch { query, raw }) => Object::parse(raw.as_str()).unwrap_or_else(|| {
-                let action = object! {"type": "search", "query": query};
-                object! {"id": self.id(), "type": "web_search_call", "status": "completed", "action": action}
-            }),
+            (_, Content::WebSearch { query, raw }) => {
+                Object::parse(raw.as_str()).unwrap_or(object! {
+                    "id": self.id(),
+                    "type": "web_search_call",
+                    "status": "completed",
+                    "action": object! {"type": "search", "query": query},
+                })
+            }
             (_, Content::Other { raw, .. }) => Object::parse(raw.as_str()).unwrap_or_default(),
             _ => object! {},
         }
@@ -141,19 +149,23 @@ impl Item<'_> {
         self.blocks.iter().map(part).collect()
     }
 
+    fn extras(&self) -> Object {
+        let extra = &self.blocks[0].extra;
+        object! {"phase": extra.get("phase"), "namespace": extra.get("namespace")}
+    }
+
     fn call(&self, arguments: &str) -> Object {
-        let (id, name) = (self.id(), self.blocks[0].as_tool_call().map_or("", |call| call.name));
-        match (self.sort, built_in_field(name, arguments)) {
+        let name = self.blocks[0].as_tool_call().map_or("", |call| call.name);
+        let call = match (self.sort, built_in_field(name, arguments)) {
             (Sort::Whole, Some(field)) => {
                 let execution = (name == "tool_search_call").then_some("client");
-                object! {"id": id, "type": name, "call_id": id, "execution": execution, field: Json::new(arguments)}
+                object! {"type": name, "execution": execution, field: Json::new(arguments)}
             }
             (Sort::Custom, _) => {
-                object! {"id": id, "type": "custom_tool_call", "call_id": id, "name": name, "input": arguments}
+                object! {"type": "custom_tool_call", "name": name, "input": arguments}
             }
-            _ => {
-                object! {"id": id, "type": "function_call", "call_id": id, "name": name, "arguments": arguments}
-            }
-        }
+            _ => object! {"type": "function_call", "name": name, "arguments": arguments},
+        };
+        object! {"id": self.id(), "call_id": self.blocks[0].id}.and(call)
     }
 }
