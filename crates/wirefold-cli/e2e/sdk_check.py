@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -45,7 +46,7 @@ SAMPLES = [
 ]
 FAILED = result(PROSE, None, outcome="error", error={"message": FAILURE})
 
-SETTINGS = """background frequency_penalty instructions max_output_tokens metadata
+SETTINGS = """background conversation frequency_penalty instructions max_output_tokens metadata
 presence_penalty previous_response_id prompt_cache_retention reasoning store temperature text
 tool_choice tools top_logprobs top_p truncation"""
 EMPTY_TEXT = {"type": "text", "text": ""}
@@ -53,7 +54,7 @@ EMPTY_TEXT = {"type": "text", "text": ""}
 KNOWN_DIFFERENCES: dict[str, list[str]] = {
     "anthropic": [],
     "openai-chat": ["choices.N.message.tool_calls.N.index", "moderation", "usage (ours only)"],
-    "openai-responses": [*SETTINGS.split(), "completed_at", "moderation", "tool_usage", "output.N.encrypted_content", "output.N.id"],
+    "openai-responses": [*SETTINGS.split(), "completed_at", "moderation", "tool_usage", "output.N.encrypted_content", "output.N.id", "output.N.content.N.logprobs.N.logprob"],
 }
 
 
@@ -171,6 +172,7 @@ def main() -> int:
     comparisons = parser.parse_args().compare
     if unknown := {dialect for dialect, *_ in comparisons} - ACCUMULATORS.keys():
         parser.error(f"no SDK accumulates {', '.join(unknown)}")
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"

@@ -31,8 +31,14 @@ pub fn result(u: &mut Unstructured<'_>) -> Result<Collapsed> {
         let stop = *u.choose(&[end, end, "length", "filtered", "other"])?;
         let stop = (outcome == "complete" || u.ratio(1, 4)?).then_some(stop);
         let reason = stop.map(|stop| format!("its_{stop}"));
-        choices
-            .push(json!({"index": index, "blocks": blocks, "stop": stop, "finish_reason": reason}));
+        let logprobs = vec![json!({"token": "a", "logprob": -0.5}); u.int_in_range(0..=2)?];
+        choices.push(json!({
+            "index": index,
+            "blocks": blocks,
+            "stop": stop,
+            "finish_reason": reason,
+            "logprobs": logprobs,
+        }));
     }
     let [fresh, cached, said, thought]: [u16; 4] = u.arbitrary()?;
     let usage = json!({

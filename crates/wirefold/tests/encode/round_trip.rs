@@ -72,12 +72,13 @@ fn summary(result: &Collapsed) -> Vec<String> {
     finishes.chain(rest).collect()
 }
 
-/// Arguments that a body holds as an object lose the spaces between their tokens.
-fn blocks(result: &Collapsed, compact_arguments: bool) -> Vec<String> {
+/// A body is one line, so arguments that it holds as an object lose their line breaks.
+fn blocks(result: &Collapsed, in_body: bool) -> Vec<String> {
     let describe = |block: &Block| {
         let mut block = block.clone();
         if let Content::ToolCall { arguments, .. } = &mut block.content
-            && compact_arguments
+            && in_body
+            && arguments.contains(['\n', '\r'])
         {
             *arguments = Json::new(arguments).into();
         }

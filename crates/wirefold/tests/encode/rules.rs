@@ -86,7 +86,7 @@ fn an_edited_count_or_message_outranks_what_was_sent() {
     result.usage.as_mut().unwrap().input_tokens = Some(2);
     result.error.as_mut().unwrap().message = "revoked".to_owned();
     let encoded = Encoder::new(Dialect::OpenAiChat).encode(&result);
-    assert!(text(&encoded).contains(r#""usage":{"cost":0.10,"prompt_tokens":2}"#));
+    assert!(text(&encoded).contains(r#""usage":{"prompt_tokens":2,"cost":0.10}"#));
     assert!(text(&encoded).ends_with("data: {\"error\":{\"message\":\"revoked\"}}\n\n"));
 }
 

@@ -53,12 +53,9 @@ pub const WRITER: Writer = Writer {
 };
 
 /// A body is read in this order: reasoning details, content, audio, calls.
-fn slot(block: &Block, form: Form) -> Option<Slot> {
+fn slot(block: &Block, _: Form) -> Option<Slot> {
     let prose = Slot { runs_on: true, sections: 1..=1, ..Slot::PLAIN };
     Some(match &block.content {
-        Content::Text { .. } if form == Form::Native => {
-            Slot { citations: Citations::OnMessage, ..prose }
-        }
         Content::Text { .. } => Slot { citations: Citations::OnBlock, ..prose },
         Content::Refusal { .. } => prose,
         Content::Reasoning { .. } => Slot { signature: true, sections: 0..=1, ..prose },

@@ -78,7 +78,8 @@ fn content(blocks: &[Block]) -> Object {
                 is_plain &= refusal.is_none();
                 text.get_or_insert_default().push_str(more);
                 annotations.extend(citations);
-                Text::or_null(object! {"type": "text", "text": more})
+                let cited = Text::list(citations);
+                Text::or_null(object! {"type": "text", "text": more, "annotations": cited})
             }
             Content::Refusal { text: more } => {
                 refusal.get_or_insert_default().push_str(more);
@@ -93,16 +94,15 @@ fn content(blocks: &[Block]) -> Object {
             _ => continue,
         });
     }
-    let content = if is_plain {
-        object! {
-            "content": Text::or_null(text),
-            "refusal": Text::or_null(refusal),
-            "executed_tools": Text::list(tools),
-        }
-    } else {
-        object! {"content": parts, "refusal": Text::null()}
-    };
-    content.with("annotations", &Text::list(annotations))
+    if !is_plain {
+        return object! {"content": parts, "refusal": Text::null()};
+    }
+    object! {
+        "content": Text::or_null(text),
+        "refusal": Text::or_null(refusal),
+        "annotations": Text::list(annotations),
+        "executed_tools": Text::list(tools),
+    }
 }
 
 /// A message has room for one piece of audio.
