@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import openai
+
 from harness import require
 from sdk_readers import ACCUMULATORS, READERS
 
@@ -53,8 +54,20 @@ EMPTY_TEXT = {"type": "text", "text": ""}
 # Where a native body may differ from what the SDK builds. docs/encoding.md says why.
 KNOWN_DIFFERENCES: dict[str, list[str]] = {
     "anthropic": [],
-    "openai-chat": ["choices.N.message.tool_calls.N.index", "moderation", "usage (ours only)"],
-    "openai-responses": [*SETTINGS.split(), "completed_at", "moderation", "tool_usage", "output.N.encrypted_content", "output.N.id", "output.N.content.N.logprobs.N.logprob"],
+    "openai-chat": [
+        "choices.N.message.tool_calls.N.index",
+        "moderation",
+        "usage (ours only)",
+    ],
+    "openai-responses": [
+        *SETTINGS.split(),
+        "completed_at",
+        "moderation",
+        "tool_usage",
+        "output.N.encrypted_content",
+        "output.N.id",
+        "output.N.content.N.logprobs.N.logprob",
+    ],
 }
 
 
@@ -87,7 +100,9 @@ class Server(HTTPServer):
             self.media_type = "application/vnd.amazon.eventstream"
         else:
             is_lines = dialect == "ollama"
-            self.media_type = "application/x-ndjson" if is_lines else "text/event-stream"
+            self.media_type = (
+                "application/x-ndjson" if is_lines else "text/event-stream"
+            )
 
 
 def wirefold(*args: str, stdin: bytes) -> bytes:
@@ -121,7 +136,9 @@ def differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in ours.keys() | theirs.keys():
             yield from differences(ours.get(key), theirs.get(key), f"{path}.{key}")
-    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+    elif (
+        isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs)
+    ):
         for our, their in zip(ours, theirs, strict=True):
             yield from differences(our, their, f"{path}.N")
     elif ours != theirs and not (ours in (None, []) and theirs in (None, [])):
@@ -140,7 +157,9 @@ def compare(dialect: str, files: list[str], server: Server, url: str) -> bool:
         native = wirefold("encode", "--dialect", dialect, "--native", stdin=collapsed)
         server.load(dialect, stream, True)
         try:
-            built = ACCUMULATORS[dialect](url, True).to_dict(mode="json", warnings=False)
+            built = ACCUMULATORS[dialect](url, True).to_dict(
+                mode="json", warnings=False
+            )
         except (TypeError, RuntimeError, openai.OpenAIError) as error:
             print(f"{file}: not compared, since the SDK fails on it: {error!r:.80}")
             continue

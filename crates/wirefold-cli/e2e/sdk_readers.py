@@ -49,7 +49,10 @@ def response(url: str, streams: bool) -> Any:
 
 def message(url: str, streams: bool) -> Any:
     client = anthropic.Anthropic(
-        base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=not streams
+        base_url=url,
+        api_key=KEY,
+        max_retries=0,
+        _strict_response_validation=not streams,
     )
     if not streams:
         return client.messages.create(**CHAT, max_tokens=9)
@@ -94,7 +97,9 @@ def read_gemini(url: str, streams: bool) -> Answer:
 
 def read_gemini_interactions(url: str, streams: bool) -> Answer:
     with genai.Client(api_key=KEY, http_options={"base_url": url}) as client:
-        reply: Any = client.interactions.create(model="m", input="Hello", stream=streams)
+        reply: Any = client.interactions.create(
+            model="m", input="Hello", stream=streams
+        )
         if not streams:
             outputs = [s for s in reply.steps if s.type == "model_output"]
             return "".join(c.text for s in outputs for c in s.content), [

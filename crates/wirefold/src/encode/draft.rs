@@ -71,10 +71,10 @@ impl Draft {
         !self.has_finished() && position + 1 == self.blocks().len()
     }
 
-    /// Whether there is nothing to write but an error.
-    pub fn is_only_error(&self) -> bool {
-        let has_more = !self.choices.is_empty() || self.usage.is_some() || self.id.is_some();
-        self.error.is_some() && !has_more
+    /// Whether the stream failed or broke off before its first event.
+    pub fn never_started(&self) -> bool {
+        let has_metadata = self.id.is_some() || self.model.is_some() || !self.extra.is_empty();
+        !self.is_complete && !has_metadata && self.choices.is_empty() && self.usage.is_none()
     }
 
     /// After its finish reasons, only a cut frame can show that a stream is truncated.

@@ -197,3 +197,12 @@ fn an_error_with_no_dialect_has_a_native_body() {
     let result = collapse(None, body.as_bytes());
     assert_eq!((result.dialect, text(&result.to_native())), (None, body));
 }
+
+#[test]
+fn a_gemini_body_joins_its_log_probabilities() {
+    let mut result = result(Dialect::Gemini, json!([]));
+    let entry = Json::new(r#"{"chosenCandidates":[{"token":"a"}],"logProbabilitySum":-0.25}"#);
+    result.choices[0].logprobs = vec![entry; 2];
+    let joined = r#"{"chosenCandidates":[{"token":"a"},{"token":"a"}],"logProbabilitySum":-0.5}"#;
+    assert!(text(&result.to_native()).contains(joined));
+}

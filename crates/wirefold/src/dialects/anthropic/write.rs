@@ -73,7 +73,7 @@ fn stream(draft: &Draft, out: &mut Frames) {
 
 /// Everything but the error. `last` holds more members for `message_stop`.
 pub fn events(draft: &Draft, last: Object, out: &mut Frames) {
-    if draft.is_only_error() {
+    if draft.never_started() {
         return;
     }
     let usage = draft.usage.clone().unwrap_or_default();

@@ -69,7 +69,7 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 }
 
 fn stream(draft: &Draft, out: &mut Frames) {
-    if !draft.is_only_error() {
+    if !draft.never_started() {
         out.event("messageStart", &object! {"role": "assistant"});
     }
     for (index, block) in draft.blocks().iter().enumerate() {

@@ -61,8 +61,8 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 }
 
 fn stream(draft: &Draft, out: &mut Frames) {
-    if let Some(error) = draft.error.as_ref().filter(|_| draft.is_only_error() && draft.is_own) {
-        return out.typed("error", object! {"error": error.value});
+    if draft.never_started() && draft.is_own {
+        return draft.error.iter().for_each(|it| out.typed("error", object! {"error": it.value}));
     }
     let delta = |message| object! {"delta": object! {"message": message}};
     let identity = object! {"id": draft.id, "model": draft.model};

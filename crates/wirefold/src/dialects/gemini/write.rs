@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
+
 use stream_collapse::{Block, Choice, Content, Json, Stop};
 
 use crate::encode::{
-    Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer, embed, member,
-    object,
+    Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer, embed, object,
 };
 use crate::op::Accounting;
 
@@ -86,7 +87,7 @@ fn stream(draft: &Draft, out: &mut Frames) {
             out.data(&object! {"candidates": [candidate]}.and(identity(draft)));
         }
     }
-    if !draft.is_only_error() {
+    if !draft.never_started() {
         out.data(&response(draft, last));
     }
     if let Some(error) = &draft.error {
@@ -159,18 +160,22 @@ fn parts(block: &Block, stream: Option<&Frames>) -> Vec<Object> {
     parts
 }
 
-/// A body has one result, whose lists cover all the tokens.
+/// A body has one result for all the tokens: lists are joined, and sums are added.
 fn joined(logprobs: &[Json]) -> Option<Text> {
     let [_, _, ..] = logprobs else { return logprobs.first().map(Text::or_null) };
-    let all = |key: &str| {
-        let lists = logprobs.iter().filter_map(|entry| member(entry.as_str(), key));
-        let insides =
-            lists.filter_map(|list| Some(list.strip_prefix('[')?.strip_suffix(']')?.to_owned()));
-        Text::list(insides.filter(|inside| !inside.is_empty()).map(Text))
+    let entries: Vec<_> = logprobs.iter().filter_map(|it| Object::parse(it.as_str())).collect();
+    let mut columns = BTreeMap::<_, Vec<_>>::new();
+    for (name, json) in entries.iter().flat_map(Object::members) {
+        columns.entry(name).or_default().push(json);
+    }
+    let join = |values: &[&str]| {
+        let sum: Option<f64> = values.iter().map(|json| json.parse::<f64>().ok()).sum();
+        let items = values.iter().map(|json| {
+            json.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(json).to_owned()
+        });
+        let list = || Text::list(items.filter(|items| !items.is_empty()).map(Text));
+        sum.filter(|sum| sum.is_finite()).map(|sum| Text(sum.to_string())).or_else(list)
     };
-    Some(Text::or_null(
-        ["topCandidates", "chosenCandidates"]
-            .iter()
-            .fold(object! {}, |it, key| it.with(key, &all(key))),
-    ))
+    let all = columns.iter().map(|(name, values)| object! {name: join(values)});
+    Some(Text::or_null(all.fold(object! {}, Object::and)))
 }

@@ -64,7 +64,7 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 }
 
 fn stream(draft: &Draft, out: &mut Frames) {
-    if !draft.is_only_error() {
+    if !draft.never_started() {
         // With no ending to come, the usage has nowhere else to go.
         let usage = draft.usage.as_ref().filter(|_| !draft.has_finished());
         let created = interaction(draft, Some("in_progress")).with("usage", &usage);

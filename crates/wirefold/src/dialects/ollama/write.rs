@@ -54,7 +54,7 @@ fn stream(draft: &Draft, out: &mut Frames) {
     }
     let has_more =
         !draft.logprobs().is_empty() || draft.choice().is_some_and(|it| !it.extra.is_empty());
-    if draft.has_finished() || has_more || out.count() == 0 && !draft.is_only_error() {
+    if draft.has_finished() || has_more || out.count() == 0 && !draft.never_started() {
         out.data(&lines.last("", object! {}));
     }
     if let Some(error) = &draft.error {

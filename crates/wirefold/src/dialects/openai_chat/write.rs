@@ -83,7 +83,7 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
 }
 
 fn stream(draft: &Draft, out: &mut Frames) {
-    if !draft.is_only_error() {
+    if !draft.never_started() {
         let head = head(draft, "chat.completion.chunk");
         for choice in &draft.choices {
             Chunks { head: &head, index: choice.index, out }.choice(choice);

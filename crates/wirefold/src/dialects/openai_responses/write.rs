@@ -68,7 +68,7 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
 
 fn stream(draft: &Draft, out: &mut Frames) {
     let items = items(draft, Form::Stream);
-    if !draft.is_only_error() {
+    if !draft.never_started() {
         // With no ending to come, the usage has nowhere else to go.
         let usage = draft.usage.as_ref().filter(|_| !draft.has_finished());
         let response = response(draft, Some("in_progress"), &[]).with("usage", &usage);
@@ -173,7 +173,7 @@ fn stream_item(index: usize, item: &Item<'_>, is_done: bool, out: &mut Frames) {
 
 fn native(draft: &Draft) -> Object {
     let status = match &draft.error {
-        Some(error) if draft.is_only_error() => return object! {"error": error.value},
+        Some(error) if draft.never_started() => return object! {"error": error.value},
         Some(_) => Some("failed"),
         None if draft.has_finished() => draft.finish_reason(),
         None => Some("in_progress"),
