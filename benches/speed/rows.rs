@@ -196,12 +196,10 @@ fn versus_no_cache(name: &str, streams: Streams) -> Row {
     )
 }
 
-/// Each reader gives the total length of what it lends.
-fn agreeing(
-    name: String,
-    streams: &Streams,
-    readers: Vec<(&'static str, Box<dyn Fn(&Frames) -> usize>)>,
-) -> Row {
+/// It gives the total length of what it lends.
+type Reader = (&'static str, Box<dyn Fn(&Frames) -> usize>);
+
+fn agreeing(name: String, streams: &Streams, readers: Vec<Reader>) -> Row {
     let lengths: Vec<_> = readers.iter().map(|(_, read)| read(&streams[0].1)).collect();
     assert!(lengths.iter().all(|&len| len > 0 && len == lengths[0]), "{name}: {lengths:?}");
     let mut all =

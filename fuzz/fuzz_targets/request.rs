@@ -2,5 +2,6 @@
 
 #[path = "../../crates/wirefold-request/tests/fuzz_request.rs"]
 mod body;
+mod defaults;
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| body::check(data));
+libfuzzer_sys::fuzz_target!(init: defaults::apply(), |data: &[u8]| body::check(data));

@@ -173,7 +173,7 @@ fn what_cannot_be_read_gives_no_output_and_says_why() {
         (b"", "malformed JSON"),
         (br#"{"prompt": "hi"}"#, "unknown request shape"),
         (b"{\0}\0", "UTF-16 without a byte-order mark"),
-        (b"\x1f\x8b\x08", "bad gzip data"),
+        (b"\x1f\x8b\x08", "the gzip data is cut off"),
     ];
     for (input, why) in cases {
         for command in ["check --provider openai --json", "translate"] {

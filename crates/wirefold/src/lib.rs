@@ -35,6 +35,7 @@
 #![forbid(unsafe_code)]
 
 mod assemble;
+mod backlog;
 mod builder;
 mod collapsed;
 mod collapser;

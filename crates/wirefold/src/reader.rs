@@ -7,10 +7,11 @@ use json_shape::{Cache, Document, Ref};
 use stream_collapse::Response;
 
 use crate::assemble::{Assembler, Listener};
+use crate::backlog::Backlog;
 use crate::dialects::ops::Ops;
 use crate::dialects::{Dialect, EndMarker, Framing, Payload, Spec};
 use crate::errors::reported_error;
-use crate::limits::{Limit, MAX_BACKLOG};
+use crate::limits::Limit;
 use crate::replay::{Bounds, Replayer};
 
 /// Where a payload came from.
@@ -46,14 +47,6 @@ pub(crate) struct Reader {
     ops: Ops,
     unwrapped: Vec<u8>,
     backlog: Backlog,
-}
-
-/// What came before the dialect was known.
-#[derive(Debug, Default)]
-struct Backlog {
-    payloads: Vec<(Vec<u8>, String, Carrier, u64)>,
-    size: usize,
-    has_done: bool,
 }
 
 impl Reader {
@@ -252,23 +245,14 @@ impl Reader {
         if let Some(error) = reported_error(event) {
             self.assembler.fail(error.raw().bytes(), None, listener);
         }
-        let entry = (payload.to_owned(), source.label.to_owned(), source.carrier, source.offset);
-        self.backlog.size += size_of_val(&entry) + payload.len() + source.label.len();
-        if self.backlog.size > MAX_BACKLOG && !self.backlog.payloads.is_empty() {
-            return self.assembler.stop_at(Limit::Detection, source.offset);
+        if !self.backlog.keep(payload, source) {
+            self.assembler.stop_at(Limit::Detection, source.offset);
         }
-        self.backlog.payloads.push(entry);
     }
 
     fn catch_up(&mut self, listener: &mut Listener<'_>) {
         let backlog = mem::take(&mut self.backlog);
-        for (payload, label, carrier, offset) in &backlog.payloads {
-            self.read(
-                payload,
-                Source { offset: *offset, frame: None, label, carrier: *carrier },
-                listener,
-            );
-        }
+        backlog.payloads().for_each(|(payload, source)| self.read(payload, source, listener));
         if backlog.has_done {
             self.read_done();
         }

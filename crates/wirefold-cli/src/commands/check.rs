@@ -1,4 +1,3 @@
-pub(super) mod input;
 pub(super) mod options;
 pub(super) mod output;
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use wirefold::{Collapsed, Dialect, Encoder};
 
-use super::check::input;
+use crate::input;
 use crate::terminal;
 
 const DEFAULT_PIECE_SIZE: NonZeroUsize = NonZeroUsize::new(Encoder::DEFAULT_PIECE_SIZE).unwrap();
@@ -56,6 +56,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn read(path: &Path) -> anyhow::Result<Collapsed> {
-    let json = input::read_request(path)?;
+    let json = input::read_document(path)?;
     serde_json::from_slice(&json).context("not a result, as `wirefold collapse` prints one")
 }

@@ -1,15 +1,15 @@
 //! One module for each subcommand.
 
+mod check;
 mod collapse;
-mod inspect;
+mod completions;
 mod encode;
+mod export;
+mod inspect;
 mod record;
 mod replay;
-mod export;
 mod sniff;
-mod check;
 mod translate;
-mod completions;
 
 use std::process::ExitCode;
 

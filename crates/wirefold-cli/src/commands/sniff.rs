@@ -7,7 +7,8 @@ use anyhow::ensure;
 use media_sniff::{Attachment, MediaType, Progress};
 use serde::Serialize;
 
-use super::check::{input, output};
+use super::check::output;
+use crate::input;
 use crate::terminal;
 
 /// Tell what each file really is: an image and its size, text and its encoding, or binary

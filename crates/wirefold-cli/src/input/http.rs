@@ -18,15 +18,17 @@ pub struct Head {
 }
 
 impl Head {
-    /// Reads a head if one comes next. Lines may end in CRLF or LF.
+    /// Reads a head if one comes next, also that of a saved request. Lines may end in CRLF or LF.
     pub fn read(source: &mut Source) -> anyhow::Result<Option<Self>> {
-        if !source.starts_with(b"HTTP/") {
+        let is_request = source.starts_with(b"POST /") || source.starts_with(b"POST http");
+        if !is_request && !source.starts_with(b"HTTP/") {
             return Ok(None);
         }
         let end = source.skipped().offset + MAX_HEAD;
         let line = source.skip_line(MAX_HEAD);
         let code = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).nth(1);
-        let Some(status) = code.and_then(|code| StatusCode::from_bytes(code).ok()) else {
+        let status = code.and_then(|code| StatusCode::from_bytes(code).ok());
+        let Some(status) = status.or(is_request.then_some(StatusCode::OK)) else {
             anyhow::bail!("this starts like an HTTP response, but has no status code");
         };
         let mut head = Self { status, is_chunked: false, coding: None };

@@ -1,6 +1,7 @@
 //! Reads a response as people save it, as it arrives and in bounded memory.
 
 mod chunked;
+mod document;
 mod gzip;
 mod http;
 mod look;
@@ -20,6 +21,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wirefold::Dialect;
 use wirefold_tape::Tape;
 
+pub use self::document::{MAX_BYTES, read_document};
 use self::http::Head;
 pub use self::reading::{Finished, Reading};
 pub use self::source::Position;
@@ -52,6 +54,12 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
 }
 
+/// Opens a file as it is, or standard input for `-`.
+pub fn open(path: &Path) -> anyhow::Result<Box<dyn Read>> {
+    ensure!(path == "-" || !path.is_dir(), "this is a directory; name the files in it");
+    Ok(if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
+}
+
 /// Reads `--dialect`, so that help and completions list the names.
 pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
     PossibleValuesParser::new(Dialect::ALL.iter().map(|dialect| dialect.name()))
@@ -61,10 +69,7 @@ pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
 impl Input {
     /// Opens a file, or standard input for `-`, and reads up to the start of the body.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        ensure!(path == "-" || !path.is_dir(), "this is a directory; name the files in it");
-        let file: Box<dyn Read> =
-            if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
-        Self::unwrap(Source::new(file, MAX_UNPACKED))
+        Self::unwrap(Source::new(open(path)?, MAX_UNPACKED))
     }
 
     /// Waits only if no byte is at hand.

@@ -2,5 +2,6 @@
 
 mod collapse;
 mod inspect;
+mod readme;
 mod saved;
 mod support;

@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 use json_shape::{Document, Raw, Ref, Values};
 use stream_collapse::Kind;
 
+use super::Fault;
 use super::arguments::{self, Arguments};
 use super::audio::Tracks;
 use super::calls::{Calls, Piece};
+use super::dispatch::word;
 use super::ledger::{ENTRY, Retention};
 use super::message::At;
 use super::numbering::Numbering;
 use super::text::as_text;
 use super::writer::{Opening, Writer};
-use super::{Fault, word};
 use crate::op::{CallPiece, Key, Op, Target};
 
 #[derive(Debug, Default)]

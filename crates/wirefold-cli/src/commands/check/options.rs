@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wirefold_request::{Limits, Provider};
 
-use super::input;
+use crate::input;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -40,7 +40,7 @@ impl Options {
     }
 
     pub fn read_request(&self) -> anyhow::Result<Vec<u8>> {
-        input::read_request(&self.request).with_context(|| format!("cannot read {}", self.name()))
+        input::read_document(&self.request).with_context(|| format!("cannot read {}", self.name()))
     }
 
     /// What to call the request in a message.
