@@ -29,12 +29,19 @@ impl<'a> Value<'a> {
     /// An object's member.
     #[inline(always)]
     pub fn get(self, name: &str) -> Self {
+        if self.may_have(name) {
+            Self::new(self.document, self.find(name))
+        } else {
+            self.at(ABSENT)
+        }
+    }
+
+    /// False if an object certainly lacks a member. For a constant name, this tests one bit.
+    #[inline(always)]
+    pub fn may_have(self, name: &str) -> bool {
         let end = |byte: Option<&u8>| byte.copied().unwrap_or(b'"');
         let bit = key_bit(end(name.as_bytes().first()), end(name.as_bytes().last()), name.len());
-        if self.read().keys & bit == 0 {
-            return self.at(ABSENT);
-        }
-        Self::new(self.document, self.find(name))
+        self.read().keys & bit != 0
     }
 
     /// This value if it is present, or else `other`.
@@ -225,25 +232,30 @@ impl<'a> Value<'a> {
     /// Searches backwards, so that the last of two equal names counts.
     #[inline(always)]
     fn find(self, name: &str) -> &'a Node {
-        let (bytes, mut index) = (self.document.text.as_bytes(), self.node.last_child);
-        loop {
-            let member = self.at(index);
-            let Node { key, key_len, .. } = *member.node;
-            let is_found = if usize::from(key_len) == name.len() && key_len != ODD_KEY {
-                bytes.get(key as usize..key as usize + name.len()) == Some(name.as_bytes())
-            } else {
-                key_len == ODD_KEY && member.has_odd_name(name)
-            };
-            if is_found || index == ABSENT {
-                return member.node;
-            }
-            index = member.node.previous_sibling;
+        if self.node.keys == u64::MAX {
+            return self.find_decoded(name);
         }
+        let (nodes, bytes) = (&self.document.nodes[..], self.document.text.as_bytes());
+        let mut index = self.node.last_child;
+        while index != ABSENT {
+            let node = &nodes[index as usize];
+            let written = || bytes.get(node.key as usize..node.key as usize + name.len());
+            if usize::from(node.key_len) == name.len() && written() == Some(name.as_bytes()) {
+                return node;
+            }
+            index = node.previous_sibling;
+        }
+        &nodes[ABSENT as usize]
     }
 
+    /// For an object with an odd name among its members, which sets all its bits.
     #[cold]
-    fn has_odd_name(self, name: &str) -> bool {
-        self.name() == name
+    fn find_decoded(self, name: &str) -> &'a Node {
+        let mut member = self.at(self.node.last_child);
+        while member.index() != ABSENT && member.name() != name {
+            member = self.at(member.node.previous_sibling);
+        }
+        member.node
     }
 
     #[inline]

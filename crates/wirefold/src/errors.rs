@@ -9,11 +9,14 @@ use crate::dialects::{Dialect, Payload};
 #[inline]
 pub(crate) fn reported_error(payload: Payload<'_>) -> Option<Value<'_>> {
     let json = payload.json;
-    if is_error(json.get("error")) {
-        return Some(json.get("error"));
+    let error = json.get("error");
+    if error.is_present() && is_error(error) {
+        return Some(error);
     }
-    let kinds = [json.get("type"), json.get("event_type"), json.get("object")];
-    let is_error_event = payload.label == "error" || kinds.into_iter().any(|kind| kind.is("error"));
+    let is_error_event = payload.label == "error"
+        || json.get("type").is("error")
+        || json.get("event_type").is("error")
+        || json.get("object").is("error");
     (is_error_event || payload.is_bare && is_error_body(payload)).then_some(json)
 }
 

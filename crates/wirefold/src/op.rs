@@ -52,10 +52,15 @@ pub(crate) enum Op {
         value: Ref,
     },
 
-    /// A numbered block or item starts.
+    /// A numbered block starts afresh.
     Open {
         number: i64,
+    },
+    /// An item of a response's output is announced.
+    AddItem {
+        number: i64,
         id: Option<Ref>,
+        class: Class,
         phase: Option<Ref>,
     },
     Close {
@@ -66,6 +71,7 @@ pub(crate) enum Op {
     Item {
         number: i64,
         id: Option<Ref>,
+        class: Class,
         recap: bool,
     },
     /// The log probabilities of the item, unless they were streamed.
@@ -165,6 +171,14 @@ impl Key {
     pub fn numbered(number: i64) -> Self {
         Self::Numbered { number, part: 0 }
     }
+}
+
+/// What an item is, as far as that helps to tell which streamed item a final one repeats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Message,
+    Reasoning,
+    Tool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -10,6 +10,7 @@ use super::Fault;
 use super::arguments::{self, Arguments};
 use super::audio::Tracks;
 use super::calls::{Calls, Piece};
+use super::digest::Digest;
 use super::dispatch::word;
 use super::ledger::{ENTRY, Retention};
 use super::message::At;
@@ -54,7 +55,7 @@ impl Blocks {
                 self.find(to, out).and_then(|at| out.propose(at, &text(value)))
             }
             Op::Conclude { to, text: value } => {
-                let at = self.find(to, out)?;
+                let at = self.find_to_conclude(to, out)?;
                 if out.message.block(at).kind == Kind::Other {
                     return Ok(());
                 }
@@ -69,7 +70,8 @@ impl Blocks {
                 self.add(to, opening, body.map(|body| values.get(body)), out)
             }
             Op::Sign { to, signature } => {
-                self.find_to_sign(to, out).and_then(|at| out.sign(at, &text(signature)))
+                let signature = text(signature);
+                self.find_to_sign(to, &signature, out).and_then(|at| out.sign(at, &signature))
             }
             Op::Cite { to, citation } => {
                 self.find(to, out).and_then(|at| out.cite(at, values.get(citation).json()))
@@ -133,9 +135,9 @@ impl Blocks {
     }
 
     /// Sends what is kept back for a choice's calls.
-    pub fn settle(&mut self, choice: u64, out: &mut Writer) -> Result<(), Fault> {
+    pub fn settle(&mut self, choice: u64, is_over: bool, out: &mut Writer) -> Result<(), Fault> {
         self.flush_arguments(choice, out)?;
-        self.calls.get_mut(&choice).map_or(Ok(()), |calls| calls.settle(out))
+        self.calls.get_mut(&choice).map_or(Ok(()), |calls| calls.settle(is_over, out))
     }
 
     /// The block for more of something. Only a call cannot open that way.
@@ -151,11 +153,29 @@ impl Blocks {
         self.current.ok_or(NO_CALL)
     }
 
-    fn find_to_sign(&mut self, mut to: Target, out: &mut Writer) -> Result<At, Fault> {
+    /// The index of a part can be off, so a final text is first taken for one that is in progress.
+    fn find_to_conclude(&mut self, to: Target, out: &mut Writer) -> Result<At, Fault> {
+        if let (Key::Numbered { number, .. }, None, Kind::Text) =
+            (to.key, self.known(to, out), to.kind)
+            && let Some(at) = self.numbering.unfinished(number, to.kind, out)
+        {
+            return Ok(*self.current.insert(at));
+        }
+        self.find(to, out)
+    }
+
+    fn find_to_sign(
+        &mut self,
+        mut to: Target,
+        signature: &str,
+        out: &mut Writer,
+    ) -> Result<At, Fault> {
         let known = self.known(to, out);
-        let is_signed = known.is_some_and(|at| !out.message.block(at).signature.is_empty());
+        let is_taken = known
+            .map(|at| out.message.block(at).signature)
+            .is_some_and(|old| !old.is_empty() && old != Digest::of(signature));
         match to.key {
-            Key::Latest if is_signed && to.kind == Kind::Reasoning => to.key = Key::New,
+            Key::Latest if is_taken && to.kind == Kind::Reasoning => to.key = Key::New,
             Key::Numbered { number, .. } if known.is_none() => {
                 let call = self.numbering.get(number, Kind::ToolCall, 0);
                 to.kind = call.map_or(to.kind, |_| Kind::ToolCall);

@@ -1,6 +1,6 @@
 //! Matches OpenAI chat's tool-call deltas to calls. `docs/dialects.md` gives the rules.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use json_shape::{Progress, Raw};
@@ -30,7 +30,7 @@ pub(super) struct Calls {
     by_id: BTreeMap<String, usize>,
     by_index: BTreeMap<i64, usize>,
     /// Calls whose arguments may have been resent rather than continued.
-    suspects: Vec<usize>,
+    suspects: BTreeSet<usize>,
 }
 
 #[derive(Debug)]
@@ -57,15 +57,15 @@ impl Calls {
     #[inline]
     pub fn add(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<Option<At>, Fault> {
         let holder = self.holder(piece.index);
-        let call = match holder {
-            Some(call) if piece.id.is_none() && piece.name.is_none() => call,
+        let (call, repeats) = match holder {
+            Some(call) if piece.id.is_none() && piece.name.is_none() => (call, false),
             _ => match self.select(piece, holder, out)? {
-                Some(call) => call,
+                Some(selected) => selected,
                 None => return Ok(None),
             },
         };
         let at = self.calls[call].at;
-        if let Some(arguments) = piece.arguments {
+        if let Some(arguments) = piece.arguments.filter(|_| !repeats) {
             out.decoded(at, arguments, |out, text| self.add_arguments(call, text, out))?;
         }
         Ok(Some(at))
@@ -77,20 +77,10 @@ impl Calls {
     }
 
     /// Replaces arguments that turn out to have been resent in ever longer pieces.
-    pub fn settle(&mut self, out: &mut Writer) -> Result<(), Fault> {
-        for call in mem::take(&mut self.suspects) {
-            let call = &mut self.calls[call];
-            let Pieces::Growing(last) = mem::replace(&mut call.pieces, Pieces::Unrelated) else {
-                continue;
-            };
-            out.message.ledger.refund(last.len());
-            if !call.is_complete(out) {
-                out.set(call.at, validated(&last))?;
-                (call.pieces, call.progress) = (Pieces::One(Digest::of(&last)), Default::default());
-                call.follow(&last);
-            }
-        }
-        Ok(())
+    pub fn settle(&mut self, is_over: bool, out: &mut Writer) -> Result<(), Fault> {
+        let due =
+            if is_over { (0..self.calls.len()).collect() } else { mem::take(&mut self.suspects) };
+        due.into_iter().try_for_each(|call| self.calls[call].settle(is_over, out))
     }
 
     fn holder(&self, index: Option<i64>) -> Option<usize> {
@@ -100,16 +90,23 @@ impl Calls {
         }
     }
 
-    /// Finds or opens the call for a piece, and takes its id and name. Gives nothing if the piece
-    /// adds nothing.
+    /// Finds or opens the call for a piece, and takes its id and name. Tells too whether the piece
+    /// only repeats the call.
     fn select(
         &mut self,
         piece: Piece<'_>,
         holder: Option<usize>,
         out: &mut Writer,
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<(usize, bool)>, Fault> {
         let candidate = piece.id.and_then(|id| self.by_id.get(id).copied()).or(holder);
         let arguments = piece.arguments.map(as_text).unwrap_or_default();
+        // Another name ends any resending, after which the arguments may prove complete.
+        if let Some(call) =
+            candidate.filter(|&call| piece.name.is_some_and(|name| name != self.calls[call].name))
+            && self.suspects.remove(&call)
+        {
+            self.calls[call].settle(false, out)?;
+        }
         let repeats =
             candidate.is_some_and(|call| self.calls[call].is_repeated(piece, &arguments, out));
         let call = match candidate {
@@ -141,7 +138,7 @@ impl Calls {
             name.push_str(more);
             out.set_name(*at, name)?;
         }
-        Ok((!repeats).then_some(call))
+        Ok(Some((call, repeats)))
     }
 
     fn open(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<usize, Fault> {
@@ -165,13 +162,11 @@ impl Calls {
                 call.pieces = Pieces::One(Digest::of(text));
                 return Ok(());
             }
-            Pieces::One(first) => {
-                self.suspects.push(index);
-                (text.get(..first.len).map(Digest::of) == Some(*first), 0)
-            }
+            Pieces::One(first) => (text.get(..first.len).map(Digest::of) == Some(*first), 0),
             Pieces::Growing(last) => (text.starts_with(last), last.len()),
         };
         out.message.ledger.exchange(held, if grows { text.len() } else { 0 })?;
+        self.suspects.extend(grows.then_some(index));
         call.pieces = if grows { Pieces::Growing(text.to_owned()) } else { Pieces::Unrelated };
         Ok(())
     }
@@ -181,6 +176,24 @@ impl Calls {
 const MAX_NAME: usize = 1024;
 
 impl Call {
+    /// Until the stream is over, more may come, so only a last piece that is whole JSON is taken.
+    fn settle(&mut self, is_over: bool, out: &mut Writer) -> Result<(), Fault> {
+        let Pieces::Growing(last) = &mut self.pieces else { return Ok(()) };
+        let mut alone = Progress::default();
+        alone.push(last);
+        if !is_over && !alone.is_complete() {
+            return Ok(());
+        }
+        let last = mem::take(last);
+        self.pieces = Pieces::Unrelated;
+        out.message.ledger.refund(last.len());
+        if !self.is_complete(out) {
+            out.set(self.at, validated(&last))?;
+            (self.pieces, self.progress) = (Pieces::One(Digest::of(&last)), (last.len(), alone));
+        }
+        Ok(())
+    }
+
     /// Whether the piece says again all that this call is.
     fn is_repeated(&mut self, piece: Piece<'_>, arguments: &str, out: &mut Writer) -> bool {
         piece.id.is_some()

@@ -106,18 +106,16 @@ impl Assembler {
                 let at = self.blocks.current.filter(|_| !self.blocks.is_watching(to, out));
                 self.shortcut = at.and_then(|at| Shortcut::new(to, at, out.message));
             }
-            Op::Open { number, id, phase } => {
-                numbering.start(
-                    number,
-                    text(id).as_deref(),
-                    phase.map(|phase| values.get(phase).json()),
-                    out,
-                )?;
+            Op::Open { number } => numbering.restart(number, out)?,
+            Op::AddItem { number, id, class, phase } => {
+                let phase = phase.map(|phase| values.get(phase).json());
+                numbering.announce(number, text(id).as_deref(), class, phase, out)?;
             }
             Op::Close { number } => out.end_numbered(0, number..=number)?,
-            Op::Item { number, id, recap } => {
+            Op::Item { number, id, class, recap } => {
                 self.blocks.current = None;
-                self.skipping = !numbering.settle(number, text(id).as_deref(), recap, out)?;
+                self.skipping =
+                    !numbering.settle(number, text(id).as_deref(), class, recap, out)?;
             }
             Op::ItemLogprobs(list) => {
                 let list = reread(values.get(list)).filter(|_| !numbering.streamed_logprobs());
@@ -132,7 +130,7 @@ impl Assembler {
                 out.add_logprobs(choice, values.get(entry).json())?;
             }
             Op::Finish { choice, reason, stop, ends_stream } => {
-                self.blocks.settle(choice, out)?;
+                self.blocks.settle(choice, false, out)?;
                 out.finish(choice, &word(reason, values), stop)?;
                 self.ends_with_choices |= ends_stream;
             }

@@ -161,7 +161,7 @@ impl Assembler {
         let mut out = Writer { message: &mut self.message, listener };
         for position in 0..out.message.choices.len() {
             let choice = out.message.choices[position].index;
-            let _ = self.blocks.settle(choice, &mut out);
+            let _ = self.blocks.settle(choice, true, &mut out);
             let _ = out.close_choice(choice, is_complete);
         }
         mem::take(&mut self.drops).finish(&mut out);

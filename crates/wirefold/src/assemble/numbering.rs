@@ -3,6 +3,7 @@
 //! Dialects that number their blocks have one choice.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use stream_collapse::{Attachment, Delta, Kind};
 
@@ -11,14 +12,17 @@ use super::digest::Digest;
 use super::ledger::ENTRY;
 use super::message::At;
 use super::writer::{Opening, Writer};
+use crate::op::Class;
 
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
     /// Our block for each number, kind and part.
     parts: BTreeMap<(i64, Kind, i64), usize>,
     items: BTreeMap<i64, Item>,
-    /// The numbers of items by id, since a final output may leave some out or add some.
+    /// The numbers of items, by id.
     numbers: BTreeMap<Digest, i64>,
+    /// The numbers that the final output has accounted for so far.
+    recapped: BTreeSet<i64>,
     settling: Option<Settling>,
 }
 
@@ -27,6 +31,7 @@ struct Item {
     id: Option<String>,
     /// JSON.
     phase: Option<String>,
+    class: Option<Class>,
     finished: bool,
     has_logprobs: bool,
 }
@@ -59,25 +64,37 @@ impl Numbering {
         Ok(at)
     }
 
-    /// Starts afresh under `number`, unless this only announces the same item again.
-    pub fn start(
+    /// A block under `number` that is still being streamed, whatever its part.
+    pub fn unfinished(&self, number: i64, kind: Kind, out: &mut Writer) -> Option<At> {
+        let (_, &block) =
+            self.parts.range((number, kind, i64::MIN)..=(number, kind, i64::MAX)).next_back()?;
+        Some(At { choice: 0, block }).filter(|&at| !out.message.block(at).ended)
+    }
+
+    pub fn restart(&mut self, number: i64, out: &mut Writer) -> Result<(), Fault> {
+        self.take_parts(number);
+        self.items.remove(&number);
+        out.end_numbered(0, number..=number)
+    }
+
+    /// Notes an item, which may have been announced or even streamed already.
+    pub fn announce(
         &mut self,
         number: i64,
         id: Option<&str>,
+        class: Class,
         phase: Option<&str>,
         out: &mut Writer,
     ) -> Result<(), Fault> {
-        let known = self.items.get(&number);
-        if id.is_some() && known.is_some_and(|item| item.id.as_deref() == id && !item.finished) {
-            return Ok(());
+        let is_another = |item: &Item| {
+            item.finished || item.class.is_some() && (id.is_none() || item.id.as_deref() != id)
+        };
+        if self.items.get(&number).is_some_and(is_another) {
+            self.restart(number, out)?;
         }
-        out.end_numbered(0, number..=number)?;
-        self.take_parts(number);
-        self.items.remove(&number);
-        if id.is_some() || phase.is_some() {
-            out.charge(phase.map_or(0, str::len))?;
-            self.item(number, id, out)?.phase = phase.map(str::to_owned);
-        }
+        out.charge(phase.map_or(0, str::len))?;
+        let item = self.item(number, id, out)?;
+        (item.class, item.phase) = (Some(class), phase.map(str::to_owned));
         Ok(())
     }
 
@@ -86,19 +103,21 @@ impl Numbering {
         &mut self,
         mut number: i64,
         id: Option<&str>,
+        class: Class,
         recap: bool,
         out: &mut Writer,
     ) -> Result<bool, Fault> {
-        if let Some(id) = id.filter(|_| recap) {
-            number = self.numbers.get(&Digest::of(id)).copied().unwrap_or(number);
+        if recap {
+            number = self.recapped_number(number, id, class);
         }
         match self.items.get(&number).filter(|item| item.finished) {
             Some(_) if recap => return Ok(false),
             // The number is in use again, for another item.
-            Some(item) if item.id.as_deref() != id => self.start(number, None, None, out)?,
+            Some(item) if id.is_none() || item.id.as_deref() != id => self.restart(number, out)?,
             _ => {}
         }
-        self.item(number, id, out)?.finished = true;
+        let item = self.item(number, id, out)?;
+        (item.class, item.finished) = (Some(class), true);
         let unclaimed = self.take_parts(number);
         self.settling = Some(Settling { number, unclaimed, claimed: 0, has_prose: false });
         Ok(true)
@@ -154,6 +173,39 @@ impl Numbering {
         item.is_some_and(|item| item.has_logprobs)
     }
 
+    /// The number of the item at `position` in a final output, which may leave items out or add some.
+    fn recapped_number(&mut self, position: i64, id: Option<&str>, class: Class) -> i64 {
+        if position == 0 {
+            self.recapped.clear();
+        }
+        let fits =
+            |number: &i64| !self.recapped.contains(number) && self.class(*number) == Some(class);
+        let by_id = id.and_then(|id| self.numbers.get(&Digest::of(id)).copied());
+        // Deltas that came with no item could be any item's.
+        let unannounced = self.parts.keys().take(16).map(|&(number, ..)| number);
+        let unannounced = unannounced
+            .filter(|number| self.items.get(number).is_none_or(|item| item.class.is_none()));
+        let known = by_id.into_iter().chain([position]).chain(unannounced).find(fits);
+        let spare = if self.class(position).is_none() {
+            position
+        } else {
+            i64::MAX - self.items.len() as i64
+        };
+        let number = known.unwrap_or(spare);
+        self.recapped.insert(number);
+        number
+    }
+
+    fn class(&self, number: i64) -> Option<Class> {
+        self.items.get(&number).and_then(|item| item.class).or_else(|| {
+            Some(match self.parts.range(all_parts(number)).next()?.0.1 {
+                Kind::Text | Kind::Refusal => Class::Message,
+                Kind::Reasoning => Class::Reasoning,
+                _ => Class::Tool,
+            })
+        })
+    }
+
     fn item(
         &mut self,
         number: i64,
@@ -173,8 +225,10 @@ impl Numbering {
     }
 
     fn take_parts(&mut self, number: i64) -> BTreeSet<(Kind, usize)> {
-        let all = (number, Kind::Text, i64::MIN)..=(number, Kind::Other, i64::MAX);
-        self.parts.extract_if(all, |_, _| true).map(|((_, kind, _), block)| (kind, block)).collect()
+        self.parts
+            .extract_if(all_parts(number), |_, _| true)
+            .map(|((_, kind, _), block)| (kind, block))
+            .collect()
     }
 }
 
@@ -184,6 +238,10 @@ impl Settling {
         self.unclaimed.remove(&first);
         Some(At { choice: 0, block: first.1 })
     }
+}
+
+fn all_parts(number: i64) -> RangeInclusive<(i64, Kind, i64)> {
+    (number, Kind::Text, i64::MIN)..=(number, Kind::Other, i64::MAX)
 }
 
 fn id_for<'a>(opening: Opening<'a>, item: Option<&'a Item>) -> Option<&'a str> {

@@ -1,5 +1,6 @@
 //! Opens, labels and ends choices and blocks, and says so in deltas.
 
+use std::mem;
 use std::ops::RangeInclusive;
 
 use stream_collapse::{Attachment, Delta, Field, Kind, Metadata, Scope, Stop};
@@ -117,7 +118,15 @@ impl Writer<'_, '_> {
     }
 
     pub fn finish(&mut self, choice: u64, reason: &str, stop: Stop) -> Result<(), Fault> {
+        // Some servers give a finish reason with every token, even with half a character.
+        let last =
+            self.choose(choice)?.blocks.len().checked_sub(1).map(|block| At { choice, block });
+        let half = last.map(|at| (at, mem::take(&mut self.message.block(at).unescaper)));
         self.end_numbered(choice, i64::MIN..=i64::MAX)?;
+        if let Some((at, half)) = half.filter(|(_, half)| half.is_pending()) {
+            self.message.block(at).unescaper = half;
+            self.reopen(at);
+        }
         let (state, new) = (self.choose(choice)?, Digest::of(reason));
         let (old, stop) = (state.finish_reason, stop.given_calls(state.named_calls > 0));
         if old != Some(new) {
@@ -196,7 +205,7 @@ impl Writer<'_, '_> {
         if self.message.block(at).citations == new {
             return Ok(());
         }
-        if !std::mem::take(&mut self.message.block(at).citations).is_empty() {
+        if !mem::take(&mut self.message.block(at).citations).is_empty() {
             self.emit_replace(at, Field::Citations, "");
         }
         citations.iter().try_for_each(|json| self.cite(at, json))

@@ -142,7 +142,7 @@ impl Ops {
 
     /// Starts afresh under a provider's block number.
     pub fn open(&mut self, number: i64) {
-        self.push(Op::Open { number, id: None, phase: None });
+        self.push(Op::Open { number });
     }
 
     /// One entry of the log probabilities.
@@ -183,9 +183,17 @@ impl Ops {
         keys: [&'static str; N],
     ) {
         for key in keys {
-            if let Some(value) = object.get(key).json() {
-                self.push(Op::Extra { of, key, value });
+            if object.may_have(key) {
+                self.extra(of, object, key);
             }
+        }
+    }
+
+    /// Out of line, so that the loop above unrolls into a test of one bit for each key.
+    #[inline(never)]
+    fn extra(&mut self, of: Owner, object: Value<'_>, key: &'static str) {
+        if let Some(value) = object.get(key).json() {
+            self.push(Op::Extra { of, key, value });
         }
     }
 

@@ -86,6 +86,15 @@ impl Event<'_, '_> {
     /// Tells whether the frame is whole.
     fn read(mut self) -> bool {
         let is_whole = self.frame.data().is_none_or(|data| self.read_data(data));
+        // With no data, or with several payloads, none has taken the name of an error yet.
+        if is_whole && self.frame.name() == Some(b"error") {
+            let payload = self.frame.data_lines().find(|line| !is_filler(line));
+            if let Some(payload) =
+                payload.or((!self.is_last).then_some(b"an error event with no data"))
+            {
+                self.reader.assembler.fail(payload, None, self.listener);
+            }
+        }
         is_whole & (!self.frame.has_ignored_lines() || self.read_ignored_lines())
     }
 
@@ -132,6 +141,12 @@ impl Event<'_, '_> {
     fn read_ignored_lines(&mut self) -> bool {
         let is_json = |line: &&[u8]| line.trim_ascii_start().starts_with(b"{");
         let (frame, mut joined) = (self.frame, Vec::new());
+        // llama.cpp used a field of its own.
+        if let Some(error) = frame.ignored_lines().find_map(|line| line.strip_prefix(b"error:"))
+            && (!self.is_last || self.reader.parse(error).is_ok())
+        {
+            self.reader.assembler.fail(error.trim_ascii(), None, self.listener);
+        }
         for line in frame.ignored_lines().skip_while(|line| !is_json(line)) {
             joined.extend_from_slice(line);
             joined.push(b'\n');

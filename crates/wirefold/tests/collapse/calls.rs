@@ -3,7 +3,7 @@
 use serde_json::json;
 use wirefold::Dialect;
 
-use crate::support::{chunk, collapse_every_way, named, sse};
+use crate::support::{blocks, chunk, collapse_every_way, named, sse};
 
 /// The index as JSON, the id, the name and the arguments.
 type Piece<'a> = [&'a str; 4];
@@ -91,4 +91,41 @@ fn resending_needs_every_piece_to_extend_the_one_before() {
         0,
     );
     assert_calls(&[["0", "a", "f", "["], ["0", "", "", "[]]"]], &[["a", "f", "[[]]"]], 0);
+}
+
+#[test]
+fn resent_arguments_can_be_followed_by_another_call() {
+    let pieces = [["0", "", "f", "{"], ["0", "", "f", "{}"], ["0", "", "g", "{ }"]];
+    assert_calls(&pieces, &[["", "f", "{}"], ["", "g", "{ }"]], 0);
+}
+
+#[test]
+fn a_finish_reason_on_every_chunk_cuts_nothing_short() {
+    let finishing =
+        |delta: String| format!(r#"{{"choices":[{{"delta":{delta},"finish_reason":"stop"}}]}}"#);
+    let call = |piece| {
+        format!(r#"{{"tool_calls":[{{"function":{{"name":"f","arguments":"{piece}"}}}}]}}"#)
+    };
+    let halves = ["\\ud83d", "\\ude00"].map(|half| format!(r#"{{"content":"{half}"}}"#));
+    let deltas = halves.into_iter().chain(["[", "[", "]]"].map(call));
+    let result = collapse_every_way(named(Dialect::OpenAiChat), sse(deltas.map(finishing)));
+    assert_eq!((&*result.text(), result.tool_calls().next().unwrap().arguments), ("😀", "[[]]"));
+}
+
+#[test]
+fn a_repeated_call_can_bring_its_signature() {
+    let call = |more| {
+        chunk(&format!(r#"{{"tool_calls":[{{"id":"a","name":"f","arguments":"{{}}"{more}}}]}}"#))
+    };
+    let stream = sse([call(""), call(r#","extra_content":{"google":{"thought_signature":"s"}}"#)]);
+    let expected =
+        json!([{"type": "tool_call", "id": "a", "name": "f", "arguments": "{}", "signature": "s"}]);
+    assert_eq!(blocks(&collapse_every_way(named(Dialect::OpenAiChat), stream)), expected);
+}
+
+#[test]
+fn the_calls_of_a_body_are_distinct() {
+    let body = r#"{"choices":[{"message":{"tool_calls":[{"id":"x","function":{"name":"a"}},{"id":"x","function":{"name":"b"}}]}}]}"#;
+    let result = collapse_every_way(named(Dialect::OpenAiChat), body);
+    assert_eq!(result.tool_calls().map(|call| call.name).collect::<Vec<_>>(), ["a", "b"]);
 }

@@ -46,6 +46,19 @@ fn server_sent_events_are_read_kindly() {
         ),
         (format!("{{\"error\":\"No\"}}\n\ndata: {a}\n\n"), "a", Error, 0),
         (format!("data: {a}\n\nevent: error\ndata: {{\"message\":\"No\"}}\n\n"), "a", Error, 0),
+        (format!("data: {a}\n\nerror: {{\"message\":\"No\"}}\n\ndata: [DONE]\n\n"), "a", Error, 0),
+        (
+            format!("data: {a}\n\nevent: error\ndata: {{\"message\":\"No\"}}\ndata: [DONE]\n\n"),
+            "a",
+            Error,
+            0,
+        ),
+        (
+            format!("data: {a}\n\ndata: {{\"x_groq\":{{\"error\":\"No\"}}}}\n\ndata: [DONE]\n\n"),
+            "a",
+            Error,
+            0,
+        ),
         (format!("data: {a}\n\nevent: error\ndata: No\n\n"), "a", Error, 1),
     ];
     for (stream, expected_text, outcome, dropped) in rows {

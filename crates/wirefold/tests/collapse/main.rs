@@ -6,6 +6,7 @@ mod calls;
 mod corpus;
 mod damage;
 mod framing;
+mod items;
 mod limits;
 mod rules;
 mod support;

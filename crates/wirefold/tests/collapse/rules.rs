@@ -165,18 +165,6 @@ fn a_cut_server_tool_keeps_its_progress() {
 }
 
 #[test]
-fn a_final_output_in_another_order_doubles_nothing() {
-    let item = r#"{"id":"m","type":"message","content":[{"type":"output_text","text":"a"}]}"#;
-    let payloads = [
-        format!(r#"{{"type":"response.output_item.done","output_index":0,"item":{item}}}"#),
-        format!(
-            r#"{{"type":"response.completed","response":{{"output":[{{"type":"reasoning"}},{item}]}}}}"#
-        ),
-    ];
-    assert_eq!(collapse(Dialect::OpenAiResponses, payloads).text(), "a");
-}
-
-#[test]
 fn a_failed_response_is_an_error_with_or_without_details() {
     for (error, message) in
         [("null", "failed"), (r#"{"code":"server_error","message":"No"}"#, "No")]
@@ -254,4 +242,40 @@ fn a_value_that_changes_in_the_middle_of_a_run_is_seen() {
         (&*result.text(), result.extra.get("created").unwrap().as_str()),
         ("abcabcabcab", "40")
     );
+}
+
+#[test]
+fn each_signature_stays_with_its_own_reasoning() {
+    let payloads = [
+        r#"{"reasoning":"AB","reasoning_details":[{"text":"A","signature":"1"},{"text":"","summary":"B","signature":"2"}]}"#,
+        r#"{"reasoning_details":[{"signature":"2"}]}"#,
+        r#"{"reasoning_content":"C","thinking_blocks":[{"thinking":"C","signature":"3"}]}"#,
+    ];
+    let expected = [("A", "1"), ("B", "2"), ("C", "3")].map(
+        |(text, signature)| json!({"type": "reasoning", "text": text, "signature": signature}),
+    );
+    assert_eq!(blocks(&collapse(Dialect::OpenAiChat, payloads.map(chunk))), json!(expected));
+}
+
+#[test]
+fn an_unspecified_reason_is_no_ending() {
+    let payloads = [
+        r#"{"candidates":[{"finishReason":"FINISH_REASON_UNSPECIFIED"}]}"#,
+        r#"{"promptFeedback":{"blockReason":0}}"#,
+    ];
+    assert_eq!(collapse(Dialect::Gemini, payloads).outcome(), Outcome::Truncated);
+}
+
+#[test]
+fn unknown_content_beside_text_is_kept() {
+    let payloads = [
+        (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a","new":{}}]}}]}"#),
+        (
+            Dialect::GeminiInteractions,
+            r#"{"event_type":"step.start","step":{"type":"model_output","content":[{"type":"text","text":"a"},{"type":"new"}]}}"#,
+        ),
+    ];
+    for (dialect, payload) in payloads {
+        assert_eq!(blocks(&collapse(dialect, [payload]))[1]["kind"], "new");
+    }
 }

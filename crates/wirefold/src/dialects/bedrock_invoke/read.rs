@@ -43,6 +43,9 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         // Nova gives every token a block number of its own.
         Some(Dialect::BedrockConverse) => converse::read_events(payload, Prose::Unnumbered, ops),
         Some(Dialect::BedrockInvoke) if is_titan(json) => {
+            if json.get("results").items().nth(1).is_some() {
+                ops.push(Op::Drop("a Titan body with more than one result"));
+            }
             let results = ops.objects(json.get("results")).take(1);
             results
                 .chain([json])

@@ -35,9 +35,9 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         "content-start" => read_content(number, message.get("content"), ops),
         "content-end" => ops.push(Op::Close { number }),
         "tool-plan-delta" => ops.append(Key::Last, Kind::Reasoning, message.get("tool_plan")),
-        "tool-call-start" => read_call(number, message.get("tool_calls"), ops),
+        "tool-call-start" => read_call(number, only_call(message), ops),
         "tool-call-delta" => {
-            let arguments = message.get("tool_calls").get("function").get("arguments");
+            let arguments = only_call(message).get("function").get("arguments");
             ops.append(Key::numbered(call_number(number)), Kind::ToolCall, arguments);
         }
         "tool-call-end" => ops.push(Op::Close { number: call_number(number) }),
@@ -53,6 +53,12 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
 /// Calls are numbered apart from content, so they take the negative numbers.
 fn call_number(index: i64) -> i64 {
     !index
+}
+
+/// An event holds one call, which some gateways put in a list.
+fn only_call(message: Value<'_>) -> Value<'_> {
+    let calls = message.get("tool_calls");
+    calls.items().next().unwrap_or(calls)
 }
 
 fn read_body(json: Value<'_>, ops: &mut Ops) {

@@ -30,7 +30,7 @@ pub fn read(Payload { json, .. }: Payload<'_>, ops: &mut Ops) {
     ops.choices(json.get("candidates"), read_candidate);
     ops.usage(json.get("usageMetadata"), &USAGE);
     let block_reason = json.get("promptFeedback").get("blockReason");
-    if block_reason.has_text() || block_reason.is_number() {
+    if is_specified(block_reason) {
         ops.push(Op::End);
     }
 }
@@ -48,10 +48,11 @@ fn read_candidate(candidate: Value<'_>, ops: &mut Ops) {
     }
 
     let reason = candidate.get("finishReason");
-    if !reason.is_number() {
+    if !is_specified(reason) {
+        return;
+    } else if !reason.is_number() {
         return ops.finish(reason, stop, true);
     }
-    // Zero is protobuf's "unspecified".
     let number = reason.raw().to_integer().and_then(|number| usize::try_from(number - 1).ok());
     let (reason, stop) = match (number.map(|number| NUMBERED_REASONS.get(number)), reason.json()) {
         (Some(Some(name)), _) => (Word::Fixed(name), stop(name)),
@@ -59,6 +60,15 @@ fn read_candidate(candidate: Value<'_>, ops: &mut Ops) {
         _ => return,
     };
     ops.push(Op::Finish { choice: ops.choice, reason, stop, ends_stream: true });
+}
+
+/// Protobuf's default for an enum means that there is no value.
+fn is_specified(reason: Value<'_>) -> bool {
+    if reason.is_number() {
+        reason.raw().to_integer() != Some(0)
+    } else {
+        reason.has_text() && !reason.tag().ends_with("_UNSPECIFIED")
+    }
 }
 
 fn read_part(part: Value<'_>, ops: &mut Ops) {
@@ -73,7 +83,7 @@ fn read_part(part: Value<'_>, ops: &mut Ops) {
         read_inline_data(inline, ops);
         ops.sign(Key::Current, Kind::Media, signature);
     } else if let Some(content) =
-        part.members().find(|&member| !text.has_text() && is_other(member))
+        part.members().find(|&member| (member.is_object() || !text.has_text()) && is_other(member))
     {
         ops.block(
             Key::New,

@@ -30,7 +30,12 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let index = || number(json.get("index"));
     ops.only_choice();
     match &*payload.event_type("event_type") {
-        "step.delta" => read_content(index(), json.get("delta"), ops),
+        "step.delta" => {
+            let (number, delta) = (index(), json.get("delta"));
+            if !read_content(number, delta, ops) {
+                ops.list.extend(delta.json().map(|value| Op::Merge { number, field: None, value }));
+            }
+        }
         "step.start" => read_step(index(), json.get("step"), ops),
         "step.stop" => {
             ops.push(Op::Close { number: index() });
@@ -42,6 +47,9 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
             ops.fail_because(json.get("status"))
         }
         "" if is_body(json) => {
+            if json.get("outputs").has_children() && !json.get("steps").is_present() {
+                ops.push(Op::Drop("an interaction in the earlier form, with outputs for steps"));
+            }
             for (number, step) in (0..).zip(ops.objects(json.get("steps"))) {
                 read_step(number, step, ops);
                 ops.push(Op::Close { number });
@@ -82,7 +90,11 @@ fn read_step(number: i64, step: Value<'_>, ops: &mut Ops) {
     ops.open(number);
     match &*step.get("type").tag() {
         "model_output" => {
-            ops.objects(step.get("content")).for_each(|content| read_content(number, content, ops));
+            for content in ops.objects(step.get("content")) {
+                if !read_content(number, content, ops) {
+                    ops.other(Key::New, content);
+                }
+            }
             ops.error(step.get("error"));
         }
         "thought" => {
@@ -100,8 +112,8 @@ fn read_step(number: i64, step: Value<'_>, ops: &mut Ops) {
     }
 }
 
-/// Reads a delta, or a piece of a step's content, which has the same form.
-fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) {
+/// Reads a delta, or a piece of a step's content, which has the same form, if its type is known.
+fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) -> bool {
     let key = Key::numbered(number);
     let mime_type = || content.get("mime_type").text();
     match &*content.get("type").tag() {
@@ -134,8 +146,9 @@ fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) {
                 content.get("data").text(),
             );
         }
-        _ => ops.list.extend(content.json().map(|value| Op::Merge { number, field: None, value })),
+        _ => return false,
     }
+    true
 }
 
 fn read_summary(number: i64, summary: Value<'_>, ops: &mut Ops) {

@@ -48,7 +48,7 @@ pub fn read(Payload { json, is_bare, .. }: Payload<'_>, ops: &mut Ops) {
         } else {
             let message = choice.get("message");
             is_whole_body |= is_bare && message.is_present();
-            read_message(message, true, ops);
+            read_message(message, is_bare, ops);
             let text = choice.get("text");
             if !message.is_present() {
                 ops.append(Key::Last, Kind::Text, text);
@@ -63,7 +63,9 @@ pub fn read(Payload { json, is_bare, .. }: Payload<'_>, ops: &mut Ops) {
         ops.finish(choice.get("finish_reason"), stop, true);
     });
 
-    ops.usage(json.get("x_groq").get("usage"), &USAGE);
+    let groq = json.get("x_groq");
+    ops.error(groq.get("error"));
+    ops.usage(groq.get("usage"), &USAGE);
     ops.usage(json.get("usage"), &USAGE);
     if is_whole_body {
         ops.list.extend([Op::End, Op::EndMarker]);
@@ -86,15 +88,15 @@ fn read_message(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
     read_audio(message.get("audio"), ops);
     ops.extras(Owner::Choice(ops.choice), message, ["images"]);
 
-    for (position, call) in ops.objects(message.get("tool_calls")).enumerate() {
-        let index = call.get("index");
-        // The calls of a whole message are distinct even if nothing else tells them apart.
-        let index = if index.is_present() {
-            Some(number(index))
+    for call in ops.objects(message.get("tool_calls")) {
+        let (index, function) =
+            (call.get("index"), call.get("function").or(call.get("custom")).or(call));
+        if is_whole {
+            // The calls of a body are distinct, whatever their ids say.
+            ops.call(Key::New, call.get("id"), function.get("name"), arguments(function));
         } else {
-            is_whole.then_some(position as i64)
-        };
-        read_call(index, call.get("id"), call.get("function").or(call.get("custom")), ops);
+            read_call(index.is_present().then(|| number(index)), call.get("id"), function, ops);
+        }
         let signature = call.get("extra_content").get("google").get("thought_signature");
         ops.sign(Key::Current, Kind::ToolCall, signature);
     }
@@ -106,14 +108,20 @@ fn read_message(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
 
 /// Servers mirror the same reasoning under several keys, so only the first counts.
 fn read_reasoning(message: Value<'_>, ops: &mut Ops) {
+    let details = message.get("reasoning_details").or(message.get("thinking_blocks"));
+    let is_signed =
+        |&detail: &Value<'_>| detail_text(detail).has_text() && detail.get("signature").has_text();
+    // A signature holds only for its own text, so several are not run together.
+    let are_apart = details.items().filter(is_signed).count() > 1;
     let plain = [message.get("reasoning_content"), message.get("reasoning")];
-    let plain = plain.into_iter().find(|text| text.has_text());
+    let plain = plain.into_iter().find(|text| text.has_text() && !are_apart);
     if let Some(text) = plain {
         ops.append(Key::Last, Kind::Reasoning, text);
     }
-    for detail in ops.objects(message.get("reasoning_details")) {
+    for detail in ops.objects(details) {
         if plain.is_none() {
-            ops.append(Key::Last, Kind::Reasoning, detail.get("text").or(detail.get("summary")));
+            // LiteLLM's `thinking` repeats all the text beside the signature, so it is not read.
+            ops.append(Key::Last, Kind::Reasoning, detail_text(detail));
         }
         ops.sign(Key::Latest, Kind::Reasoning, detail.get("signature"));
         let data = detail.get("data");
@@ -122,6 +130,10 @@ fn read_reasoning(message: Value<'_>, ops: &mut Ops) {
             ops.extras(Owner::CurrentBlock, detail, ["format"]);
         }
     }
+}
+
+fn detail_text(detail: Value<'_>) -> Value<'_> {
+    Some(detail.get("text")).filter(|text| text.has_text()).unwrap_or(detail.get("summary"))
 }
 
 fn read_content(content: Value<'_>, kind: Kind, ops: &mut Ops) {
@@ -160,7 +172,7 @@ fn read_audio(audio: Value<'_>, ops: &mut Ops) {
 }
 
 fn read_call(index: Option<i64>, id: Value<'_>, function: Value<'_>, ops: &mut Ops) {
-    let arguments = ops.arguments(function.get("arguments").or(function.get("input")));
+    let arguments = ops.arguments(arguments(function));
     let (id, name) =
         (if id.is_number() { id.json() } else { id.text() }, function.get("name").text());
     ops.push(match (id, name, arguments) {
@@ -169,6 +181,10 @@ fn read_call(index: Option<i64>, id: Value<'_>, function: Value<'_>, ops: &mut O
         }
         _ => Op::CallPiece(CallPiece { choice: ops.choice, index, id, name, arguments }),
     });
+}
+
+fn arguments(function: Value<'_>) -> Value<'_> {
+    function.get("arguments").or(function.get("input"))
 }
 
 fn read_logprobs(logprobs: Value<'_>, ops: &mut Ops) {

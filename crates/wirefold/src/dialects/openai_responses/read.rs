@@ -1,10 +1,10 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use super::read_item::{part_text, read_added_item, read_finished_item};
+use super::read_item::{filled, part_text, read_added_item, read_finished_item};
 use crate::dialects::Payload;
 use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, Counter, Key, Op, Owner};
+use crate::op::{Accounting, AudioPiece, Counter, Key, Op, Owner};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
@@ -69,7 +69,23 @@ fn read_progress(number: i64, subject: &str, stage: &str, json: Value<'_>, ops: 
             let op = |text| {
                 if stage == "done" { Op::Conclude { to, text } } else { Op::Propose { to, text } }
             };
-            return ops.list.extend(text.map(op));
+            ops.list.extend(text.map(op));
+            let annotations = json.get("part").get("annotations");
+            if stage == "done" && text.is_some() && annotations.has_children() {
+                ops.list.extend(annotations.json().map(Op::Citations));
+            }
+            return;
+        }
+        "audio" | "audio.transcript" if stage == "delta" => {
+            let piece = ops.token(json.get("delta"));
+            let (data, transcript) = if subject == "audio" { (piece, None) } else { (None, piece) };
+            return ops.push(Op::Audio(AudioPiece {
+                choice: 0,
+                id: None,
+                mime_type: None,
+                data,
+                transcript,
+            }));
         }
         "code_interpreter_call_code" => return merge(number, "code", stage, json, ops),
         "mcp_call_arguments" => return merge(number, "arguments", stage, json, ops),
@@ -84,7 +100,7 @@ fn read_progress(number: i64, subject: &str, stage: &str, json: Value<'_>, ops: 
             number: Some(number),
             entry,
         }));
-    } else if let Some(text) = json.get(whole).text().filter(|_| stage == "done") {
+    } else if let Some(text) = filled(json.get(whole)).filter(|_| stage == "done") {
         ops.push(Op::Conclude { to: ops.target(key, kind), text });
     }
 }

@@ -1,13 +1,14 @@
 //! The items of a response's output.
 
-use json_shape::Value;
+use json_shape::{Ref, Value};
 use stream_collapse::Kind;
 
 use crate::dialects::ops::Ops;
-use crate::op::{Key, Op, Owner, Word};
+use crate::op::{Class, Key, Op, Owner, Word};
 
 pub fn read_added_item(number: i64, item: Value<'_>, ops: &mut Ops) {
-    ops.push(Op::Open { number, id: item.get("id").text(), phase: item.get("phase").text() });
+    let (id, phase) = (item.get("id").text(), item.get("phase").text());
+    ops.push(Op::AddItem { number, id, class: class(item), phase });
     match &*item.get("type").tag() {
         // Encrypted content is provisional until the item is done.
         "message" | "reasoning" => {
@@ -28,11 +29,12 @@ pub fn read_added_item(number: i64, item: Value<'_>, ops: &mut Ops) {
 }
 
 pub fn read_finished_item(number: i64, item: Value<'_>, recap: bool, ops: &mut Ops) {
-    ops.push(Op::Item { number, id: item.get("id").text(), recap });
+    ops.push(Op::Item { number, id: item.get("id").text(), class: class(item), recap });
     match &*item.get("type").tag() {
-        "message" | "reasoning" => {
+        kind @ ("message" | "reasoning") => {
+            let phase = item.get("phase").text();
             for part in ops.objects(item.get("summary")).chain(ops.objects(item.get("content"))) {
-                read_finished_part(part, item, ops);
+                read_finished_part(part, kind == "reasoning", phase, ops);
             }
             ops.redacted(Key::Item, None, item.get("encrypted_content"));
         }
@@ -46,6 +48,14 @@ pub fn read_finished_item(number: i64, item: Value<'_>, recap: bool, ops: &mut O
     ops.push(Op::ItemEnd);
 }
 
+fn class(item: Value<'_>) -> Class {
+    match &*item.get("type").tag() {
+        "message" => Class::Message,
+        "reasoning" => Class::Reasoning,
+        _ => Class::Tool,
+    }
+}
+
 /// The kind and text of a part, if it is one that holds text.
 pub fn part_text(part: Value<'_>) -> Option<(Kind, Value<'_>)> {
     match &*part.get("type").tag() {
@@ -56,9 +66,14 @@ pub fn part_text(part: Value<'_>) -> Option<(Kind, Value<'_>)> {
     }
 }
 
-fn read_finished_part(part: Value<'_>, item: Value<'_>, ops: &mut Ops) {
+/// Forwards text, or arguments that came as an object.
+pub fn filled(value: Value<'_>) -> Option<Ref> {
+    if value.is_string() { value.text() } else { value.json() }
+}
+
+fn read_finished_part(part: Value<'_>, is_reasoning: bool, phase: Option<Ref>, ops: &mut Ops) {
     let Some((kind, text)) = part_text(part) else { return ops.other(Key::Item, part) };
-    let kind = if item.get("type").is("reasoning") { Kind::Reasoning } else { kind };
+    let kind = if is_reasoning { Kind::Reasoning } else { kind };
     let [annotations, logprobs] = [part.get("annotations"), part.get("logprobs")]
         .map(|list| list.json().filter(|_| list.has_children()));
     match text.text() {
@@ -68,7 +83,7 @@ fn read_finished_part(part: Value<'_>, item: Value<'_>, ops: &mut Ops) {
     }
     ops.list.extend(annotations.map(Op::Citations));
     ops.list.extend(logprobs.map(Op::ItemLogprobs));
-    ops.extras(Owner::CurrentBlock, item, ["phase"]);
+    ops.list.extend(phase.map(|value| Op::Extra { of: Owner::CurrentBlock, key: "phase", value }));
 }
 
 fn read_tool_item(key: Key, kind: &str, item: Value<'_>, ops: &mut Ops) {
@@ -87,7 +102,7 @@ fn read_tool_item(key: Key, kind: &str, item: Value<'_>, ops: &mut Ops) {
             .text()
             .or_else(|| item.get("type").text().filter(|_| kind != "function_call"));
         let fields = ["arguments", "input", "action", "actions", "operation"];
-        let arguments = fields.into_iter().find_map(|field| item.get(field).json());
+        let arguments = fields.into_iter().find_map(|field| filled(item.get(field)));
         ops.block(key, Kind::ToolCall, id.text(), name.map(Word::Sent), arguments);
         ops.extras(Owner::CurrentBlock, item, ["namespace"]);
         ops.list.extend(id.text().zip(item.json()).map(|(id, item)| Op::Answerable { id, item }));
