@@ -12,7 +12,7 @@ const BUDGET: usize = 6 * 1024;
 /// A shape alone in the cache may have this many literal bytes.
 const MAX_LITERAL: usize = 16 * 1024;
 /// How far lessons may outnumber hits before the cache pauses.
-const MAX_CREDIT: u32 = 20;
+const MAX_CREDIT: u32 = 12;
 /// The lessons allowed after a pause.
 const RETRY_CREDIT: u32 = 3;
 /// The frames to let pass at first. Most streams are short, and would not repay a lesson.

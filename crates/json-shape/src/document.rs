@@ -25,8 +25,8 @@ impl<'a> Document<'a> {
         if bytes.len() >= u32::MAX as usize {
             return Err(Error::new(ErrorKind::TooLarge, 0));
         }
-        let text = simdutf8::compat::from_utf8(bytes)
-            .map_err(|error| Error::new(ErrorKind::Utf8, error.valid_up_to()))?;
+        let text = simdutf8::basic::from_utf8(bytes).or_else(|_| str::from_utf8(bytes));
+        let text = text.map_err(|error| Error::new(ErrorKind::Utf8, error.valid_up_to()))?;
         let (nodes, places) = SPARE.try_with(Cell::take).unwrap_or_default();
         let mut document = Self { text, nodes, places: RefCell::new(places), max_depth };
         document.nodes.push(Node::default());

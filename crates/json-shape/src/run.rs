@@ -71,7 +71,7 @@ impl Run {
         let mut literal = &self.literal[..];
         let at = skip(&self.before, &mut literal, input, 0)?;
         let start = expect(input, at, literal.split_off(..self.lead)?)?;
-        let (end, escaped) = scan::utf8_string(input, start)?;
+        let (end, escaped) = scan::utf8_string::<false>(input, start)?;
         let at = skip(&self.after, &mut literal, input, end)?;
         let len = expect(input, at, literal)?;
         let token = input.get(start.wrapping_sub(1)..end).filter(|token| token.len() > 2)?;

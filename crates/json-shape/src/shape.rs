@@ -11,6 +11,8 @@ pub(crate) struct Shape {
     pub literal: Box<[u8]>,
     pub holes: Box<[Hole]>,
     pub places: Box<[Place]>,
+    /// How many slots the frame had, and a bit for each that became a hole.
+    pub slots: (usize, u64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +69,7 @@ impl Filling {
     pub fn scan(self, input: &[u8], at: usize, escaped: &mut bool) -> Option<usize> {
         match self {
             Self::Text | Self::Any { .. } if *input.get(at)? == b'"' => {
-                let (end, has_escape) = scan::utf8_string(input, at + 1)?;
+                let (end, has_escape) = scan::utf8_string::<true>(input, at + 1)?;
                 let is_text = self == Self::Text;
                 *escaped |= has_escape & is_text;
                 ((end > at + 2) | !is_text).then_some(end)
@@ -107,7 +109,8 @@ fn same(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
     match a.len() {
-        33.. => a == b,
+        65.. => a == b,
+        32.. => ends::<32>(a, b),
         16.. => ends::<16>(a, b),
         8.. => ends::<8>(a, b),
         4.. => ends::<4>(a, b),

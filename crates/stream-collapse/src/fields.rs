@@ -74,6 +74,8 @@ impl Fields {
         if self.entries.len() >= FEW {
             self.index.insert(key.clone(), self.entries.len());
         }
+        // Most usage objects fit in this.
+        self.entries.reserve_exact(if self.entries.is_empty() { 8 } else { 0 });
         self.entries.push((key, value));
     }
 }

@@ -21,7 +21,8 @@ impl Json {
     /// Keeps `json`, which is trusted to be valid.
     #[inline]
     pub fn new(json: &str) -> Self {
-        Self { sent: json.into(), tidy: OnceLock::new() }
+        let sent = if json.len() < 8 { SmolStr::new_inline(json) } else { json.into() };
+        Self { sent, tidy: OnceLock::new() }
     }
 
     /// The JSON text.

@@ -13,7 +13,7 @@ pub(crate) struct Backlog {
 #[derive(Debug)]
 struct Entry {
     payload: Vec<u8>,
-    label: String,
+    label: Vec<u8>,
     carrier: Carrier,
     offset: u64,
 }

@@ -13,7 +13,7 @@ pub(crate) fn reported_error(payload: Payload<'_>) -> Option<Value<'_>> {
     if error.is_present() && is_error(error) {
         return Some(error);
     }
-    let is_error_event = payload.label == "error"
+    let is_error_event = payload.label == b"error"
         || json.get("type").is("error")
         || json.get("event_type").is("error")
         || json.get("object").is("error");

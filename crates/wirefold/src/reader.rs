@@ -21,7 +21,7 @@ pub(crate) struct Source<'a> {
     pub offset: u64,
     /// The bytes around it, if other frames with the same bytes would mean the same.
     pub frame: Option<&'a [u8]>,
-    pub label: &'a str,
+    pub label: &'a [u8],
     pub carrier: Carrier,
 }
 
@@ -140,6 +140,7 @@ impl Reader {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn parse<'a>(&self, payload: &'a [u8]) -> Result<Document<'a>, String> {
         match Document::parse(payload, self.assembler.limits().depth) {
             Ok(document) if document.root().is_object() => Ok(document),
@@ -226,7 +227,7 @@ impl Reader {
         let payload = mem::take(&mut self.unwrapped);
         if !self.replay_whole(&payload, offset, listener) && payload != b"[DONE]" {
             let source =
-                Source { offset, frame: Some(&payload), label: "", carrier: Carrier::Wrapper };
+                Source { offset, frame: Some(&payload), label: b"", carrier: Carrier::Wrapper };
             self.read(&payload, source, listener);
         }
         if payload.capacity() <= MAX_IDLE_BUFFER {

@@ -17,6 +17,7 @@ pub(super) struct Meter {
 }
 
 impl Meter {
+    #[inline(always)]
     pub fn set_raw(
         &mut self,
         key: Raw<'_>,

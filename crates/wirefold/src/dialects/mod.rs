@@ -51,16 +51,17 @@ pub(crate) enum EndMarker {
 pub(crate) struct Payload<'a> {
     pub json: Value<'a>,
     /// The SSE event name or the `:event-type` header, if any.
-    pub label: &'a str,
+    pub label: &'a [u8],
     /// Whether it came with no framing, as the body of a response that is not streamed does.
     pub is_bare: bool,
 }
 
 impl<'a> Payload<'a> {
     /// The event's type, from the member `key` or else from its frame.
-    #[inline]
+    #[inline(always)]
     pub fn event_type(self, key: &str) -> Cow<'a, str> {
-        Some(self.json.get(key).tag()).filter(|tag| !tag.is_empty()).unwrap_or(self.label.into())
+        let own = self.json.get(key);
+        if own.has_text() { own.tag() } else { String::from_utf8_lossy(self.label) }
     }
 }
 

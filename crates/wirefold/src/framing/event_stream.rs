@@ -104,7 +104,7 @@ fn read(message: &Message<'_>, frame: &[u8], reader: &mut Reader, listener: &mut
     let source = Source {
         offset: message.range().start,
         frame: Some(frame),
-        label,
+        label: label.as_bytes(),
         carrier: Carrier::EventStream,
     };
     reader.read(message.payload(), source, listener);

@@ -1,5 +1,7 @@
 //! JSON with no framing around it: lines, the elements of an array, or a whole body.
 
+use std::mem;
+
 use json_frame::{ErrorKind, Parser};
 use stream_collapse::TruncationKind;
 
@@ -19,6 +21,10 @@ pub(crate) struct JsonFramer {
 impl JsonFramer {
     pub(super) fn new(parser: Parser, format: Format) -> Self {
         Self { parser, format, is_first: true }
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        !self.is_first
     }
 
     /// Consumes all of the input, unless it starts with a bare error. That may stand before events
@@ -43,40 +49,41 @@ impl JsonFramer {
                 self.parser.skip(input, len);
                 continue;
             }
-            let document = match self.parser.next(input) {
-                Ok(document) => document?,
-                Err(error) if error.kind() == ErrorKind::FrameTooLarge => {
-                    reader.assembler.stop_at(Limit::Frame, error.offset());
-                    break;
-                }
-                Err(error) => {
-                    let reason = "something follows the end of the JSON array";
-                    reader.assembler.stop(TruncationKind::Corrupt, reason, error.offset());
-                    break;
-                }
-            };
-            let (frame, range, had_error) =
-                (document.raw(), document.range(), reader.assembler.has_error());
-            if is_aligned || !reader.replay_whole(frame, range.start, listener) {
-                let payload = document.bytes();
-                if payload.trim_ascii() != b"[DONE]" {
-                    reader.read(
-                        payload,
-                        source(range.start, Some(frame).filter(|_| !self.is_first)),
-                        listener,
-                    );
-                }
-            }
-            let is_first = std::mem::take(&mut self.is_first);
-            if is_first
-                && self.format != Format::Array
-                && reader.assembler.has_error()
-                && !had_error
-            {
-                return Some(range.end);
+            if let resniff @ Some(_) = self.read_next(input, is_aligned, reader, listener) {
+                return resniff;
             }
         }
         None
+    }
+
+    #[inline(never)]
+    fn read_next(
+        &mut self,
+        input: &mut &[u8],
+        was_tried: bool,
+        reader: &mut Reader,
+        listener: &mut Listener<'_>,
+    ) -> Option<u64> {
+        let document = match self.parser.next(input) {
+            Ok(document) => document?,
+            Err(error) if error.kind() == ErrorKind::FrameTooLarge => {
+                reader.assembler.stop_at(Limit::Frame, error.offset());
+                return None;
+            }
+            Err(error) => {
+                let reason = "something follows the end of the JSON array";
+                reader.assembler.stop(TruncationKind::Corrupt, reason, error.offset());
+                return None;
+            }
+        };
+        let (frame, payload, range) = (document.raw(), document.bytes(), document.range());
+        let (is_first, had_error) = (mem::take(&mut self.is_first), reader.assembler.has_error());
+        let is_replayed = !was_tried && reader.replay_whole(frame, range.start, listener);
+        if !is_replayed && payload.trim_ascii() != b"[DONE]" {
+            reader.read(payload, source(range.start, Some(frame).filter(|_| !is_first)), listener);
+        }
+        let is_bare_error = is_first && reader.assembler.has_error() && !had_error;
+        (is_bare_error && self.format != Format::Array).then_some(range.end)
     }
 
     pub(super) fn finish(self, reader: &mut Reader, listener: &mut Listener<'_>) {
@@ -97,5 +104,5 @@ impl JsonFramer {
 }
 
 fn source(offset: u64, frame: Option<&[u8]>) -> Source<'_> {
-    Source { offset, frame, label: "", carrier: Carrier::Bare }
+    Source { offset, frame, label: b"", carrier: Carrier::Bare }
 }

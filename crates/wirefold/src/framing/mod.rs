@@ -31,6 +31,9 @@ impl Framer {
         match self {
             Self::Sse(parser) => sse::push(parser, input, reader, listener),
             Self::EventStream(framer) => framer.push(input, reader, listener),
+            Self::Json(framer) if framer.is_settled() => {
+                _ = framer.push(&mut { input }, reader, listener)
+            }
             _ => self.push_unsettled(input, reader, listener),
         }
     }

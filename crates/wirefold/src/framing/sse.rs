@@ -126,12 +126,11 @@ impl Event<'_, '_> {
         }
         // A frame with several payloads has only its last event name, which would mislabel the others.
         let is_one_of_several = self.frame.data().is_some_and(|data| data.len() != payload.len());
-        let name = self.frame.name().filter(|_| !is_one_of_several);
-        let label = name.and_then(|name| str::from_utf8(name).ok()).unwrap_or_default();
+        let label = self.frame.name().filter(|_| !is_one_of_several).unwrap_or_default();
         let source =
             Source { offset: self.frame.range().start, frame: shape, label, carrier: Carrier::Sse };
         let Err(reason) = self.reader.try_read(payload, source, self.listener) else { return true };
-        if label == "error" && !may_be_cut {
+        if label == b"error" && !may_be_cut {
             self.reader.assembler.fail(payload, None, self.listener);
         }
         self.reject(&reason, payload, may_be_cut)
@@ -167,7 +166,7 @@ impl Event<'_, '_> {
     fn read_bare(&mut self, json: &[u8]) {
         let reason = match self.reader.parse(json) {
             Ok(document) => {
-                let payload = Payload { json: document.root(), label: "", is_bare: true };
+                let payload = Payload { json: document.root(), label: b"", is_bare: true };
                 if let Some(error) = reported_error(payload) {
                     return self.reader.assembler.fail(error.raw().bytes(), None, self.listener);
                 }

@@ -48,7 +48,7 @@ fn is_body(json: Value<'_>) -> bool {
 /// The event is named by its frame, or else by a member that wraps it.
 fn event(Payload { json, label, .. }: Payload<'_>) -> Option<(&'static str, Value<'_>)> {
     let wrapped = |name| Some((name, json.get(name))).filter(|(_, body)| body.is_object());
-    match EVENTS.into_iter().find(|&name| name == label) {
+    match EVENTS.into_iter().find(|&name| name.as_bytes() == label) {
         Some(name) => wrapped(name).or(Some((name, json))),
         None => EVENTS.into_iter().find_map(wrapped),
     }
@@ -64,11 +64,11 @@ pub fn read_events(payload: Payload<'_>, prose: Prose, ops: &mut Ops) {
         return read_body(payload.json, ops);
     }
     let Some((name, body)) = event(payload) else { return };
-    let number = number(body.get("contentBlockIndex"));
+    let index = body.get("contentBlockIndex");
     match name {
-        "contentBlockDelta" => read_delta(number, body.get("delta"), prose, ops),
-        "contentBlockStart" => read_start(number, body.get("start"), ops),
-        "contentBlockStop" => ops.push(Op::Close { number }),
+        "contentBlockDelta" => read_delta(index, body.get("delta"), prose, ops),
+        "contentBlockStart" => read_start(number(index), body.get("start"), ops),
+        "contentBlockStop" => ops.push(Op::Close { number: number(index) }),
         "messageStop" => read_stop(body, ops),
         "metadata" => read_metadata(body, ops),
         _ => {}
@@ -115,7 +115,10 @@ fn read_start(number: i64, start: Value<'_>, ops: &mut Ops) {
     }
 }
 
-fn read_delta(number: i64, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
+fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
+    let is_text = |member: Value<'_>| member.name() == "text";
+    let number =
+        if prose == Prose::Unnumbered && delta.members().all(is_text) { 0 } else { number(index) };
     let numbered = Key::numbered(number);
     let (key, attach_to) =
         if prose == Prose::Numbered { (numbered, numbered) } else { (Key::Last, Key::Latest) };
