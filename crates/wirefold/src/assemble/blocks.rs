@@ -6,17 +6,18 @@ use std::collections::BTreeMap;
 use json_shape::{Document, Raw, Ref, Values};
 use stream_collapse::Kind;
 
-use super::Fault;
-use super::arguments::{self, Arguments};
 use super::audio::Tracks;
+use super::by_path::CallsByPath;
 use super::calls::{Calls, Piece};
 use super::digest::Digest;
 use super::dispatch::word;
-use super::ledger::{ENTRY, Retention};
+use super::ledger::ENTRY;
 use super::message::At;
 use super::numbering::Numbering;
 use super::text::as_text;
+use super::unanswered::Unanswered;
 use super::writer::{Opening, Writer};
+use super::{Fault, NO_CALL};
 use crate::op::{CallPiece, Key, Op, Target};
 
 #[derive(Debug, Default)]
@@ -26,13 +27,9 @@ pub(super) struct Blocks {
     pub current: Option<At>,
     tracks: Tracks,
     calls: BTreeMap<u64, Calls>,
-    /// For each choice, the call that is being built by path, and what was charged for it.
-    building: BTreeMap<u64, (At, Arguments, usize)>,
-    /// Calls by id, with their item, in case the server turns out to have run them.
-    unanswered: BTreeMap<String, (At, String)>,
+    by_path: CallsByPath,
+    unanswered: Unanswered,
 }
-
-const NO_CALL: Fault = Fault::Dropped("arguments for a call that was never opened");
 
 impl Blocks {
     pub fn apply(&mut self, op: &Op, values: &Values<'_>, out: &mut Writer) -> Result<(), Fault> {
@@ -95,16 +92,17 @@ impl Blocks {
             Op::Merge { number, field, value } => self.merge(number, field, values.get(value), out),
             Op::Argument { choice, path, value } => {
                 let json = value.map_or("null", |value| values.get(value).json());
-                self.place_argument(choice, &text(path), json, out)
+                self.by_path.place(choice, &text(path), json, out)
             }
             Op::EndCall { choice } => {
-                self.flush_arguments(choice, out)?;
+                self.by_path.flush(choice, out)?;
                 out.message.latest(choice, Kind::ToolCall).map_or(Ok(()), |at| out.end(at))
             }
             Op::Answerable { id, item } => {
-                self.await_answer(text(id).into_owned(), values.get(item), out)
+                let Some(call) = self.current else { return Ok(()) };
+                self.unanswered.add(text(id).into_owned(), call, values.get(item), out)
             }
-            Op::Answered(id) => self.answer(&text(id), out),
+            Op::Answered(id) => self.unanswered.answer(&text(id), out),
             _ => Ok(()),
         }
     }
@@ -136,7 +134,7 @@ impl Blocks {
 
     /// Sends what is kept back for a choice's calls.
     pub fn settle(&mut self, choice: u64, is_over: bool, out: &mut Writer) -> Result<(), Fault> {
-        self.flush_arguments(choice, out)?;
+        self.by_path.flush(choice, out)?;
         self.calls.get_mut(&choice).map_or(Ok(()), |calls| calls.settle(is_over, out))
     }
 
@@ -254,59 +252,6 @@ impl Blocks {
             Some(field) => held.merge_field(field, value.json()),
             None => reread(value).iter().for_each(|delta| held.merge_members(delta.root())),
         })
-    }
-
-    fn place_argument(
-        &mut self,
-        choice: u64,
-        path: &str,
-        json: &str,
-        out: &mut Writer,
-    ) -> Result<(), Fault> {
-        let at = out.message.latest(choice, Kind::ToolCall);
-        let at = at
-            .filter(|&at| !out.message.block(at).ended && out.message.len(at) == 0)
-            .ok_or(NO_CALL)?;
-        let misplaced =
-            Fault::Dropped("an argument whose path skips an index or cannot be followed");
-        let steps = arguments::parse_path(path).ok_or(misplaced)?;
-        let (_, arguments, charged) =
-            self.building.entry(choice).or_insert((at, Arguments::new(), 0));
-        let json = if out.message.ledger.retention == Retention::Nothing { "null" } else { json };
-        let cost = arguments.place(&steps, json).ok_or(misplaced)?;
-        *charged += cost;
-        out.charge(cost)
-    }
-
-    fn flush_arguments(&mut self, choice: u64, out: &mut Writer) -> Result<(), Fault> {
-        let Some((at, arguments, charged)) = self.building.remove(&choice) else { return Ok(()) };
-        out.message.ledger.refund(charged);
-        if out.message.ledger.retention == Retention::Nothing {
-            return Ok(());
-        }
-        out.set(at, stream_collapse::Json::new(&arguments.to_json()).as_str())
-    }
-
-    fn await_answer(&mut self, id: String, item: Raw<'_>, out: &mut Writer) -> Result<(), Fault> {
-        let Some(at) = self.current else { return Ok(()) };
-        let item =
-            if out.message.ledger.retention == Retention::Nothing { "{}" } else { item.json() };
-        let old = self.unanswered.get(&id).map_or(0, |(_, old)| ENTRY + id.len() + old.len());
-        out.message.ledger.exchange(old, ENTRY + id.len() + item.len())?;
-        self.unanswered.insert(id, (at, item.to_owned()));
-        Ok(())
-    }
-
-    fn answer(&mut self, id: &str, out: &mut Writer) -> Result<(), Fault> {
-        let Some((at, json)) = self.unanswered.remove(id) else { return Ok(()) };
-        let Ok(item) = Document::parse(json.as_bytes(), usize::MAX) else { return Ok(()) };
-        out.message.ledger.refund(json.len());
-        out.demote(at, &item.root().get("type").tag())?;
-        if item.root().get("id").has_text() {
-            out.set_id(at, &item.root().get("id").tag())?;
-        }
-        out.hold(at, &json)?;
-        out.end(at)
     }
 }
 

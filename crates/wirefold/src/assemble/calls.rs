@@ -6,12 +6,12 @@ use std::mem;
 use json_shape::{Progress, Raw};
 use stream_collapse::Kind;
 
-use super::Fault;
 use super::digest::Digest;
 use super::ledger::{ENTRY, validated};
 use super::message::At;
 use super::text::as_text;
 use super::writer::{Opening, Writer};
+use super::{Fault, NO_CALL};
 
 /// One delta. A blank id or name is absent.
 #[derive(Clone, Copy)]
@@ -115,7 +115,7 @@ impl Calls {
                 return Ok(None);
             }
             None if piece.id.is_none() && piece.name.is_none() && piece.index.is_none() => {
-                return Err(Fault::Dropped("arguments for a call that was never opened"));
+                return Err(NO_CALL);
             }
             _ => self.open(piece, out)?,
         };

@@ -3,6 +3,7 @@
 mod arguments;
 mod audio;
 mod blocks;
+mod by_path;
 mod calls;
 mod digest;
 mod dispatch;
@@ -15,6 +16,7 @@ mod meter;
 mod numbering;
 mod shortcut;
 mod text;
+mod unanswered;
 mod writer;
 
 use std::mem;
@@ -38,6 +40,8 @@ enum Fault {
     Dropped(&'static str),
     Limit(Limit),
 }
+
+const NO_CALL: Fault = Fault::Dropped("arguments for a call that was never opened");
 
 #[derive(Debug)]
 pub(crate) struct Assembler {

@@ -116,6 +116,16 @@ fn results_survive_json() {
     }
 }
 
+#[test]
+fn results_of_earlier_releases_open_whole() {
+    for path in testkit::files_under(&testkit::corpus("results")) {
+        for line in fs::read_to_string(path).unwrap().lines() {
+            let result: Collapsed = serde_json::from_str(line).unwrap();
+            assert_eq!(json!(result), serde_json::from_str::<Value>(line).unwrap());
+        }
+    }
+}
+
 /// A result in the terms of `corpus/quirks/README.md`.
 fn summary(result: &Collapsed) -> Value {
     let choice = result.choice(0).cloned().unwrap_or_default();
