@@ -2,7 +2,7 @@
 
 use wirefold::{Collapser, Dialect, Outcome, TruncationKind};
 
-use crate::support::{collapse_every_way, message, named, sse, text};
+use crate::support::{blocks, collapse_every_way, message, named, sse, text};
 
 #[test]
 fn server_sent_events_are_read_kindly() {
@@ -164,4 +164,23 @@ fn blank_lines_around_an_event_stream_change_nothing() {
     let blanks = "\r\n".repeat(20).into_bytes();
     let padded = collapse_every_way(Collapser::builder(), [&blanks[..], &stream, &blanks].concat());
     assert_eq!(padded.into_whole().unwrap(), collapse_every_way(Collapser::builder(), stream));
+}
+
+#[test]
+fn an_image_in_several_deltas_keeps_every_piece() {
+    let start =
+        message(&[(":event-type", "contentBlockStart")], r#"{"start":{"image":{"format":"png"}}}"#);
+    let pieces = ["AAAA", "BBBB"].map(|bytes| {
+        let payload = format!(r#"{{"delta":{{"image":{{"source":{{"bytes":"{bytes}"}}}}}}}}"#);
+        message(&[(":event-type", "contentBlockDelta")], &payload)
+    });
+    let result = collapse_every_way(Collapser::builder(), [start, pieces.concat()].concat());
+    assert_eq!(
+        blocks(&result)[0]["raw"],
+        serde_json::json!({"format": "png", "bytes": "AAAABBBB"})
+    );
+    assert_eq!(
+        collapse_every_way(Collapser::builder(), pieces.concat()).integrity.dropped_chunks,
+        2
+    );
 }

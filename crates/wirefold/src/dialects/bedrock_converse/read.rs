@@ -130,6 +130,10 @@ fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
             "reasoningContent" => read_reasoning(key, attach_to, member, ops),
             "citation" => ops.cite(attach_to, member),
             "toolResult" => ops.list.extend(merge(Some("content"))),
+            // Merging whole objects would keep only the last piece.
+            "image" if let Some(value) = member.get("source").get("bytes").text() => {
+                ops.push(Op::Merge { number, field: Some("bytes"), value });
+            }
             _ => ops.list.extend(merge(None)),
         }
     }
