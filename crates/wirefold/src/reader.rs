@@ -82,11 +82,11 @@ impl Reader {
         offset: u64,
         listener: &mut Listener<'_>,
     ) -> bool {
+        let bounds = Bounds { head: Some(head), ..Bounds::exactly(frame, offset) };
         let Some(wrappers) = &mut self.wrappers else {
-            let bounds = Bounds { head: Some(head), ..Bounds::exactly(frame, offset) };
             return self.replay(frame, bounds, listener).is_some();
         };
-        let hit = wrappers.find(frame).filter(|hit| (hit.len, hit.plan.1) == (frame.len(), head));
+        let hit = wrappers.find(frame).filter(|hit| bounds.admit(hit.len, hit.plan.1));
         let base64 = hit.and_then(|hit| hit.values.get(hit.plan.0).verbatim());
         let is_decoded = base64.is_some_and(|base64| decode(base64, &mut self.unwrapped));
         if is_decoded {

@@ -46,7 +46,7 @@ impl Bounds {
     }
 
     #[inline(always)]
-    fn admit(&self, len: usize, head: usize) -> bool {
+    pub fn admit(&self, len: usize, head: usize) -> bool {
         (self.min_len..=self.max_len).contains(&len) && self.head.is_none_or(|own| own == head)
     }
 }

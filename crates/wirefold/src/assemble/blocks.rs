@@ -239,10 +239,10 @@ impl Blocks {
     ) -> Result<(), Fault> {
         let Some(at) = self.numbering.get(number, Kind::Other, 0) else {
             // To a block that we do understand, this is merely an unknown event.
-            let is_known = [Kind::Text, Kind::Reasoning, Kind::ToolCall]
-                .map(|kind| self.numbering.get(number, kind, 0));
-            let is_lost = field.is_some() && is_known == [None; 3];
-            return if is_lost {
+            let kinds = [Kind::Text, Kind::Reasoning, Kind::ToolCall];
+            let is_known =
+                kinds.into_iter().any(|kind| self.numbering.get(number, kind, 0).is_some());
+            return if field.is_some() && !is_known {
                 Err(Fault::Dropped("a delta for a block that was never opened"))
             } else {
                 Ok(())

@@ -13,7 +13,7 @@ pub(super) fn read(payload: &[u8], label: Option<&str>, max_depth: usize) -> Pro
         // Gateways wrap the upstream's error in their own.
         let inner = root.get("error").or(root);
         let message = first(inner, &["message", "Message", "detail", "error_description"]);
-        error.message = message.unwrap_or_else(|| text(inner.or(root)));
+        error.message = message.unwrap_or_else(|| text(inner));
         error.kind = first(inner, &["type", "status", "code", "__type"]);
         error.raw = Json::new(root.raw().json());
     } else {
@@ -27,7 +27,7 @@ pub(super) fn read(payload: &[u8], label: Option<&str>, max_depth: usize) -> Pro
 fn first(error: Value<'_>, names: &[&str]) -> Option<String> {
     let usable = |(name, value): &(&str, Value<'_>)| {
         // An event's own type says nothing of the cause.
-        value.is_number() || value.has_text() && (*name != "type" || value.tag() != "error")
+        value.is_number() || value.has_text() && (*name != "type" || !value.is("error"))
     };
     names.iter().map(|&name| (name, error.get(name))).find(usable).map(|(_, value)| text(value))
 }
