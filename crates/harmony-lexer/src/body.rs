@@ -1,8 +1,9 @@
 //! A message's body, from `<|message|>` to its real terminator.
 
+use json_shape::Validator;
+
 use crate::event::Sink;
 use crate::held::{Held, split_blank};
-use crate::json::{self, ObjectCheck};
 use crate::{Ending, Error, ErrorKind, Event, Token};
 
 #[derive(Clone, Debug)]
@@ -21,7 +22,7 @@ pub(crate) enum Content {
     Reasoning,
     Text,
     /// Arguments that must be a JSON object.
-    Object(ObjectCheck),
+    Object(Validator),
     /// Arguments that become a JSON string.
     String,
 }
@@ -151,9 +152,11 @@ impl Body {
         match &mut self.content {
             Content::Reasoning => out.push(Event::Reasoning(text)),
             Content::Text => out.push(Event::Text(text)),
-            Content::String => json::escape(text, |piece| out.push(Event::Arguments(piece))),
+            Content::String => {
+                json_shape::escape(text).for_each(|piece| out.push(Event::Arguments(piece)))
+            }
             Content::Object(json) => {
-                let (valid, rest) = text.split_at(json.accept(text));
+                let (valid, rest) = text.split_at(json.accept(text.as_bytes()));
                 if !valid.is_empty() {
                     out.push(Event::Arguments(valid));
                 }

@@ -72,7 +72,6 @@ mod error;
 mod event;
 mod header;
 mod held;
-mod json;
 mod lexer;
 mod parser;
 mod prose;

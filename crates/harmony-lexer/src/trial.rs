@@ -8,14 +8,15 @@
 //! moves one in and the other out, and a backslash or a token ends whichever is outside. So trials
 //! nest two deep at most, and no byte is read more than a few times.
 
+use json_shape::Validator;
+
 use crate::held::{Held, split_blank};
-use crate::json::ObjectCheck;
 use crate::{Error, Lexeme};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Trial {
     pub(crate) held: Held,
-    json: ObjectCheck,
+    json: Validator,
     after_terminator: bool,
 }
 
@@ -29,7 +30,7 @@ pub(crate) struct Verdict<'i> {
 impl Trial {
     pub(crate) fn new(offset: u64, limit: usize) -> Self {
         // The limit on `held` bounds the depth too.
-        let json = ObjectCheck::new(limit.saturating_add(1));
+        let json = Validator::object(limit.saturating_add(1));
         Self { held: Held::new(offset, limit), json, after_terminator: false }
     }
 
@@ -38,7 +39,7 @@ impl Trial {
             Lexeme::Literal(text) => {
                 let (fitting, rest) = match self.after_terminator {
                     true => split_blank(text),
-                    false => text.split_at(self.json.accept(text)),
+                    false => text.split_at(self.json.accept(text.as_bytes())),
                 };
                 self.held.push(fitting)?;
                 let unread = Lexeme::Literal(rest);

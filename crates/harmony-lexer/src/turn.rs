@@ -2,11 +2,12 @@
 
 use std::mem;
 
+use json_shape::Validator;
+
 use crate::body::{Body, Content};
 use crate::event::{Queue, Sink};
 use crate::header::{self, Purpose, Recipient};
 use crate::held::Held;
-use crate::json::ObjectCheck;
 use crate::lexer::lexemes;
 use crate::prose::Prose;
 use crate::trial::Trial;
@@ -121,8 +122,11 @@ impl Turn {
     /// Goes back over the text of a trial, now that its verdict says how to read it.
     fn read_again(&mut self, held: &Held, is_object: bool, queue: &mut Queue) -> Result<(), Error> {
         let out = &mut Sink::copying(queue);
-        let content =
-            if is_object { Content::Object(ObjectCheck::new(self.limit)) } else { Content::String };
+        let content = if is_object {
+            Content::Object(Validator::object(self.limit))
+        } else {
+            Content::String
+        };
         self.offset = held.offset();
         self.part = Part::Body(Body::open(content, self.offset, self.limit, out));
         lexemes(held.text()).try_for_each(|lexeme| self.push(lexeme, out))
@@ -136,7 +140,7 @@ fn open_body(purpose: Purpose<'_>, offset: u64, limit: usize, out: &mut Sink) ->
     let content = match purpose {
         Purpose::Reasoning => Content::Reasoning,
         Purpose::Text => Content::Text,
-        Purpose::Function(_) => Content::Object(ObjectCheck::new(limit)),
+        Purpose::Function(_) => Content::Object(Validator::object(limit)),
         Purpose::BuiltIn(_) => return Part::Trial(Trial::new(offset, limit)),
     };
     Part::Body(Body::open(content, offset, limit, out))

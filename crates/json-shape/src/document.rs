@@ -22,6 +22,15 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// Validates `bytes`, with containers nested at most `max_depth` deep.
     pub fn parse(bytes: &'a [u8], max_depth: usize) -> Result<Self, Error> {
+        Self::parse_within(bytes, max_depth, usize::MAX)
+    }
+
+    /// The same, for at most `max_values` values. Each takes 40 bytes of memory.
+    pub fn parse_within(
+        bytes: &'a [u8],
+        max_depth: usize,
+        max_values: usize,
+    ) -> Result<Self, Error> {
         if bytes.len() >= u32::MAX as usize {
             return Err(Error::new(ErrorKind::TooLarge, 0));
         }
@@ -31,7 +40,7 @@ impl<'a> Document<'a> {
         let mut document = Self { text, nodes, places: RefCell::new(places), max_depth };
         document.nodes.push(Node::default());
 
-        let mut indexer = Indexer::new(bytes, &mut document.nodes, max_depth);
+        let mut indexer = Indexer::new(bytes, &mut document.nodes, max_depth, max_values);
         let mut end = grammar::walk(bytes, 0, &mut indexer)?;
         grammar::peek::<Indexer>(bytes, &mut end);
         if end < bytes.len() {
@@ -145,6 +154,7 @@ struct Indexer<'a> {
     bytes: &'a [u8],
     nodes: &'a mut Vec<Node>,
     depth_left: usize,
+    max_values: usize,
     parent: u32,
     last_child: u32,
     keys: u64,
@@ -153,9 +163,24 @@ struct Indexer<'a> {
 }
 
 impl<'a> Indexer<'a> {
-    fn new(bytes: &'a [u8], nodes: &'a mut Vec<Node>, depth_left: usize) -> Self {
+    fn new(
+        bytes: &'a [u8],
+        nodes: &'a mut Vec<Node>,
+        depth_left: usize,
+        max_values: usize,
+    ) -> Self {
         let (parent, last_child) = (ABSENT, ABSENT);
-        Self { bytes, nodes, depth_left, parent, last_child, keys: 0, key: 0, key_len: 0 }
+        Self {
+            bytes,
+            nodes,
+            depth_left,
+            max_values,
+            parent,
+            last_child,
+            keys: 0,
+            key: 0,
+            key_len: 0,
+        }
     }
 
     #[inline(always)]
@@ -183,19 +208,21 @@ impl Visitor for Indexer<'_> {
     }
 
     #[inline(always)]
-    fn leaf(&mut self, kind: Kind, start: usize, end: usize, escaped: bool) {
+    fn leaf(&mut self, kind: Kind, start: usize, end: usize, escaped: bool) -> bool {
         let after = self.nodes.len() as u32 + 1;
         let rest = Node { end: end as u32, after, escaped, ..Node::default() };
         self.last_child = self.push(kind, start, rest);
+        self.last_child as usize <= self.max_values
     }
 
     #[inline(always)]
-    fn open(&mut self, kind: Kind, start: usize) -> bool {
+    fn open(&mut self, kind: Kind, start: usize) -> Result<(), ErrorKind> {
         // Until it closes, a container's node keeps its parent's state.
         let rest = Node { after: self.parent, keys: self.keys, ..Node::default() };
         self.parent = self.push(kind, start, rest);
         (self.last_child, self.keys) = (ABSENT, 0);
-        self.depth_left.checked_sub(1).map(|left| self.depth_left = left).is_some()
+        self.depth_left = self.depth_left.checked_sub(1).ok_or(ErrorKind::TooDeep)?;
+        if self.parent as usize > self.max_values { Err(ErrorKind::TooManyValues) } else { Ok(()) }
     }
 
     #[inline(always)]

@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Utf8,
     /// More nesting than the caller allows.
     TooDeep,
+    /// More values than the caller allows.
+    TooManyValues,
     /// 4 GiB or more.
     TooLarge,
 }
@@ -43,6 +45,7 @@ impl fmt::Display for Error {
             ErrorKind::Syntax => "invalid JSON",
             ErrorKind::Utf8 => "invalid UTF-8",
             ErrorKind::TooDeep => "JSON nested past the depth limit",
+            ErrorKind::TooManyValues => "JSON with too many values",
             ErrorKind::TooLarge => "JSON too large to read",
         };
         write!(f, "{what} at byte {}", self.offset)

@@ -1,6 +1,7 @@
 //! Navigation that leaves a trace. Every method records what its answer depends on.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::{iter, ptr};
 
 use crate::document::{ABSENT, Document, Node, ODD_KEY, Use, key_bit};
@@ -147,6 +148,19 @@ impl<'a> Value<'a> {
         self.node.place().in_document(self.document.text)
     }
 
+    /// Where the value lies in the document, and so [`raw`](Self::raw) without the cost of a trace.
+    /// It is for callers that use no cache.
+    #[inline]
+    pub fn span(self) -> Range<usize> {
+        self.node.start as usize..self.node.end as usize
+    }
+
+    /// Whether this is a string with an escape in it.
+    #[inline]
+    pub fn has_escape(self) -> bool {
+        self.read().escaped
+    }
+
     /// The name of an object's member.
     #[inline]
     pub fn name(self) -> Cow<'a, str> {
@@ -193,8 +207,9 @@ impl<'a> Value<'a> {
         Self { node: &self.document.nodes[index as usize], ..self }
     }
 
+    /// Numbers the document's values in the order they are written, from 1. An absent member is 0.
     #[inline]
-    fn index(self) -> u32 {
+    pub fn index(self) -> u32 {
         ((ptr::from_ref(self.node).addr() - self.document.nodes.as_ptr().addr())
             / size_of::<Node>()) as u32
     }

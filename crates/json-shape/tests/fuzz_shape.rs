@@ -1,7 +1,7 @@
 //! The body of the `shape` fuzz target: the reader agrees with serde_json, and the cache with the
 //! reader.
 
-use json_shape::{Cache, Document, Progress, Ref, Run, Value, Values};
+use json_shape::{Cache, Document, Ref, Run, Validator, Value, Values};
 use serde_json::value::RawValue;
 
 const MAX_DEPTH: usize = 6;
@@ -36,9 +36,13 @@ fn compare_with_serde_json(bytes: &[u8]) {
         text.is_some_and(|text| serde_json::from_str::<&RawValue>(text).is_ok())
     );
     if text.is_some() {
-        let mut progress = Progress::default();
-        bytes.chunks(3).for_each(|piece| progress.push(piece));
-        assert_eq!(progress.is_complete(), Document::parse(bytes, 128).is_ok());
+        let mut validator = Validator::new(128);
+        bytes.chunks(3).for_each(|piece| _ = validator.accept(piece));
+        assert_eq!(validator.is_complete(), Document::parse(bytes, 128).is_ok());
+    }
+    assert_eq!(json_shape::is_json(bytes, usize::MAX), ours.is_ok());
+    if let Some(text) = text {
+        assert_eq!(json_shape::quoted(text), serde_json::to_string(text).unwrap());
     }
     // serde_json makes no value of lone surrogates, huge numbers or deep nesting.
     if let Ok(theirs) = serde_json::from_slice(bytes) {
@@ -168,4 +172,22 @@ fn seeded() {
     });
     assert!(hits.into_inner() > 500, "the cache must really be hit");
     testkit::run_seeded(3000, &pieces, |data| _ = check(&data[4..]));
+}
+
+#[test]
+fn deep_nesting_keeps_its_brackets_apart() {
+    let deep = r#"{"a":[["#.repeat(70) + "1" + &"]]}".repeat(70);
+    assert!(
+        json_shape::is_json(deep.as_bytes(), 210) && !json_shape::is_json(deep.as_bytes(), 209)
+    );
+    check(deep.replacen("]}", "}]", 1).as_bytes());
+}
+
+#[test]
+fn the_number_of_values_can_be_limited() {
+    for json in [&b"[1,[]]"[..], b"[[],1]"] {
+        assert!(Document::parse_within(json, 9, 3).is_ok());
+        let error = Document::parse_within(json, 9, 2).unwrap_err();
+        assert_eq!(error.kind(), json_shape::ErrorKind::TooManyValues);
+    }
 }

@@ -46,7 +46,6 @@ mod encode;
 mod errors;
 mod framing;
 mod harmony;
-mod json_string;
 mod limits;
 mod op;
 mod plan;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::ledger::ENTRY;
-use crate::json_string::quoted;
+use json_shape::quoted;
 
 #[derive(Debug)]
 pub(super) struct Arguments {

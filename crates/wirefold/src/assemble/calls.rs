@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use json_shape::{Progress, Raw};
+use json_shape::{Raw, Validator};
 use stream_collapse::Kind;
 
 use super::digest::Digest;
@@ -39,7 +39,7 @@ struct Call {
     id: Option<String>,
     name: String,
     /// How far the arguments have been followed, and where that left them.
-    progress: (usize, Progress),
+    progress: (usize, Validator),
     pieces: Pieces,
 }
 
@@ -144,7 +144,7 @@ impl Calls {
     fn open(&mut self, piece: Piece<'_>, out: &mut Writer) -> Result<usize, Fault> {
         let opening = Opening { id: piece.id, name: piece.name, ..Opening::of(Kind::ToolCall) };
         let at = out.open(piece.choice, opening)?;
-        let (name, progress) = Default::default();
+        let (name, progress) = (String::new(), (0, Validator::new(128)));
         self.calls.push(Call { at, id: None, name, progress, pieces: Pieces::None });
         Ok(self.calls.len() - 1)
     }
@@ -179,8 +179,8 @@ impl Call {
     /// Until the stream is over, more may come, so only a last piece that is whole JSON is taken.
     fn settle(&mut self, is_over: bool, out: &mut Writer) -> Result<(), Fault> {
         let Pieces::Growing(last) = &mut self.pieces else { return Ok(()) };
-        let mut alone = Progress::default();
-        alone.push(last);
+        let mut alone = Validator::new(128);
+        alone.accept(last);
         if !is_over && !alone.is_complete() {
             return Ok(());
         }
@@ -219,6 +219,6 @@ impl Call {
 
     fn follow(&mut self, more: &[u8]) {
         self.progress.0 += more.len();
-        self.progress.1.push(more);
+        self.progress.1.accept(more);
     }
 }

@@ -3,7 +3,7 @@
 use json_shape::{Document, Value};
 use stream_collapse::{Json, ProviderError};
 
-use crate::json_string::quoted;
+use json_shape::quoted;
 
 /// `label` is what the frame calls the error, if anything. `payload` need not be JSON.
 pub(super) fn read(payload: &[u8], label: Option<&str>, max_depth: usize) -> ProviderError {

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use json_shape::Document;
 use stream_collapse::{Fields, Json};
 
-use crate::json_string::quoted;
+use json_shape::quoted;
 
 /// Leaves room for an event's own nesting under the 128 levels that readers allow.
 const MAX_DEPTH: usize = 120;

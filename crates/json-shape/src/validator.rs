@@ -1,20 +1,19 @@
-//! Tells whether text that arrives in pieces is one JSON value yet, without keeping it.
+//! Checks JSON that arrives in pieces, without keeping it.
 
-/// Follows JSON text piece by piece, in constant space.
-///
-/// Text nested more than 128 deep is never complete.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
+use crate::grammar::{Kind, Nesting};
+
+/// Follows JSON text piece by piece, and tells whether it is one whole value yet.
+#[derive(Clone, Debug)]
+pub struct Validator {
     state: State,
-    /// One bit for each open container, the innermost lowest.
-    objects: u128,
-    depth: u8,
+    nesting: Nesting,
     in_key: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Where the next byte falls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
-    #[default]
+    OnlyObject,
     Value,
     ValueOrClose,
     Key,
@@ -36,25 +35,50 @@ enum State {
     ExponentSign,
     Exponent,
     Broken,
+    TooDeep,
 }
 
 const WORDS: &[u8] = b"true false null ";
 
-impl Progress {
-    /// Takes the next piece, which is UTF-8.
+impl Validator {
+    /// Expects any value, with containers nested at most `max_depth` deep.
+    pub fn new(max_depth: usize) -> Self {
+        Self { state: State::Value, nesting: Nesting::new(max_depth), in_key: false }
+    }
+
+    /// Expects an object.
+    pub fn object(max_depth: usize) -> Self {
+        Self { state: State::OnlyObject, ..Self::new(max_depth) }
+    }
+
+    /// Takes the next piece, which is UTF-8, and tells how many of its bytes can continue the value.
+    /// If that is not all of them, nothing more ever will.
     #[inline]
-    pub fn push(&mut self, piece: &[u8]) {
-        for &byte in piece {
+    pub fn accept(&mut self, piece: &[u8]) -> usize {
+        let breaks = |&byte: &u8| {
             if self.state != State::String || matches!(byte, b'"' | b'\\' | ..b' ') {
                 self.state = self.step(byte);
             }
-        }
+            matches!(self.state, State::Broken | State::TooDeep)
+        };
+        piece.iter().position(breaks).unwrap_or(piece.len())
     }
 
     /// Whether the pieces so far are exactly one value.
     pub fn is_complete(&self) -> bool {
         use State::*;
-        self.depth == 0 && matches!(self.state, AfterValue | Zero | Integer | Fraction | Exponent)
+        self.nesting.innermost() == Kind::Null
+            && matches!(self.state, AfterValue | Zero | Integer | Fraction | Exponent)
+    }
+
+    /// Whether the next byte falls inside a string, and not inside an escape.
+    pub fn in_string(&self) -> bool {
+        self.state == State::String
+    }
+
+    /// Whether it was the depth, and not the grammar, that stopped [`accept`](Self::accept).
+    pub fn is_too_deep(&self) -> bool {
+        self.state == State::TooDeep
     }
 
     fn step(&mut self, byte: u8) -> State {
@@ -83,9 +107,10 @@ impl Progress {
             | (ValueOrClose, b']')
             | (KeyOrClose, b'}') => self.after_value(byte),
 
-            (Value | ValueOrClose | Key | KeyOrClose | Colon, b' ' | b'\t' | b'\n' | b'\r') => {
-                self.state
-            }
+            (
+                OnlyObject | Value | ValueOrClose | Key | KeyOrClose | Colon,
+                b' ' | b'\t' | b'\n' | b'\r',
+            ) => self.state,
             (Value | ValueOrClose | Key | KeyOrClose, b'"') => {
                 self.in_key = matches!(self.state, Key | KeyOrClose);
                 String
@@ -95,24 +120,22 @@ impl Progress {
             (Value | ValueOrClose, b't') => Word(1),
             (Value | ValueOrClose, b'f') => Word(6),
             (Value | ValueOrClose, b'n') => Word(12),
-            (Value | ValueOrClose, b'{' | b'[') if self.depth < 128 => {
-                self.objects = self.objects << 1 | u128::from(byte == b'{');
-                self.depth += 1;
-                if byte == b'{' { KeyOrClose } else { ValueOrClose }
+            (Value | ValueOrClose | OnlyObject, b'{') if self.nesting.open(Kind::Object) => {
+                KeyOrClose
             }
+            (Value | ValueOrClose, b'[') if self.nesting.open(Kind::Array) => ValueOrClose,
+            (Value | ValueOrClose, b'{' | b'[') | (OnlyObject, b'{') | (TooDeep, _) => TooDeep,
             _ => Broken,
         }
     }
 
     fn after_value(&mut self, byte: u8) -> State {
-        match (byte, self.objects & 1 == 1) {
+        match (byte, self.nesting.innermost()) {
             (b' ' | b'\t' | b'\n' | b'\r', _) => State::AfterValue,
-            _ if self.depth == 0 => State::Broken,
-            (b',', true) => State::Key,
-            (b',', false) => State::Value,
-            (b'}', true) | (b']', false) => {
-                self.objects >>= 1;
-                self.depth -= 1;
+            (b',', Kind::Object) => State::Key,
+            (b',', Kind::Array) => State::Value,
+            (b'}', Kind::Object) | (b']', Kind::Array) => {
+                self.nesting.close();
                 State::AfterValue
             }
             _ => State::Broken,

@@ -1,0 +1,67 @@
+//! Puts JSON on one line that any parser takes.
+
+/// Removes the whitespace between tokens, and makes half a surrogate pair `\ufffd`. Gives nothing if
+/// `json` is tidy already.
+pub fn tidy(json: &str) -> Option<String> {
+    let (bytes, mut out) = (json.as_bytes(), String::new());
+    let (mut at, mut copied) = (0, 0);
+    let mut substitute = |start: usize, len: usize, with: &str| {
+        out.push_str(&json[copied..start]);
+        out.push_str(with);
+        copied = start + len;
+    };
+    while let Some(&byte) = bytes.get(at) {
+        if byte.is_ascii_whitespace() {
+            let len = bytes[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            substitute(at, len, "");
+            at += len;
+        } else if byte == b'"' {
+            at = skip_string(bytes, at + 1, |lone| substitute(lone, 6, "\\ufffd"));
+        } else {
+            at += 1;
+        }
+    }
+    (copied > 0).then(|| out + &json[copied..])
+}
+
+/// Gives the position after the closing quote, and reports each lone surrogate on the way.
+fn skip_string(bytes: &[u8], mut at: usize, mut on_lone_surrogate: impl FnMut(usize)) -> usize {
+    while let Some(found) = bytes.get(at..).and_then(next_quote_or_backslash) {
+        at += found;
+        if bytes[at] == b'"' {
+            return at + 1;
+        }
+        at += match surrogate(&bytes[at..]) {
+            None => 2,
+            Some(Half::High) if surrogate(&bytes[at + 6..]) == Some(Half::Low) => 12,
+            Some(_) => {
+                on_lone_surrogate(at);
+                6
+            }
+        };
+    }
+    bytes.len()
+}
+
+fn next_quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+    // Most strings are names, too short to pay for a call.
+    let (near, far) = bytes.split_at(bytes.len().min(12));
+    let found = near.iter().position(|byte| matches!(byte, b'"' | b'\\'));
+    found.or_else(|| Some(near.len() + memchr::memchr2(b'"', b'\\', far)?))
+}
+
+#[derive(PartialEq)]
+enum Half {
+    High,
+    Low,
+}
+
+fn surrogate(bytes: &[u8]) -> Option<Half> {
+    let [b'\\', b'u', b'd' | b'D', second, third, fourth, ..] = bytes else { return None };
+    match second.to_ascii_lowercase() {
+        _ if !third.is_ascii_hexdigit() || !fourth.is_ascii_hexdigit() => None,
+        b'8' | b'9' | b'a' | b'b' => Some(Half::High),
+        b'c'..=b'f' => Some(Half::Low),
+        _ => None,
+    }
+}
