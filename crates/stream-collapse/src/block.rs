@@ -105,6 +105,15 @@ pub enum Kind {
     Other,
 }
 
+impl Kind {
+    /// Whether it is words for a person: text, reasoning or a refusal.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_prose(self) -> bool {
+        matches!(self, Self::Text | Self::Reasoning | Self::Refusal)
+    }
+}
+
 /// A view of a block that is a tool call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -86,6 +86,19 @@ pub enum Delta<'a> {
     EndMarkerMissing,
 }
 
+impl Delta<'_> {
+    /// Whether this is output of the model's, as "time to first token" means it. A role, an id or
+    /// the start of empty text is not.
+    #[doc(hidden)]
+    pub fn is_token(&self) -> bool {
+        match self {
+            Self::Append { .. } => true,
+            Self::Start { kind, .. } => !kind.is_prose(),
+            _ => false,
+        }
+    }
+}
+
 /// The part of a block that a delta changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

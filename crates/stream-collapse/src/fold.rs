@@ -1,202 +1,104 @@
-use crate::draft::Draft;
-use crate::{
-    Attachment, Choice, Delta, DroppedSample, Field, Fields, Json, Metadata, Response, Scope,
-};
+use crate::message::{At, Full, Message, Opening, Room};
+use crate::{Attachment, Delta, Field, Fields, Response, Scope};
 
 /// Folds [`Delta`]s into a [`Response`].
 ///
 /// A delta for a block that was never started is counted as a dropped chunk.
-#[derive(Debug, Default)]
-pub struct Fold {
-    /// Everything but the choices.
-    response: Response,
-    /// Sorted by index.
-    choices: Vec<OpenChoice>,
-    skips_content: bool,
-}
-
 #[derive(Debug)]
-struct OpenChoice {
-    /// Everything but the blocks.
-    choice: Choice,
-    blocks: Vec<Draft>,
+pub struct Fold(Message);
+
+impl Default for Fold {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Fold {
     /// A fold that keeps everything.
     pub fn new() -> Self {
-        Self::default()
+        Self(Message::new(Room::ENDLESS, true))
     }
 
     /// A fold that keeps no content, so that its memory does not grow with the text.
     ///
     /// Its only blocks are tool calls, with empty arguments, and its only extras are scalars.
     pub fn metadata_only() -> Self {
-        Self { skips_content: true, ..Self::default() }
+        Self(Message::new(Room::ENDLESS, false))
     }
 
     /// Applies one delta.
     pub fn push(&mut self, delta: Delta<'_>) {
-        if self.apply(delta).is_none() {
-            self.drop_stray();
+        if !self.has_place_for(delta) || self.apply(delta).is_err() {
+            self.0.edit(&mut ()).drop_chunk("a delta names a block that is out of order", 0, "");
         }
     }
 
-    /// The same as a [`Delta::Append`] of text, reasoning, a refusal or arguments, for a decoder that
-    /// has checked that `text` is UTF-8 and so need not prove it again for every token.
-    #[inline(always)]
+    /// The same as a [`Delta::Append`] of text, reasoning, a refusal or arguments, for text that is
+    /// known to be UTF-8.
     pub fn push_utf8(&mut self, choice: u64, block: usize, text: &[u8]) {
-        if !self.skips_content {
-            match self.block(choice, block) {
-                Some(draft) => draft.body.extend_from_slice(text),
-                None => self.drop_stray(),
-            }
+        if block < self.0.blocks(choice).len() {
+            _ = self.0.edit(&mut ()).append(At { choice, block }, Field::Text, text);
+        } else {
+            self.push(Delta::End { choice, block });
         }
     }
 
     /// The text, reasoning, refusal, arguments or raw JSON of a block so far, if content is kept.
     pub fn body(&self, choice: u64, block: usize) -> Option<&[u8]> {
-        let draft = self.choices[self.position(choice).ok()?].blocks.get(block)?;
-        (!self.skips_content).then(|| draft.body())
+        self.0.blocks(choice).get(block)?.body().bytes()
     }
 
     /// The extras so far of a response, choice or block.
     pub fn extra(&self, scope: Scope) -> Option<&Fields> {
-        let open = |choice| Some(&self.choices[self.position(choice).ok()?]);
-        match scope {
-            Scope::Response => Some(&self.response.extra),
-            Scope::Choice(choice) => Some(&open(choice)?.choice.extra),
-            Scope::Block { choice, block } => Some(&open(choice)?.blocks.get(block)?.extra),
-        }
+        self.0.extra(scope)
     }
 
     /// Ends the fold.
     pub fn finish(self) -> Response {
-        let Self { mut response, choices, skips_content } = self;
-        let finish = |OpenChoice { mut choice, blocks }| {
-            choice.blocks = blocks.into_iter().filter_map(|b| b.finish(!skips_content)).collect();
-            let has_calls = choice.tool_calls().next().is_some();
-            choice.stop = choice.stop.map(|stop| stop.given_calls(has_calls));
-            choice
-        };
-        response.choices = choices.into_iter().map(finish).collect();
-        if skips_content {
-            let extras = response.choices.iter_mut().map(|choice| &mut choice.extra);
-            for extra in extras.chain([&mut response.extra]) {
-                extra.retain(|_, value| !value.as_sent().starts_with(['{', '[']));
-            }
-        }
-        response
+        self.0.into_response()
     }
 
-    #[cold]
-    fn drop_stray(&mut self) {
-        self.push(Delta::Dropped {
-            reason: "a delta names a block that is out of order",
-            offset: 0,
-            sample: "",
-        });
-    }
-
-    /// Gives nothing if the delta has nowhere to go.
-    fn apply(&mut self, delta: Delta<'_>) -> Option<()> {
-        let (response, keeps_content) = (&mut self.response, !self.skips_content);
+    fn has_place_for(&self, delta: Delta<'_>) -> bool {
         match delta {
-            Delta::Start { choice, block, kind, id, name } => {
-                let blocks = &mut self.open(choice).blocks;
-                (block == blocks.len()).then(|| blocks.push(Draft::new(kind, id, name)))?;
+            Delta::Start { choice, block, .. } => block == self.0.blocks(choice).len(),
+            Delta::Append { choice, block, .. }
+            | Delta::Replace { choice, block, .. }
+            | Delta::Attach { to: Scope::Block { choice, block }, .. }
+            | Delta::End { choice, block } => block < self.0.blocks(choice).len(),
+            Delta::Attach { to, attachment: Attachment::Logprobs(_) } => to != Scope::Response,
+            Delta::Attach { attachment, .. } => matches!(attachment, Attachment::Extra { .. }),
+            _ => true,
+        }
+    }
+
+    fn apply(&mut self, delta: Delta<'_>) -> Result<(), Full> {
+        let nobody = &mut ();
+        let mut message = self.0.edit(nobody);
+        match delta {
+            Delta::Start { choice, kind, id, name, .. } => {
+                message.open(choice, Opening { id, name, ..Opening::of(kind) })?;
+            }
+            Delta::Append {
+                field: Field::Name | Field::Id | Field::Citations | Field::Kind,
+                ..
+            } => {}
+            Delta::Append { choice, block, field: field @ Field::Raw, text }
+            | Delta::Replace { choice, block, field, text } => {
+                message.replace(At { choice, block }, field, text.as_bytes())?;
             }
             Delta::Append { choice, block, field, text } => {
-                let draft = self.block(choice, block)?;
-                if keeps_content {
-                    draft.append(field, text);
-                }
+                message.append(At { choice, block }, field, text.as_bytes())?;
             }
-            Delta::Replace { choice, block, field, text } => {
-                let draft = self.block(choice, block)?;
-                if keeps_content || matches!(field, Field::Name | Field::Id | Field::Kind) {
-                    draft.replace(field, text);
-                }
-            }
-            Delta::Attach { to, attachment } => self.attach(to, attachment)?,
-            Delta::End { choice, block } => _ = self.block(choice, block)?,
-            Delta::Finish { choice, reason, stop } => {
-                let choice = &mut self.open(choice).choice;
-                (choice.finish_reason, choice.stop) = (Some(reason.to_owned()), Some(stop));
-            }
-            Delta::Usage(usage) => response.usage = Some(usage.clone()),
-            Delta::Metadata(Metadata::Id(id)) => _ = response.id.get_or_insert_with(|| id.into()),
-            Delta::Metadata(Metadata::Model(model)) => {
-                response.model.get_or_insert_with(|| model.into());
-            }
-            Delta::Metadata(Metadata::Choice(choice)) => _ = self.open(choice),
-            Delta::Error(error) => _ = response.error.get_or_insert_with(|| error.clone()),
-            Delta::Dropped { reason, offset, sample } => {
-                let sample =
-                    || DroppedSample { reason: reason.into(), offset, sample: sample.into() };
-                response.integrity.dropped_chunks += 1;
-                response.integrity.first_dropped_sample.get_or_insert_with(sample);
-            }
-            Delta::Truncated(truncation) => {
-                response.integrity.truncation.get_or_insert_with(|| truncation.clone());
-            }
-            Delta::EndMarkerMissing => response.integrity.end_marker_missing = true,
+            Delta::Attach { to, attachment } => message.attach(to, attachment)?,
+            Delta::End { choice, block } => message.end(At { choice, block }),
+            Delta::Finish { choice, reason, stop } => message.finish(choice, reason, stop)?,
+            Delta::Usage(usage) => message.count(|old| old.clone_from(usage)),
+            Delta::Metadata(fact) => message.identify(fact)?,
+            Delta::Error(error) => message.fail(|| error.clone()),
+            Delta::Dropped { reason, offset, sample } => message.drop_chunk(reason, offset, sample),
+            Delta::Truncated(truncation) => message.truncate(truncation.clone()),
+            Delta::EndMarkerMissing => message.miss_end_marker(),
         }
-        Some(())
-    }
-
-    fn attach(&mut self, to: Scope, attachment: Attachment<'_>) -> Option<()> {
-        match (to, attachment) {
-            (_, Attachment::Extra { key, json }) => {
-                let extra = match to {
-                    Scope::Response => &mut self.response.extra,
-                    Scope::Choice(choice) => &mut self.open(choice).choice.extra,
-                    Scope::Block { choice, block } => &mut self.block(choice, block)?.extra,
-                };
-                extra.set(key, json);
-            }
-            _ if self.skips_content => {}
-            (Scope::Choice(choice) | Scope::Block { choice, .. }, Attachment::Logprobs(json)) => {
-                self.open(choice).choice.logprobs.push(Json::new(json));
-            }
-            (Scope::Block { choice, block }, Attachment::Signature(piece)) => {
-                self.block(choice, block)?.signature.get_or_insert_default().push_str(piece);
-            }
-            (Scope::Block { choice, block }, Attachment::Citation(json)) => {
-                self.block(choice, block)?.citations.push(Json::new(json));
-            }
-            _ => return None,
-        }
-        Some(())
-    }
-
-    fn open(&mut self, index: u64) -> &mut OpenChoice {
-        let position = self.position(index).unwrap_or_else(|position| {
-            let choice = Choice { index, ..Choice::default() };
-            // Nearly every response has one choice.
-            self.choices.reserve_exact(usize::from(self.choices.is_empty()));
-            self.choices.insert(position, OpenChoice { choice, blocks: Vec::new() });
-            position
-        });
-        &mut self.choices[position]
-    }
-
-    #[inline(always)]
-    fn block(&mut self, choice: u64, block: usize) -> Option<&mut Draft> {
-        let position = self.position(choice).ok()?;
-        self.choices.get_mut(position)?.blocks.get_mut(block)
-    }
-
-    #[inline(always)]
-    fn position(&self, index: u64) -> Result<usize, usize> {
-        match self.choices.get(index as usize) {
-            Some(open) if open.choice.index == index => Ok(index as usize),
-            _ => self.search(index),
-        }
-    }
-
-    #[cold]
-    fn search(&self, index: u64) -> Result<usize, usize> {
-        self.choices.binary_search_by_key(&index, |open| open.choice.index)
+        Ok(())
     }
 }

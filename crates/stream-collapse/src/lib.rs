@@ -26,11 +26,13 @@
 
 mod block;
 mod delta;
-mod draft;
+
 mod fields;
 mod fold;
 mod integrity;
 mod json;
+#[doc(hidden)]
+pub mod message;
 mod response;
 #[cfg(feature = "serde")]
 mod serialize;

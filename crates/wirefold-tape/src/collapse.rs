@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::value::RawValue;
-use wirefold::{Collapsed, Collapser, Delta, Dialect, Kind};
+use wirefold::{Collapsed, Collapser, Dialect};
 
 use crate::Tape;
 use crate::secrets::Secrets;
@@ -21,12 +21,12 @@ impl Tape {
         let mut collapser = Collapser::detect();
         let mut seen = false;
         for frame in &self.frames {
-            collapser.push_with(&frame.bytes, |delta| seen |= is_token(delta));
+            collapser.push_with(&frame.bytes, |delta| seen |= delta.is_token());
             if seen {
                 return Some(frame.at);
             }
         }
-        collapser.finish_with(|delta| seen |= is_token(delta));
+        collapser.finish_with(|delta| seen |= delta.is_token());
         self.frames.last().filter(|_| seen).map(|frame| frame.at)
     }
 
@@ -53,8 +53,4 @@ pub fn for_people(result: &Collapsed, secrets: &Secrets) -> Option<Box<RawValue>
     // Joining deltas can put together a secret that no frame holds.
     secrets.mask(&mut json);
     RawValue::from_string(String::from_utf8(json).ok()?).ok()
-}
-
-fn is_token(delta: Delta<'_>) -> bool {
-    matches!(delta, Delta::Append { .. } | Delta::Start { kind: Kind::ToolCall, .. })
 }

@@ -2,44 +2,32 @@
 
 use http::header::{CONTENT_TYPE, HeaderMap};
 use memchr::memmem;
+use wirefold::internal::Framing as Stream;
 
-use crate::body::{starts_as_json, without_bom};
+use crate::body::without_bom;
 
+/// How a body is cut into frames, if it is a stream at all.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Framing {
-    Sse,
-    JsonLines,
-    JsonArray,
-    JsonSequence,
-    EventStream,
-    None,
-}
+pub struct Framing(Option<Stream>);
 
 impl Framing {
-    /// Servers mislabel their streams, so the bytes decide where they can.
+    /// The collapser takes every body for a stream, but a tape can hold an image or a web page.
     pub fn of(headers: &HeaderMap, body: &[u8]) -> Self {
         let label = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
         let says = |word: &str| label.iter().any(|l| memmem::find(l, word.as_bytes()).is_some());
         let text = without_bom(body).trim_ascii_start();
-        let starts_with_field = ["data:", "event:", "id:", "retry:", ":"]
-            .iter()
-            .any(|field| text.starts_with(field.as_bytes()));
-
-        if matches!(eventstream_parser().next(&mut &*body), Ok(Some(_))) {
-            Self::EventStream
-        } else if starts_with_field || memmem::find(body, b"\ndata:").is_some() {
-            Self::Sse
-        } else if says("ndjson") || says("jsonl") {
-            Self::JsonLines
-        } else if text.starts_with(b"[") {
-            Self::JsonArray
-        } else if starts_as_json(body) {
-            Self::JsonSequence
-        } else if says("text/event-stream") {
-            Self::Sse
-        } else {
-            Self::None
-        }
+        let fields = ["data:", "event:", "id:", "retry:", ":"];
+        let has_events = fields.iter().any(|field| text.starts_with(field.as_bytes()))
+            || memmem::find(body, b"\ndata:").is_some();
+        Self(match Stream::of(body) {
+            Stream::EventStream => Some(Stream::EventStream),
+            // A bare error may stand before the events.
+            _ if has_events => Some(Stream::Sse),
+            _ if says("ndjson") || says("jsonl") => Some(Stream::JsonLines),
+            Stream::Sse => says("text/event-stream").then_some(Stream::Sse),
+            Stream::JsonArray => Some(Stream::JsonArray),
+            Stream::JsonLines | Stream::JsonDocuments => Some(Stream::JsonDocuments),
+        })
     }
 
     /// The ends of the first `most` whole frames, rising. Framing that breaks ends the list.
@@ -48,25 +36,25 @@ impl Framing {
             let mut parser = parser.with_max_frame(usize::MAX);
             collect(body, most, move |input| Some(parser.next(input).ok()??.range().end as usize))
         };
-        match self {
-            Self::Sse => {
+        let Some(framing) = self.0 else { return Vec::new() };
+        match framing {
+            Stream::Sse => {
                 let mut parser = sse_frame::Parser::new().with_max_frame(usize::MAX);
                 collect(body, most, |input| next_block_end(&mut parser, input, body))
             }
-            Self::JsonLines => with_line_endings(json(json_frame::Parser::lines()), body),
-            Self::JsonArray => json(json_frame::Parser::array()),
-            Self::JsonSequence => with_line_endings(json(json_frame::Parser::sequence()), body),
-            Self::EventStream => {
+            Stream::JsonLines => with_line_endings(json(json_frame::Parser::lines()), body),
+            Stream::JsonArray => json(json_frame::Parser::array()),
+            Stream::JsonDocuments => with_line_endings(json(json_frame::Parser::sequence()), body),
+            Stream::EventStream => {
                 let mut parser = eventstream_parser();
                 collect(body, most, |input| Some(parser.next(input).ok()??.range().end as usize))
             }
-            Self::None => Vec::new(),
         }
     }
 
     /// Makes the checksums of whole frames right again after their bytes were changed.
     pub fn reseal(self, body: &mut [u8], ends: &[usize]) {
-        if self != Self::EventStream {
+        if self.0 != Some(Stream::EventStream) {
             return;
         }
         for (&start, &end) in [0].iter().chain(ends).zip(ends) {

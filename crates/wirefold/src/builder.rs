@@ -1,6 +1,8 @@
-use crate::assemble::{Assembler, Retention};
+use stream_collapse::message::Room;
+
+use crate::apply::Retention;
+use crate::decode::Reader;
 use crate::limits::Limits;
-use crate::reader::Reader;
 use crate::{Collapser, Decoder, Dialect};
 
 /// Sets up a [`Collapser`] or a [`Decoder`]. It is `Copy`, so one serves any number of streams.
@@ -49,17 +51,17 @@ impl Builder {
 
     /// Limits the bytes of everything that the result holds. The default is 256 MiB.
     pub fn max_result(self, result: usize) -> Self {
-        Self { limits: Limits { result, ..self.limits }, ..self }
+        self.room(Room { bytes: result, ..self.limits.result })
     }
 
     /// Limits the number of choices. The default is 128.
     pub fn max_choices(self, choices: usize) -> Self {
-        Self { limits: Limits { choices, ..self.limits }, ..self }
+        self.room(Room { choices, ..self.limits.result })
     }
 
     /// Limits the number of blocks in all choices together. The default is 65,536.
     pub fn max_blocks(self, blocks: usize) -> Self {
-        Self { limits: Limits { blocks, ..self.limits }, ..self }
+        self.room(Room { blocks, ..self.limits.result })
     }
 
     /// Limits the nesting of a payload. A deeper one is dropped, and decoding goes on. The default is
@@ -102,6 +104,10 @@ impl Builder {
     }
 
     fn reader(self, retention: Retention) -> Reader {
-        Reader::new(self.dialect, Assembler::new(self.limits, retention), self.shape_cache)
+        Reader::new(self.dialect, self.limits, retention, self.shape_cache)
+    }
+
+    fn room(self, result: Room) -> Self {
+        Self { limits: Limits { result, ..self.limits }, ..self }
     }
 }

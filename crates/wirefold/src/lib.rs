@@ -34,25 +34,23 @@
 
 #![forbid(unsafe_code)]
 
-mod assemble;
-mod backlog;
+mod apply;
 mod builder;
 mod collapsed;
 mod collapser;
+mod decode;
 mod decoder;
 mod dialects;
 #[cfg(feature = "encode")]
 mod encode;
-mod errors;
-mod framing;
-mod harmony;
+#[cfg(feature = "encode")]
+mod encoder;
+mod frame;
 mod limits;
-mod op;
-mod plan;
-mod reader;
-mod replay;
+mod markup;
 #[cfg(feature = "serde")]
 mod serialize;
+mod sink;
 #[cfg(feature = "http")]
 mod tap;
 
@@ -62,7 +60,9 @@ pub use collapser::Collapser;
 pub use decoder::Decoder;
 pub use dialects::{Dialect, UnknownDialect};
 #[cfg(feature = "encode")]
-pub use encode::{Encoded, Encoder, Report, ReportKind};
+pub use encode::{Encoded, Report, ReportKind};
+#[cfg(feature = "encode")]
+pub use encoder::Encoder;
 pub use stream_collapse::{
     Attachment, Block, Choice, Content, Delta, DroppedSample, Field, Fields, Fold, Integrity, Json,
     Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall, Truncation,
@@ -70,3 +70,10 @@ pub use stream_collapse::{
 };
 #[cfg(feature = "http")]
 pub use tap::{BodyEnd, Observation, Tap, Tapped};
+
+/// For the command and the tapes. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::frame::{Frame, Framing};
+    pub use crate::sink::Sink;
+}

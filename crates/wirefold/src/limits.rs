@@ -1,17 +1,17 @@
+use stream_collapse::message::{Full, Room};
 use stream_collapse::{Truncation, TruncationKind};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub frame: usize,
-    pub result: usize,
-    pub choices: usize,
-    pub blocks: usize,
     pub depth: usize,
+    pub result: Room,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { frame: 32 << 20, result: 256 << 20, choices: 128, blocks: 65_536, depth: 128 }
+        let result = Room { bytes: 256 << 20, choices: 128, blocks: 65_536 };
+        Self { frame: 32 << 20, depth: 128, result }
     }
 }
 
@@ -19,9 +19,7 @@ impl Default for Limits {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Limit {
     Frame,
-    Result,
-    Choices,
-    Blocks,
+    Result(Full),
     Detection,
 }
 
@@ -32,9 +30,9 @@ impl Limits {
     pub fn passed(&self, limit: Limit, offset: u64) -> Truncation {
         let (name, value, unit) = match limit {
             Limit::Frame => ("frame size", self.frame, "bytes"),
-            Limit::Result => ("result size", self.result, "bytes"),
-            Limit::Choices => ("choice", self.choices, "choices"),
-            Limit::Blocks => ("block", self.blocks, "blocks"),
+            Limit::Result(Full::Bytes) => ("result size", self.result.bytes, "bytes"),
+            Limit::Result(Full::Choices) => ("choice", self.result.choices, "choices"),
+            Limit::Result(Full::Blocks) => ("block", self.result.blocks, "blocks"),
             Limit::Detection => ("detection", MAX_BACKLOG, "bytes in no known dialect"),
         };
         let reason = format!("the {name} limit of {value} {unit} was passed");

@@ -1,9 +1,14 @@
 //! The body of the `collapse` fuzz target: however a stream is cut, cached or watched, it has one
 //! result.
 
+#[path = "collapse/oracle.rs"]
+mod oracle;
+
 use arbitrary::Unstructured;
 use testkit::Cuts;
 use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect, Fold};
+
+use self::oracle::Oracle;
 
 /// The input is the cuts, a byte for the dialect, a byte of options and the stream.
 pub fn check(data: &[u8]) {
@@ -49,13 +54,16 @@ pub fn check(data: &[u8]) {
 
 fn watch(builder: Builder, chunks: &[&[u8]]) -> (Collapsed, Vec<String>) {
     let (mut collapser, mut fold, mut deltas) = (builder.build(), Fold::new(), Vec::new());
+    let mut oracle = Oracle::default();
     let mut on_delta = |delta: Delta<'_>| {
+        oracle.push(delta);
         assert!(!matches!(delta, Delta::Append { text: "", .. }));
         deltas.push(format!("{delta:?}"));
         fold.push(delta);
     };
     chunks.iter().for_each(|chunk| collapser.push_with(chunk, &mut on_delta));
     let result = collapser.finish_with(&mut on_delta);
+    oracle.assert_gives(&result);
     assert_eq!(fold.finish(), result.response);
     (result, deltas)
 }

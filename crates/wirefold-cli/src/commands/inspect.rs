@@ -1,6 +1,6 @@
-mod cutter;
 mod diagnostic;
 mod excerpt;
+mod frame;
 mod meaning;
 mod page;
 mod summary;
@@ -40,15 +40,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let name = input::name(&args.file);
     let mut input = Input::open(&args.file).with_context(|| name.clone())?;
     let mut page = Page::new(BufWriter::new(io::stdout().lock()));
-    let mut reading = Reading::new(args.dialect, usize::MAX);
+    let mut reading = Reading::frame_by_frame(args.dialect);
     let mut walk = Walk::new(input.origin(), input.tape().is_some(), !args.all);
     let mut table = Table::new(&name, &input, !args.all);
 
     while reading.wants_more()
         && let Some(chunk) = input.next_chunk()
     {
-        let mut bytes = chunk.bytes;
-        while let Some(row) = walk.next(&mut bytes, chunk.at, &mut reading) {
+        for row in walk.push(chunk.bytes, chunk.at, &mut reading) {
             if let Some(dialect) = reading.confirmed_dialect() {
                 table.start(&mut page, Some(dialect), walk.framing())?;
             }
@@ -57,10 +56,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         page.flush()?;
     }
 
-    let framing = walk.framing();
     let (finished, last_row) = walk.finish(reading, &input).with_context(|| name.clone())?;
     let result = &finished.result;
-    table.start(&mut page, result.dialect, framing)?;
+    table.start(&mut page, result.dialect, walk.framing())?;
     table.finish(&mut page, last_row)?;
     summary::write_message(&mut page, result)?;
     if let Some(tape) = input.tape() {

@@ -2,6 +2,7 @@
 
 use anyhow::bail;
 use serde::de::IgnoredAny;
+use wirefold::internal::Sink;
 use wirefold::{
     Collapsed, Collapser, Delta, Dialect, Json, ProviderError, Truncation, TruncationKind,
 };
@@ -48,15 +49,23 @@ impl Reading {
         }
     }
 
+    /// A reading whose sink is shown every frame.
+    pub fn frame_by_frame(dialect: Option<Dialect>) -> Self {
+        let collapser = Collapser::builder().dialect(dialect).shape_cache(false).build();
+        Self { collapser, ..Self::new(dialect, usize::MAX) }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
         bytes.chunks(self.chunk_size).for_each(|chunk| self.collapser.push(chunk));
         self.observe(bytes);
     }
 
     pub fn push_with(&mut self, bytes: &[u8], mut on_delta: impl FnMut(Delta<'_>)) {
-        for chunk in bytes.chunks(self.chunk_size) {
-            self.collapser.push_with(chunk, &mut on_delta);
-        }
+        self.push_to(bytes, &mut on_delta);
+    }
+
+    pub fn push_to(&mut self, bytes: &[u8], sink: &mut dyn Sink) {
+        bytes.chunks(self.chunk_size).for_each(|chunk| self.collapser.push_to(chunk, sink));
         self.observe(bytes);
     }
 
@@ -80,11 +89,15 @@ impl Reading {
     pub fn finish(
         self,
         input: &Input,
-        on_delta: impl FnMut(Delta<'_>),
+        mut on_delta: impl FnMut(Delta<'_>),
     ) -> anyhow::Result<Finished> {
+        self.finish_to(input, &mut on_delta)
+    }
+
+    pub fn finish_to(self, input: &Input, sink: &mut dyn Sink) -> anyhow::Result<Finished> {
         let fault = input.source.fault().filter(|_| !self.has_stopped());
         let is_named = self.probe.is_some();
-        let mut result = self.collapser.finish_with(on_delta);
+        let mut result = self.collapser.finish_to(Some(sink));
         let probed = self.probe.map(Collapser::finish);
         let seen = probed.as_ref().unwrap_or(&result).dialect;
 

@@ -1,6 +1,8 @@
 //! The dialects. To add one, write its module and give it a line in the list below.
 
-pub(crate) mod ops;
+mod provider_error;
+mod step;
+mod vocabulary;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -8,12 +10,16 @@ use std::str::FromStr;
 
 use json_shape::Value;
 
-use self::ops::Ops;
+pub(crate) use self::bedrock_invoke::Unwrapper;
+pub(crate) use self::provider_error::reported_error;
+pub(crate) use self::step::{State, Step};
+pub(crate) use self::vocabulary::Ops;
+use crate::frame::Transport;
 
 /// What the rest of the crate needs to know about a dialect.
 pub(crate) struct Spec {
     pub name: &'static str,
-    pub framing: Framing,
+    pub transport: Transport,
     /// Whether no other dialect would send this payload.
     pub recognises: fn(Payload<'_>) -> bool,
     /// A pure function of the payload. Its `error` key has been seen to already.
@@ -24,16 +30,7 @@ pub(crate) struct Spec {
     /// Whether gpt-oss control tokens leak into its text.
     pub harmony: bool,
     #[cfg(feature = "encode")]
-    pub writer: &'static crate::encode::Writer,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Framing {
-    Sse,
-    Lines,
-    EventStream,
-    /// EventStream, with each payload as base64 in a `bytes` member.
-    WrappedEventStream,
+    pub layout: &'static crate::encode::Layout,
 }
 
 /// What follows the usage, so that a stream without it may have lost some.

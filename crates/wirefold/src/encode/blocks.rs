@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use stream_collapse::{Block, Content, Kind};
 
-use super::draft::Fitter;
+use super::fit::Fitter;
 use super::{Citations, Form, Need, Object, Slot};
 
 struct Placed {
@@ -49,7 +49,7 @@ pub(super) fn fit(
 
 /// Words that have no place of their own are still worth having as text.
 fn convert(mut block: Block, path: &str, fitter: &mut Fitter) -> [Option<Block>; 2] {
-    let slot = (fitter.writer.slot)(&block, fitter.form);
+    let slot = (fitter.layout.slot)(&block, fitter.form);
     let as_text =
         |text: &mut String| Content::Text { text: std::mem::take(text), citations: vec![] };
     let mut caption = None;
@@ -70,7 +70,7 @@ fn convert(mut block: Block, path: &str, fitter: &mut Fitter) -> [Option<Block>;
 }
 
 fn find_slot(block: &Block, path: &str, fitter: &mut Fitter) -> Option<Slot> {
-    let slot = (fitter.writer.slot)(block, fitter.form);
+    let slot = (fitter.layout.slot)(block, fitter.form);
     let what = match &block.content {
         Content::ToolCall { name, .. } if name.trim().is_empty() => "a call with no name",
         Content::Other { raw, .. } | Content::WebSearch { raw, .. } if slot.is_some() => {

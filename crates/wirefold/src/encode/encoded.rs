@@ -41,12 +41,12 @@ impl Encoded {
         &self.reports
     }
 
-    pub(super) fn body(json: String) -> Self {
+    pub(crate) fn body(json: String) -> Self {
         let (ends, reports) = (vec![json.len()], Vec::new());
         Self { bytes: json.into_bytes(), ends, content_type: "application/json", reports }
     }
 
-    pub(super) fn with_reports(self, reports: super::report::Reports) -> Self {
+    pub(crate) fn with_reports(self, reports: super::report::Reports) -> Self {
         Self { reports: reports.list, ..self }
     }
 }

@@ -2,7 +2,7 @@
 
 use stream_collapse::ProviderError;
 
-use super::draft::Fitter;
+use super::fit::Fitter;
 use super::{Form, Need, Object, Text, ToJson, is_json, string};
 
 /// Longer than any real kind, and short enough for an EventStream header.
@@ -40,7 +40,7 @@ pub(crate) struct Failure {
 }
 
 pub(super) fn fit(error: &ProviderError, fitter: &mut Fitter) -> Failure {
-    let layout = &fitter.writer.error;
+    let layout = &fitter.layout.error;
     let (mut message, mut kind) = (Some(error.message.clone()), error.kind.clone());
     if kind.take_if(|kind| kind.len() > MAX_KIND).is_some() {
         fitter.reports.lost("error.kind", "it is too long");

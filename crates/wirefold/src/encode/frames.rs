@@ -8,14 +8,14 @@ use eventstream::{Header, Value};
 
 use super::report::Reports;
 use super::{Encoded, Object, object};
-use crate::dialects::Framing;
+use crate::frame::Transport;
 
 /// Audio is cut no finer than this, since a few samples to an event serve nobody.
 const MIN_AUDIO_PIECE: usize = 4096;
 
 #[derive(Debug)]
 pub(crate) struct Frames {
-    framing: Framing,
+    transport: Transport,
     piece_size: usize,
     bytes: Vec<u8>,
     ends: Vec<usize>,
@@ -62,12 +62,12 @@ impl Frames {
         self.message("exception", ":exception-type", kind, payload);
     }
 
-    pub(super) fn new(framing: Framing, piece_size: usize) -> Self {
-        Self { framing, piece_size, bytes: Vec::new(), ends: Vec::new(), refusal: None }
+    pub fn new(transport: Transport, piece_size: usize) -> Self {
+        Self { transport, piece_size, bytes: Vec::new(), ends: Vec::new(), refusal: None }
     }
 
     /// Starts a frame and stops inside it.
-    pub(super) fn cut(&mut self) {
+    pub fn cut(&mut self) {
         let start = self.bytes.len();
         self.write(None, r#"{"cut":true}"#);
         if self.refusal.is_none() {
@@ -77,14 +77,14 @@ impl Frames {
         }
     }
 
-    pub(super) fn finish(self, reports: &mut Reports) -> Encoded {
+    pub fn finish(self, reports: &mut Reports) -> Encoded {
         if let Some(refusal) = self.refusal {
             reports.lost("choices", format_args!("the stream stops early: {refusal}"));
         }
-        let content_type = match self.framing {
-            Framing::Sse => "text/event-stream",
-            Framing::Lines => "application/x-ndjson",
-            Framing::EventStream | Framing::WrappedEventStream => {
+        let content_type = match self.transport {
+            Transport::Sse => "text/event-stream",
+            Transport::Lines => "application/x-ndjson",
+            Transport::EventStream | Transport::WrappedEventStream => {
                 "application/vnd.amazon.eventstream"
             }
         };
@@ -92,18 +92,18 @@ impl Frames {
     }
 
     fn write(&mut self, name: Option<&str>, payload: &str) {
-        match self.framing {
-            Framing::Sse => self.append(|out| {
+        match self.transport {
+            Transport::Sse => self.append(|out| {
                 sse_frame::write_event(out, name, &one_line(payload))
                     .map_err(|error| error.to_string())
             }),
-            Framing::Lines => self.append(|out| {
+            Transport::Lines => self.append(|out| {
                 out.extend_from_slice(one_line(payload).as_bytes());
                 out.push(b'\n');
                 Ok(())
             }),
-            Framing::EventStream => self.message("event", ":event-type", name, payload),
-            Framing::WrappedEventStream => {
+            Transport::EventStream => self.message("event", ":event-type", name, payload),
+            Transport::WrappedEventStream => {
                 let wrapper = object! {"bytes": STANDARD.encode_to_string(payload)};
                 self.message("event", ":event-type", Some("chunk"), &wrapper.to_string());
             }

@@ -1,11 +1,9 @@
 //! Builds JSON around text that is JSON already, so that its key order and digits stay as they are.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use json_shape::Document;
+use json_shape::{Document, Writer, quoted};
 use stream_collapse::{Fields, Json};
-
-use json_shape::quoted;
 
 /// Leaves room for an event's own nesting under the 128 levels that readers allow.
 const MAX_DEPTH: usize = 120;
@@ -76,11 +74,10 @@ impl Object {
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('{')?;
-        for (position, (name, json)) in self.0.iter().enumerate() {
-            write!(f, "{}{}:{json}", if position == 0 { "" } else { "," }, quoted(name))?;
-        }
-        f.write_char('}')
+        let mut json = String::new();
+        Writer::new(&mut json)
+            .object(|out| self.members().for_each(|(name, json)| _ = out.key(name).raw(json)));
+        f.write_str(&json)
     }
 }
 
@@ -103,13 +100,15 @@ impl Text {
 
     /// A list, unless it would be empty.
     pub fn list<T: ToJson>(items: impl IntoIterator<Item = T>) -> Option<Self> {
-        let items: Vec<_> = items.into_iter().filter_map(|item| item.to_json()).collect();
-        (!items.is_empty()).then(|| Self(format!("[{}]", items.join(","))))
+        let mut json = String::new();
+        let items = items.into_iter().filter_map(|item| item.to_json());
+        Writer::new(&mut json).array(|out| items.for_each(|item| _ = out.raw(&item)));
+        (json != "[]").then_some(Self(json))
     }
 }
 
 pub(crate) fn is_json(text: &str) -> bool {
-    Document::parse(text.as_bytes(), MAX_DEPTH).is_ok()
+    json_shape::is_json(text.as_bytes(), MAX_DEPTH)
 }
 
 /// Arguments as the object that they spell, or else as a string.

@@ -1,100 +1,24 @@
-//! Writes a result as a stream, or as the body of a response that is not streamed.
+//! What the dialects' writers share.
 //!
-//! A result is first fitted to the dialect, as its [`Writer`] describes it. All that is lost or
+//! A result is first fitted to the dialect, as its [`Layout`] describes it. All that is lost or
 //! made up is reported there, so the dialect's own code only has to spell out what is left.
 
 mod blocks;
-mod draft;
 mod encoded;
 mod failure;
+mod fit;
 mod frames;
 mod json;
+mod layout;
 mod report;
 mod usage;
-mod writer;
 
-pub(crate) use self::draft::Draft;
 pub use self::encoded::Encoded;
 pub(crate) use self::failure::{ErrorLayout, Failure};
+pub(crate) use self::fit::{Fitted, Origin};
 pub(crate) use self::frames::Frames;
 pub(crate) use self::json::{Object, Text, ToJson, embed, is_json, member, object, string};
+pub(crate) use self::layout::{Citations, Form, Layout, Need, Slot};
+pub(crate) use self::report::Reports;
 pub use self::report::{Report, ReportKind};
 pub(crate) use self::usage::UsageLayout;
-pub(crate) use self::writer::{Citations, Form, Need, Slot, Writer};
-use crate::{Collapsed, Dialect};
-
-/// Writes results in one dialect, whichever they were read from.
-///
-/// The same result always gives the same bytes. Encoding cannot fail: what the dialect cannot
-/// carry, and what it needs but the result lacks, is in [`Encoded::reports`].
-///
-/// ```
-/// use wirefold::{Collapser, Dialect, Encoder};
-///
-/// let mut collapser = Collapser::detect();
-/// collapser.push(r#"{"model":"m","response":"Tromsø","done":true}"#.as_bytes());
-/// let encoded = Encoder::new(Dialect::OpenAiChat).with_piece_size(6).encode(&collapser.finish());
-///
-/// let frames: Vec<_> = encoded.frames().map(String::from_utf8_lossy).collect();
-/// assert!(frames[1].contains(r#""delta":{"content":"Troms"}"#));
-/// assert!(frames[2].contains(r#""delta":{"content":"ø"}"#));
-/// assert_eq!(frames[4], "data: [DONE]\n\n");
-/// assert_eq!(encoded.reports()[0].path, "id"); // Ollama sends none, so one was made
-/// ```
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct Encoder {
-    dialect: Dialect,
-    piece_size: usize,
-}
-
-impl Encoder {
-    /// The piece size unless another is chosen: a few tokens.
-    pub const DEFAULT_PIECE_SIZE: usize = 16;
-
-    /// An encoder that writes `dialect`.
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, piece_size: Self::DEFAULT_PIECE_SIZE }
-    }
-
-    /// Sets the most bytes of text, reasoning or arguments in one event. A character is never
-    /// split, so a piece has at least one, however small this is.
-    pub fn with_piece_size(self, piece_size: usize) -> Self {
-        Self { piece_size, ..self }
-    }
-
-    /// Writes a stream. An error is written as the dialect's error, and a truncated result stays
-    /// truncated.
-    pub fn encode(&self, result: &Collapsed) -> Encoded {
-        let spec = self.dialect.spec();
-        let (draft, mut reports) = Draft::new(result, self.dialect, Form::Stream);
-        let mut frames = Frames::new(spec.framing, self.piece_size);
-        (spec.writer.stream)(&draft, &mut frames);
-        if draft.ends_inside_frame() {
-            frames.cut();
-        }
-        frames.finish(&mut reports).with_reports(reports)
-    }
-
-    /// Writes the body that the provider would have returned without streaming, as one line of
-    /// JSON.
-    pub fn encode_native(&self, result: &Collapsed) -> Encoded {
-        let (draft, reports) = Draft::new(result, self.dialect, Form::Native);
-        let body = (self.dialect.spec().writer.native)(&draft);
-        Encoded::body(body.to_string()).with_reports(reports)
-    }
-}
-
-impl Collapsed {
-    /// The body that the provider would have returned without streaming, as one line of JSON.
-    ///
-    /// A result with no dialect gives `{"error": …}`.
-    pub fn to_native(&self) -> Encoded {
-        if let Some(dialect) = self.dialect {
-            return Encoder::new(dialect).encode_native(self);
-        }
-        let mut result = self.clone();
-        result.error.get_or_insert_default();
-        Encoder::new(Dialect::OpenAiChat).encode_native(&result)
-    }
-}

@@ -1,7 +1,5 @@
 use std::fmt::{self, Display};
 
-use crate::Dialect;
-
 /// One way in which what was written differs from the result. It prints as `path: reason`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,8 +30,8 @@ impl Display for Report {
     }
 }
 
-pub(super) struct Reports {
-    pub dialect: Dialect,
+pub(crate) struct Reports {
+    pub dialect: &'static str,
     pub list: Vec<Report>,
 }
 

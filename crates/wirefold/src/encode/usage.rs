@@ -2,9 +2,9 @@
 
 use stream_collapse::Usage;
 
-use super::draft::Fitter;
+use super::fit::Fitter;
 use super::{Form, Object, Text, is_json, member};
-use crate::op::Accounting;
+use crate::apply::Accounting;
 
 /// The path to a counter. It is empty if there is no such counter.
 type Path = &'static [&'static str];
@@ -46,7 +46,7 @@ pub(super) fn fit(
     has_ending: bool,
     fitter: &mut Fitter,
 ) -> Option<Object> {
-    let layout = &fitter.writer.usage;
+    let layout = &fitter.layout.usage;
     let is_required = layout.is_required && is_wanted && !fitter.is_own;
     if usage.is_some() && layout.needs_ending && !has_ending && fitter.form == Form::Stream {
         fitter.reports.no_place("usage", "usage in a stream that does not end");

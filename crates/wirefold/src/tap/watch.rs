@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
-use stream_collapse::{Delta, Kind, Truncation, TruncationKind};
+use stream_collapse::{Delta, Truncation, TruncationKind};
 
 use super::{Tap, compression};
 use crate::{Collapsed, Collapser};
@@ -120,14 +120,8 @@ impl Progress {
     }
 }
 
-/// A role, an id or an empty block is not yet a token.
 fn note(delta: Delta<'_>, arrival: Instant, first_token: &mut Option<Instant>) {
-    let is_token = match delta {
-        Delta::Append { .. } => true,
-        Delta::Start { kind, .. } => !matches!(kind, Kind::Text | Kind::Reasoning | Kind::Refusal),
-        _ => false,
-    };
-    if is_token {
+    if delta.is_token() {
         first_token.get_or_insert(arrival);
     }
 }

@@ -8,7 +8,7 @@ use crate::support::{message, named, sse};
 const TOKENS: [&str; 5] = ["a", " word", "\\n\\\"", "é", " \\ud83d\\ude00"];
 
 /// A text event, with all that varies from one to the next.
-fn event(dialect: Dialect, n: usize) -> Vec<u8> {
+pub fn event(dialect: Dialect, n: usize) -> Vec<u8> {
     let template = match dialect {
         Dialect::OpenAiChat => {
             r#"{"id":"c","created":#,"choices":[{"index":0,"delta":{"content":"@"}}],"obfuscation":"~"}"#

@@ -90,3 +90,12 @@ fn a_done_value_replaces_what_was_streamed() {
     let arguments = json!({"type": "response.function_call_arguments.done", "arguments": {"a": 1}});
     assert_blocks(&[item("added", 0, call("c", "f")), arguments], &[r#"f{"a":1}"#]);
 }
+
+#[test]
+fn a_name_is_revised_even_if_its_checksum_stays() {
+    let named = |name| json!({"id": "c", "type": "function_call", "call_id": "c", "name": name});
+    assert_blocks(
+        &[item("added", 0, named("plumless")), item("done", 0, named("buckeroo"))],
+        &["buckeroo{}"],
+    );
+}

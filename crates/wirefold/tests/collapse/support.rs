@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect, Fold, Scope};
 
+use crate::oracle::Oracle;
+
 pub struct Case {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
@@ -56,12 +58,15 @@ pub fn collapse_every_way(builder: Builder, stream: impl AsRef<[u8]>) -> Collaps
 pub fn deltas(builder: Builder, stream: &[u8]) -> Vec<String> {
     let (mut collapser, mut fold, mut lines) =
         (builder.harmony(false).build(), Fold::new(), Vec::new());
+    let mut oracle = Oracle::default();
     let mut on_delta = |delta: Delta<'_>| {
+        oracle.push(delta);
         fold.push(delta);
         lines.push(describe(delta));
     };
     collapser.push_with(stream, &mut on_delta);
     let result = collapser.finish_with(&mut on_delta);
+    oracle.assert_gives(&result);
     assert_eq!(fold.finish(), result.response);
     lines
 }

@@ -9,8 +9,8 @@ use memchr::memmem;
 use serde::de::IgnoredAny;
 use wirefold::{Choice, Collapsed, DroppedSample, Outcome, Stop, Truncation, TruncationKind};
 
-use super::cutter::{Frame, Framing};
 use super::excerpt::Excerpt;
+use super::frame::{Frame, Framing};
 use super::page::{BAD, BOLD, ODD, PLAIN, Page};
 use crate::terminal::clip;
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::cutter::{Frame, Framing};
+use super::frame::{Frame, Framing};
 use super::page::{MARGIN, PLAIN, Page};
 use crate::terminal;
 

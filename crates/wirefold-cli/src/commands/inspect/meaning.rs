@@ -4,7 +4,7 @@ use std::io;
 
 use wirefold::{Attachment, Delta, Field, Kind, Metadata, Stop, Usage};
 
-use super::cutter::{Frame, Framing};
+use super::frame::{Frame, Framing};
 use super::page::{BAD, FAINT, GOOD, KIND, ODD, PLAIN, Page, count};
 use crate::terminal::clip;
 
@@ -47,8 +47,7 @@ impl From<Fact> for Meaning {
 
 impl Meaning {
     pub fn take(&mut self, delta: Delta<'_>) {
-        self.has_token |=
-            matches!(delta, Delta::Append { .. } | Delta::Start { kind: Kind::ToolCall, .. });
+        self.has_token |= delta.is_token();
         let short = |text| clip(text, MAX_CHARS);
         match delta {
             Delta::Start { choice, kind: Kind::ToolCall, name, id, .. } => {

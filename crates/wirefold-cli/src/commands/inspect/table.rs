@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use wirefold::Dialect;
 
-use super::cutter::{Frame, Framing};
+use super::frame::{Frame, Framing, framing_name};
 use super::meaning::Meaning;
 use super::page::{BOLD, FAINT, PLAIN, Page, count, duration};
 use crate::input::Input;
@@ -43,6 +43,11 @@ impl Row {
         let label = frame.event().to_owned();
         Self { first: frame.number, last: frame.number, offset: frame.offset, at, label, meaning }
     }
+
+    /// Takes in the next frame, which is a copy of the last.
+    pub fn repeat(&mut self) {
+        self.last += 1;
+    }
 }
 
 impl Table {
@@ -79,7 +84,7 @@ impl Table {
 
         page.put(PLAIN, format_args!("{}: ", self.name))?;
         page.put(BOLD, dialect.map_or("an error", Dialect::name))?;
-        page.put(PLAIN, format_args!(", as {}", framing.name()))?;
+        page.put(PLAIN, format_args!(", as {}", framing_name(framing)))?;
         if !self.wrapping.is_empty() {
             page.put(PLAIN, format_args!(" ({})", self.wrapping.join(", ")))?;
         }
@@ -164,7 +169,7 @@ fn shorten(label: &str, width: usize) -> String {
 /// Rows go out before the longest name of an event is known.
 fn label_width(dialect: Option<Dialect>, framing: Framing) -> usize {
     match dialect {
-        _ if matches!(framing, Framing::Json | Framing::JsonArray) => 0,
+        _ if !matches!(framing, Framing::Sse | Framing::EventStream) => 0,
         None | Some(Dialect::OpenAiChat | Dialect::Gemini | Dialect::BedrockInvoke) => 0,
         Some(Dialect::OpenAiResponses) => "function_call_arguments.delta".len(),
         Some(Dialect::GeminiInteractions) => "interaction.status_update".len(),

@@ -1,12 +1,14 @@
-//! Feeds the collapser one frame at a time, and notes what each did.
+//! Follows the collapser through a stream, and notes what each frame did.
 
 use std::mem;
+use std::ops::Range;
 use std::time::Duration;
 
+use wirefold::internal::{self, Sink};
 use wirefold::{Delta, DroppedSample, TruncationKind};
 
-use super::cutter::{Cutter, Frame, Framing};
 use super::diagnostic::{self, Diagnostic};
+use super::frame::{Frame, Framing};
 use super::meaning::{Fact, Meaning};
 use super::table::Row;
 use super::timing::Timing;
@@ -18,85 +20,106 @@ const MAX_DROPS_SHOWN: usize = 5;
 const MAX_UNFRAMED: usize = 1 << 20;
 
 pub struct Walk {
-    cutter: Cutter,
     origin: u64,
+    /// How far lines have been counted.
     position: Position,
     /// A tape's lines are not its body's.
     is_tape: bool,
+    folds: bool,
     at: Option<Duration>,
-    /// The latest frame.
+    /// The latest frame, and whether it did nothing.
     frame: Frame,
+    was_idle: bool,
     /// The start of what has come since, and where that is.
     unframed: (Vec<u8>, Position),
-    /// The latest frame with the blanks before it, if it did nothing and copies of it are folded.
-    filler: Vec<u8>,
-    folds: bool,
-    seen: Seen,
-    diagnostics: Vec<Diagnostic>,
-    drops: usize,
-    timing: Timing,
-}
-
-/// The deltas since the latest frame.
-#[derive(Default)]
-struct Seen {
+    /// What the deltas since then have said.
     meaning: Meaning,
     drops: Vec<DroppedSample>,
     error: Option<String>,
+    rows: Vec<Row>,
+    diagnostics: Vec<Diagnostic>,
+    drops_shown: usize,
+    timing: Timing,
+}
+
+/// A walk, and the part of a chunk in which it has not counted lines yet.
+struct Step<'a, 'c>(&'a mut Walk, &'c [u8]);
+
+impl Sink for Step<'_, '_> {
+    fn delta(&mut self, delta: Delta<'_>, frame: Range<u64>) {
+        let Self(walk, _) = self;
+        // What detection held back, or the end brings out, is not the doing of the next frame.
+        if !frame.is_empty() && walk.origin + frame.start >= walk.unframed.1.offset {
+            walk.meaning.take(delta);
+        }
+        match delta {
+            Delta::Dropped { reason, offset, sample } if walk.drops.len() < MAX_DROPS_SHOWN => {
+                let mut dropped = DroppedSample::default();
+                (dropped.reason, dropped.sample) = (reason.to_owned(), sample.to_owned());
+                dropped.offset = walk.origin + offset;
+                walk.drops.push(dropped);
+            }
+            Delta::Error(error) => walk.error = Some(error.to_string()),
+            _ => {}
+        }
+    }
+
+    fn frame(&mut self, frame: &internal::Frame<'_>) {
+        let Self(walk, rest) = self;
+        let len = (walk.origin + frame.range().end).saturating_sub(walk.position.offset);
+        walk.position.advance(rest.split_off(..len as usize).unwrap_or_default());
+        let line = walk.position.line - memchr::memchr_iter(b'\n', frame.raw).count() as u64;
+        let start = Position { offset: walk.origin + frame.offset, line };
+
+        // A file can hold millions of the same keep-alive.
+        let is_idle = walk.meaning.is_empty();
+        let is_copy = walk.folds && is_idle && walk.was_idle && walk.frame.raw == frame.raw;
+        walk.was_idle = is_idle;
+        if let Some(row) = walk.rows.last_mut().filter(|_| is_copy) {
+            row.repeat();
+            return walk.place_frame(start);
+        }
+        walk.frame.fill(frame.raw, frame.label(), frame.framing());
+        walk.frame.payload = frame.text();
+        walk.place_frame(start);
+        // Only the result shows whether an unfinished frame is cut off.
+        if !frame.is_unfinished {
+            let row = walk.row();
+            walk.rows.push(row);
+        }
+    }
 }
 
 impl Walk {
     pub fn new(origin: Position, is_tape: bool, folds: bool) -> Self {
         Self {
-            cutter: Cutter::new(),
             origin: origin.offset,
             position: origin,
             is_tape,
+            folds,
             at: None,
             frame: Frame::default(),
+            was_idle: false,
             unframed: (Vec::new(), origin),
-            filler: Vec::new(),
-            folds,
-            seen: Seen::default(),
+            meaning: Meaning::default(),
+            drops: Vec::new(),
+            error: None,
+            rows: Vec::new(),
             diagnostics: Vec::new(),
-            drops: 0,
+            drops_shown: 0,
             timing: Timing::default(),
         }
     }
 
-    /// Reads the next frame of `input`, which arrived at `at`. `None` means that it is used up.
-    pub fn next(
-        &mut self,
-        input: &mut &[u8],
-        at: Option<Duration>,
-        reading: &mut Reading,
-    ) -> Option<Row> {
-        if reading.has_stopped() {
-            reading.push(mem::take(input));
-            return None;
-        }
-        self.pass_filler(input, reading);
-        let before = *input;
-        let is_frame = self.cutter.next(input, &mut self.frame);
-        let taken = &before[..before.len() - input.len()];
-        reading.push_with(taken, |delta| self.seen.take(delta));
-        self.position.advance(taken);
+    /// Reads a chunk, which arrived at `at`, and gives a row for each frame that it completes.
+    pub fn push(&mut self, chunk: &[u8], at: Option<Duration>, reading: &mut Reading) -> Vec<Row> {
         self.at = at;
-        if !is_frame {
-            let (unframed, _) = &mut self.unframed;
-            unframed.extend_from_slice(&taken[..taken.len().min(MAX_UNFRAMED - unframed.len())]);
-            return None;
-        }
-        let is_alone = self.frame.number > 0 && self.unframed.0.is_empty();
-        if self.folds && is_alone && self.seen.meaning.is_empty() {
-            self.filler.extend_from_slice(taken);
-        }
-        // A bare error may stand before events in any framing.
-        if self.frame.number == 0 && self.seen.error.is_some() && self.framing() == Framing::Json {
-            self.cutter = Cutter::new();
-        }
-        self.place_frame(self.start_of_frame());
-        Some(self.row())
+        let mut step = Step(self, chunk);
+        reading.push_to(chunk, &mut step);
+        let (rest, unframed) = (step.1, &mut self.unframed.0);
+        unframed.extend_from_slice(&rest[..rest.len().min(MAX_UNFRAMED - unframed.len())]);
+        self.position.advance(rest);
+        mem::take(&mut self.rows)
     }
 
     /// Gives the result, and a row for bytes that no frame's end followed.
@@ -105,36 +128,33 @@ impl Walk {
         reading: Reading,
         input: &Input,
     ) -> anyhow::Result<(Finished, Option<Row>)> {
-        let has_stopped = reading.has_stopped();
-        let finished = reading.finish(input, |delta| self.seen.take(delta))?;
+        let (has_stopped, frames) = (reading.has_stopped(), self.frame.number);
+        let finished = reading.finish_to(input, &mut Step(self, &[]))?;
         let truncation = finished.result.integrity.truncation.as_ref();
-        let (framing, cutter) = (self.framing(), mem::replace(&mut self.cutter, Cutter::new()));
         let (unframed, mut start) = mem::take(&mut self.unframed);
-        let stop = truncation.filter(|_| has_stopped).map(|truncation| truncation.offset);
 
         // A limit of the result stops the collapser earlier, in a frame that has its row already.
-        if let Some(stop) = stop.filter(|&stop| stop >= start.offset) {
-            let skipped = (stop - start.offset).min(unframed.len() as u64);
+        if let Some(stop) = truncation.filter(|stop| has_stopped && stop.offset >= start.offset) {
+            let skipped = (stop.offset - start.offset).min(unframed.len() as u64);
             let (blanks, rest) = unframed.split_at(skipped as usize);
             start.advance(blanks);
+            let framing = if frames == 0 { Framing::of(&unframed) } else { self.framing() };
             self.frame.fill(rest, b"", framing);
-            self.place_frame(Position { offset: stop, ..start });
-            self.seen.meaning = Meaning::from(Fact::Bad("unreadable".into()));
-        } else if !has_stopped && cutter.finish(&mut self.frame) {
-            self.place_frame(self.start_of_frame());
-            let is_silent = !self.seen.meaning.has_substance();
-            if truncation.is_some_and(|cut| cut.kind != TruncationKind::NoEnding) && is_silent {
-                self.seen.meaning = Meaning::from(Fact::Bad("cut off".into()));
-            }
-        } else {
+            self.place_frame(Position { offset: stop.offset, ..start });
+            self.meaning = Meaning::from(Fact::Bad("unreadable".into()));
+        } else if self.frame.number == frames {
             self.diagnose();
             return Ok((finished, None));
+        } else if truncation.is_some_and(|cut| cut.kind != TruncationKind::NoEnding)
+            && !self.meaning.has_substance()
+        {
+            self.meaning = Meaning::from(Fact::Bad("cut off".into()));
         }
         Ok((finished, Some(self.row())))
     }
 
     pub fn framing(&self) -> Framing {
-        self.cutter.framing()
+        self.frame.framing
     }
 
     pub fn timing(&self) -> &Timing {
@@ -156,32 +176,6 @@ impl Walk {
         self.diagnostics
     }
 
-    /// Takes all but the last of a run of the same keep-alive at once, as a file can hold millions.
-    fn pass_filler(&mut self, input: &mut &[u8], reading: &mut Reading) {
-        let len = self.filler.len();
-        if len == 0 {
-            return;
-        }
-        let copies = input.chunks(len).take_while(|copy| *copy == self.filler).count();
-        let passed = copies.saturating_sub(1);
-        let bytes = input.split_off(..passed * len).unwrap_or_default();
-        reading.push_with(bytes, |delta| self.seen.take(delta));
-        self.position.advance(bytes);
-        self.frame.number += passed as u64;
-        self.unframed.1 = self.position;
-        self.filler.clear();
-    }
-
-    /// The latest frame ends where the reading has got to.
-    fn start_of_frame(&self) -> Position {
-        let mut size = Position::default();
-        size.advance(&self.frame.raw);
-        Position {
-            offset: self.position.offset - size.offset,
-            line: self.position.line - size.line,
-        }
-    }
-
     fn place_frame(&mut self, start: Position) {
         let has_lines = !self.is_tape && self.frame.framing != Framing::EventStream;
         self.frame.number += 1;
@@ -192,7 +186,7 @@ impl Walk {
 
     fn row(&mut self) -> Row {
         self.diagnose();
-        let meaning = mem::take(&mut self.seen.meaning);
+        let meaning = mem::take(&mut self.meaning);
         if let Some(at) = self.at {
             self.timing.add(self.frame.number, at, &meaning);
         }
@@ -200,29 +194,12 @@ impl Walk {
     }
 
     fn diagnose(&mut self) {
-        for mut dropped in self.seen.drops.drain(..).take(MAX_DROPS_SHOWN - self.drops) {
-            dropped.offset += self.origin;
+        for dropped in self.drops.drain(..).take(MAX_DROPS_SHOWN - self.drops_shown) {
             self.diagnostics.push(Diagnostic::dropped(&dropped, &self.frame));
-            self.drops += 1;
+            self.drops_shown += 1;
         }
-        if let Some(error) = self.seen.error.take() {
+        if let Some(error) = self.error.take() {
             self.diagnostics.push(Diagnostic::provider_error(&error, &self.frame));
-        }
-    }
-}
-
-impl Seen {
-    fn take(&mut self, delta: Delta<'_>) {
-        self.meaning.take(delta);
-        match delta {
-            Delta::Dropped { reason, offset, sample } if self.drops.len() < MAX_DROPS_SHOWN => {
-                let mut dropped = DroppedSample::default();
-                (dropped.reason, dropped.sample) = (reason.to_owned(), sample.to_owned());
-                dropped.offset = offset;
-                self.drops.push(dropped);
-            }
-            Delta::Error(error) => self.error = Some(error.to_string()),
-            _ => {}
         }
     }
 }

@@ -1,9 +1,9 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
+use crate::apply::{Accounting, Counter, Key, Op, Owner};
 use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, Counter, Key, Op, Owner};
+use crate::dialects::vocabulary::{Ops, UsageNames, number};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::CacheApart,
@@ -29,7 +29,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     match &*payload.event_type("type") {
         "content_block_delta" => read_delta(index(), json.get("delta"), ops),
         "content_block_start" => read_block(index(), json.get("content_block"), ops),
-        "content_block_stop" => ops.push(Op::Close { number: index() }),
+        "content_block_stop" => ops.close(index()),
         "message_start" => read_message(json.get("message"), ops),
         "message_delta" => {
             read_ending(json.get("delta"), ops);
@@ -49,7 +49,7 @@ fn read_message(message: Value<'_>, ops: &mut Ops) {
     ops.identify(message.get("id"), message.get("model"));
     for (number, block) in (0..).zip(ops.objects(message.get("content"))) {
         read_block(number, block, ops);
-        ops.push(Op::Close { number });
+        ops.close(number);
     }
     read_ending(message, ops);
     ops.extras(Owner::Response, message, ["context_management"]);
@@ -57,13 +57,13 @@ fn read_message(message: Value<'_>, ops: &mut Ops) {
 }
 
 fn read_ending(ending: Value<'_>, ops: &mut Ops) {
-    ops.extras(Owner::Choice(0), ending, ["stop_sequence", "stop_details"]);
+    ops.extras(Owner::Choice, ending, ["stop_sequence", "stop_details"]);
     ops.extras(Owner::Response, ending, ["container"]);
     ops.finish(ending.get("stop_reason"), stop, false);
 }
 
 fn read_block(number: i64, block: Value<'_>, ops: &mut Ops) {
-    let key = Key::numbered(number);
+    let key = Key::Numbered;
     ops.open(number);
     match &*block.get("type").tag() {
         "text" => {
@@ -85,14 +85,15 @@ fn read_block(number: i64, block: Value<'_>, ops: &mut Ops) {
 }
 
 fn read_delta(number: i64, delta: Value<'_>, ops: &mut Ops) {
-    let key = Key::numbered(number);
+    let key = Key::Numbered;
+    ops.push(Op::Number(number));
     match &*delta.get("type").tag() {
         "text_delta" => ops.append(key, Kind::Text, delta.get("text")),
         "thinking_delta" => ops.append(key, Kind::Reasoning, delta.get("thinking")),
         "input_json_delta" => ops.append(key, Kind::ToolCall, delta.get("partial_json")),
         "signature_delta" => ops.sign(key, Kind::Reasoning, delta.get("signature")),
         "citations_delta" => ops.cite(key, delta.get("citation")),
-        _ => ops.list.extend(delta.json().map(|value| Op::Merge { number, field: None, value })),
+        _ => ops.extend(delta.json().map(|value| Op::Merge { field: None, value })),
     }
 }
 

@@ -1,12 +1,12 @@
 use stream_collapse::{Block, Content, Stop};
 
+use crate::apply::Accounting;
 use crate::encode::{
-    Citations, Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer,
+    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     embed, object, string,
 };
-use crate::op::Accounting;
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "anthropic",
@@ -64,41 +64,41 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    events(draft, object! {}, out);
-    if let Some(error) = &draft.error {
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    events(fitted, object! {}, out);
+    if let Some(error) = &fitted.error {
         out.typed("error", object! {"error": error.value});
     }
 }
 
 /// Everything but the error. `last` holds more members for `message_stop`.
-pub fn events(draft: &Draft, last: Object, out: &mut Frames) {
-    if draft.never_started() {
+pub fn events(fitted: &Fitted, last: Object, out: &mut Frames) {
+    if fitted.never_started() {
         return;
     }
-    let usage = draft.usage.clone().unwrap_or_default();
-    let start = message(draft, Vec::new()).with("usage", &usage);
+    let usage = fitted.usage.clone().unwrap_or_default();
+    let start = message(fitted, Vec::new()).with("usage", &usage);
     out.typed(
         "message_start",
-        object! {"message": start.with("container", &draft.extra.get("container"))},
+        object! {"message": start.with("container", &fitted.extra.get("container"))},
     );
-    for (index, block) in draft.blocks().iter().enumerate() {
+    for (index, block) in fitted.blocks().iter().enumerate() {
         stream_block(index, block, out);
-        if !draft.breaks_off_in(index) {
+        if !fitted.breaks_off_in(index) {
             out.typed("content_block_stop", object! {"index": index});
         }
     }
-    if draft.has_finished() {
+    if fitted.has_finished() {
         out.typed(
             "message_delta",
             object! {
-                "delta": ending(draft),
+                "delta": ending(fitted),
                 "usage": usage,
-                "context_management": draft.extra.get("context_management"),
+                "context_management": fitted.extra.get("context_management"),
             },
         );
     }
-    if draft.is_complete {
+    if fitted.is_complete {
         out.typed("message_stop", last);
     }
 }
@@ -144,33 +144,33 @@ fn stream_block(index: usize, block: &Block, out: &mut Frames) {
     }
 }
 
-pub fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+pub fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return object! {"type": "error", "error": error.value};
     }
-    let message = message(draft, draft.blocks().iter().map(whole_block).collect());
-    message.and(ending(draft)).with("usage", &draft.usage).and(Object::of(&draft.extra))
+    let message = message(fitted, fitted.blocks().iter().map(whole_block).collect());
+    message.and(ending(fitted)).with("usage", &fitted.usage).and(Object::of(&fitted.extra))
 }
 
-fn message(draft: &Draft, content: Vec<Text>) -> Object {
+fn message(fitted: &Fitted, content: Vec<Text>) -> Object {
     object! {
-        "id": draft.id,
+        "id": fitted.id,
         "type": "message",
         "role": "assistant",
-        "model": draft.model,
+        "model": fitted.model,
         "content": content,
         "stop_reason": Text::null(),
         "stop_sequence": Text::null(),
     }
 }
 
-fn ending(draft: &Draft) -> Object {
+fn ending(fitted: &Fitted) -> Object {
     let ending = object! {
-        "stop_reason": Text::or_null(draft.finish_reason()),
+        "stop_reason": Text::or_null(fitted.finish_reason()),
         "stop_sequence": Text::null(),
-        "container": draft.extra.get("container"),
+        "container": fitted.extra.get("container"),
     };
-    ending.and(draft.choice_extras())
+    ending.and(fitted.choice_extras())
 }
 
 fn whole_block(block: &Block) -> Text {

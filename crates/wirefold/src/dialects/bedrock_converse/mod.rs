@@ -4,16 +4,17 @@ pub(super) mod read;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 
-use super::{EndMarker, Framing, Spec};
+use super::{EndMarker, Spec};
+use crate::frame::Transport;
 
 pub(super) const SPEC: Spec = Spec {
     name: "bedrock-converse",
-    framing: Framing::EventStream,
+    transport: Transport::EventStream,
     recognises: read::recognises,
     read: read::read,
     ending: "messageStop",
     end_marker: EndMarker::Event,
     harmony: false,
     #[cfg(feature = "encode")]
-    writer: &write::WRITER,
+    layout: &write::LAYOUT,
 };

@@ -1,10 +1,10 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
+use crate::apply::{Accounting, Counter, Key, Op, Owner, Word};
 use crate::dialects::Payload;
 use crate::dialects::anthropic::read::stop;
-use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, Counter, Key, Op, Owner, Word};
+use crate::dialects::vocabulary::{Ops, UsageNames, number};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::CacheApart,
@@ -68,7 +68,7 @@ pub fn read_events(payload: Payload<'_>, prose: Prose, ops: &mut Ops) {
     match name {
         "contentBlockDelta" => read_delta(index, body.get("delta"), prose, ops),
         "contentBlockStart" => read_start(number(index), body.get("start"), ops),
-        "contentBlockStop" => ops.push(Op::Close { number: number(index) }),
+        "contentBlockStop" => ops.close(number(index)),
         "messageStop" => read_stop(body, ops),
         "metadata" => read_metadata(body, ops),
         _ => {}
@@ -79,7 +79,8 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
     for (number, block) in (0..).zip(ops.objects(json.get("output").get("message").get("content")))
     {
         let (key, cited, reasoning) =
-            (Key::numbered(number), block.get("citationsContent"), block.get("reasoningContent"));
+            (Key::Numbered, block.get("citationsContent"), block.get("reasoningContent"));
+        ops.push(Op::Number(number));
         if cited.is_present() {
             ops.objects(cited.get("content"))
                 .for_each(|piece| ops.append(key, Kind::Text, piece.get("text")));
@@ -91,7 +92,7 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
         } else {
             read_start(number, block, ops);
         }
-        ops.push(Op::Close { number });
+        ops.close(number);
     }
     read_stop(json, ops);
     read_metadata(json, ops);
@@ -100,7 +101,7 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
 /// A start is a union: its one member is named for its kind.
 fn read_start(number: i64, start: Value<'_>, ops: &mut Ops) {
     let Some(block) = start.members().find(|member| member.is_object()) else { return };
-    let (key, id) = (Key::numbered(number), block.get("toolUseId"));
+    let (key, id) = (Key::Numbered, block.get("toolUseId"));
     ops.open(number);
     if block.name() == "toolUse" && block.get("type").tag() != "server_tool_use" {
         ops.call(key, id, block.get("name"), block.get("input"));
@@ -119,22 +120,23 @@ fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
     let is_text = |member: Value<'_>| member.name() == "text";
     let number =
         if prose == Prose::Unnumbered && delta.members().all(is_text) { 0 } else { number(index) };
-    let numbered = Key::numbered(number);
+    ops.push(Op::Number(number));
+    let numbered = Key::Numbered;
     let (key, attach_to) =
         if prose == Prose::Numbered { (numbered, numbered) } else { (Key::Last, Key::Latest) };
     for member in delta.members().filter(|member| member.is_present()) {
-        let merge = |field| member.json().map(|value| Op::Merge { number, field, value });
+        let merge = |field| member.json().map(|value| Op::Merge { field, value });
         match &*member.name() {
             "text" => ops.append(key, Kind::Text, member),
             "toolUse" => ops.append(numbered, Kind::ToolCall, member.get("input")),
             "reasoningContent" => read_reasoning(key, attach_to, member, ops),
             "citation" => ops.cite(attach_to, member),
-            "toolResult" => ops.list.extend(merge(Some("content"))),
+            "toolResult" => ops.extend(merge(Some("content"))),
             // Merging whole objects would keep only the last piece.
             "image" if let Some(value) = member.get("source").get("bytes").text() => {
-                ops.push(Op::Merge { number, field: Some("bytes"), value });
+                ops.push(Op::Merge { field: Some("bytes"), value });
             }
-            _ => ops.list.extend(merge(None)),
+            _ => ops.extend(merge(None)),
         }
     }
 }
@@ -147,7 +149,7 @@ fn read_reasoning(key: Key, attach_to: Key, reasoning: Value<'_>, ops: &mut Ops)
 }
 
 fn read_stop(body: Value<'_>, ops: &mut Ops) {
-    ops.extras(Owner::Choice(0), body, ["additionalModelResponseFields"]);
+    ops.extras(Owner::Choice, body, ["additionalModelResponseFields"]);
     ops.finish(body.get("stopReason"), stop, false);
     ops.push(Op::End);
 }

@@ -1,12 +1,12 @@
 use stream_collapse::{Block, Content, Stop};
 
+use crate::apply::Accounting;
 use crate::encode::{
-    Citations, Draft, ErrorLayout, Failure, Form, Frames, Need, Object, Slot, Text, UsageLayout,
-    Writer, embed, object, string,
+    Citations, ErrorLayout, Failure, Fitted, Form, Frames, Layout, Need, Object, Slot, Text,
+    UsageLayout, embed, object, string,
 };
-use crate::op::Accounting;
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "bedrock-converse",
@@ -68,11 +68,11 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    if !draft.never_started() {
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    if !fitted.never_started() {
         out.event("messageStart", &object! {"role": "assistant"});
     }
-    for (index, block) in draft.blocks().iter().enumerate() {
+    for (index, block) in fitted.blocks().iter().enumerate() {
         let (start, deltas) = block_events(block, out);
         if let Some(start) = start {
             out.event("contentBlockStart", &object! {"contentBlockIndex": index, "start": start});
@@ -80,17 +80,17 @@ fn stream(draft: &Draft, out: &mut Frames) {
         for delta in deltas {
             out.event("contentBlockDelta", &object! {"contentBlockIndex": index, "delta": delta});
         }
-        if !draft.breaks_off_in(index) {
+        if !fitted.breaks_off_in(index) {
             out.event("contentBlockStop", &object! {"contentBlockIndex": index});
         }
     }
-    if draft.has_finished() {
-        out.event("messageStop", &ending(draft));
+    if fitted.has_finished() {
+        out.event("messageStop", &ending(fitted));
     }
-    if draft.is_complete || draft.usage.is_some() || !draft.extra.is_empty() {
-        out.event("metadata", &metadata(draft));
+    if fitted.is_complete || fitted.usage.is_some() || !fitted.extra.is_empty() {
+        out.event("metadata", &metadata(fitted));
     }
-    if let Some(error) = &draft.error {
+    if let Some(error) = &fitted.error {
         out.exception(error.kind.as_deref(), &error.value.0);
     }
 }
@@ -130,13 +130,13 @@ fn block_events(block: &Block, out: &Frames) -> (Option<Object>, Vec<Object>) {
     }
 }
 
-fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return error_body(error);
     }
-    let content: Vec<_> = draft.blocks().iter().map(whole_block).collect();
+    let content: Vec<_> = fitted.blocks().iter().map(whole_block).collect();
     let message = object! {"role": "assistant", "content": content};
-    object! {"output": object! {"message": message}}.and(ending(draft)).and(metadata(draft))
+    object! {"output": object! {"message": message}}.and(ending(fitted)).and(metadata(fitted))
 }
 
 pub fn error_body(error: &Failure) -> Object {
@@ -167,11 +167,11 @@ fn whole_block(block: &Block) -> Option<Object> {
     })
 }
 
-fn ending(draft: &Draft) -> Object {
-    object! {"stopReason": draft.finish_reason()}.and(draft.choice_extras())
+fn ending(fitted: &Fitted) -> Object {
+    object! {"stopReason": fitted.finish_reason()}.and(fitted.choice_extras())
 }
 
-fn metadata(draft: &Draft) -> Object {
-    object! {"usage": draft.usage, "metrics": object! {"latencyMs": 0}}
-        .and(Object::of(&draft.extra))
+fn metadata(fitted: &Fitted) -> Object {
+    object! {"usage": fitted.usage, "metrics": object! {"latencyMs": 0}}
+        .and(Object::of(&fitted.extra))
 }

@@ -1,19 +1,22 @@
 //! Amazon Bedrock's `InvokeModelWithResponseStream`, which wraps each model family's own events.
 
 pub(super) mod read;
+mod unwrap;
 #[cfg(feature = "encode")]
 mod write;
 
-use super::{EndMarker, Framing, Spec};
+pub(crate) use self::unwrap::Unwrapper;
+use super::{EndMarker, Spec};
+use crate::frame::Transport;
 
 pub(super) const SPEC: Spec = Spec {
     name: "bedrock-invoke",
-    framing: Framing::WrappedEventStream,
+    transport: Transport::WrappedEventStream,
     recognises: read::recognises,
     read: read::read,
     ending: "its model family's last event",
     end_marker: EndMarker::None,
     harmony: false,
     #[cfg(feature = "encode")]
-    writer: &write::WRITER,
+    layout: &write::LAYOUT,
 };

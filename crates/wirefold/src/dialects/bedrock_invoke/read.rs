@@ -1,11 +1,11 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
+use crate::apply::{Accounting, Counter, Key, Op, Owner};
 use crate::dialects::anthropic::read::stop;
 use crate::dialects::bedrock_converse::read::{self as converse, Prose};
-use crate::dialects::ops::{Ops, UsageNames};
+use crate::dialects::vocabulary::{Ops, UsageNames};
 use crate::dialects::{Dialect, Payload};
-use crate::op::{Accounting, Counter, Key, Op, Owner};
 
 const METRICS: &str = "amazon-bedrock-invocationMetrics";
 

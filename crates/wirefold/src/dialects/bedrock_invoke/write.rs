@@ -2,9 +2,9 @@
 
 use crate::dialects::anthropic::write as anthropic;
 use crate::dialects::bedrock_converse::write as converse;
-use crate::encode::{Draft, Frames, Object, Writer};
+use crate::encode::{Fitted, Frames, Layout, Object};
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     extras: &[
@@ -14,19 +14,19 @@ pub const WRITER: Writer = Writer {
         "amazon-bedrock-guardrailAction",
         "amazon-bedrock-trace",
     ],
-    error: converse::WRITER.error,
-    ..anthropic::WRITER
+    error: converse::LAYOUT.error,
+    ..anthropic::LAYOUT
 };
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    let mut bedrocks = draft.extra.clone();
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    let mut bedrocks = fitted.extra.clone();
     bedrocks.retain(|key, _| key.starts_with("amazon-bedrock-"));
-    anthropic::events(draft, Object::of(&bedrocks), out);
-    if let Some(error) = &draft.error {
+    anthropic::events(fitted, Object::of(&bedrocks), out);
+    if let Some(error) = &fitted.error {
         out.exception(error.kind.as_deref(), &error.value.0);
     }
 }
 
-fn native(draft: &Draft) -> Object {
-    draft.error.as_ref().map_or_else(|| anthropic::native(draft), converse::error_body)
+fn native(fitted: &Fitted) -> Object {
+    fitted.error.as_ref().map_or_else(|| anthropic::native(fitted), converse::error_body)
 }

@@ -1,9 +1,9 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
+use crate::apply::{Accounting, Counter, Key, Op, Word};
 use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, Counter, Key, Op, Word};
+use crate::dialects::vocabulary::{Ops, UsageNames, number};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
@@ -33,14 +33,15 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     match &*payload.event_type("type") {
         "content-delta" => read_text(number, message.get("content"), ops),
         "content-start" => read_content(number, message.get("content"), ops),
-        "content-end" => ops.push(Op::Close { number }),
+        "content-end" => ops.close(number),
         "tool-plan-delta" => ops.append(Key::Last, Kind::Reasoning, message.get("tool_plan")),
         "tool-call-start" => read_call(number, only_call(message), ops),
         "tool-call-delta" => {
             let arguments = only_call(message).get("function").get("arguments");
-            ops.append(Key::numbered(call_number(number)), Kind::ToolCall, arguments);
+            ops.push(Op::Number(call_number(number)));
+            ops.append(Key::Numbered, Kind::ToolCall, arguments);
         }
-        "tool-call-end" => ops.push(Op::Close { number: call_number(number) }),
+        "tool-call-end" => ops.close(call_number(number)),
         "citation-start" => read_citation(message.get("citations"), ops),
         "message-start" => ops.identify(json.get("id"), json.get("model")),
         "message-end" => read_ending(delta, ops),
@@ -80,34 +81,33 @@ fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) {
     ops.open(number);
     match &*content.get("type").tag() {
         "" | "text" | "thinking" => read_text(number, content, ops),
-        _ => ops.other(Key::numbered(number), content),
+        _ => ops.other(Key::Numbered, content),
     }
 }
 
 fn read_text(number: i64, content: Value<'_>, ops: &mut Ops) {
-    ops.append(Key::numbered(number), Kind::Reasoning, content.get("thinking"));
-    ops.append(Key::numbered(number), Kind::Text, content.get("text"));
+    ops.push(Op::Number(number));
+    ops.append(Key::Numbered, Kind::Reasoning, content.get("thinking"));
+    ops.append(Key::Numbered, Kind::Text, content.get("text"));
 }
 
 fn read_call(index: i64, call: Value<'_>, ops: &mut Ops) {
     let (number, function) = (call_number(index), call.get("function"));
     ops.open(number);
     ops.block(
-        Key::numbered(number),
+        Key::Numbered,
         Kind::ToolCall,
         call.get("id").text(),
         function.get("name").text().map(Word::Sent),
         None,
     );
-    ops.append(Key::numbered(number), Kind::ToolCall, function.get("arguments"));
+    ops.append(Key::Numbered, Kind::ToolCall, function.get("arguments"));
 }
 
 fn read_citation(citation: Value<'_>, ops: &mut Ops) {
     let content = citation.get("content_index");
-    ops.cite(
-        if content.is_present() { Key::Preferably(number(content)) } else { Key::Latest },
-        citation,
-    );
+    ops.push(Op::Number(number(content)));
+    ops.cite(if content.is_present() { Key::NumberedOrLatest } else { Key::Latest }, citation);
 }
 
 fn read_ending(ending: Value<'_>, ops: &mut Ops) {

@@ -1,11 +1,11 @@
 use stream_collapse::{Block, Content, Kind, Stop};
 
 use crate::encode::{
-    Citations, Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer,
+    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     member, object, string,
 };
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "cohere",
@@ -60,20 +60,20 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    if draft.never_started() && draft.is_own {
-        return draft.error.iter().for_each(|it| out.typed("error", object! {"error": it.value}));
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    if fitted.never_started() && fitted.is_own {
+        return fitted.error.iter().for_each(|it| out.typed("error", object! {"error": it.value}));
     }
     let delta = |message| object! {"delta": object! {"message": message}};
-    let identity = object! {"id": draft.id, "model": draft.model};
+    let identity = object! {"id": fitted.id, "model": fitted.model};
     out.typed("message-start", identity.and(delta(object! {"role": "assistant"})));
 
-    let (plan, blocks) = split_plan(draft);
+    let (plan, blocks) = split_plan(fitted);
     for piece in out.pieces(plan.unwrap_or_default()) {
         out.typed("tool-plan-delta", delta(object! {"tool_plan": piece}));
     }
     let (mut contents, mut calls, mut citations) = (0, 0, 0);
-    let mut logprobs = draft.logprobs().iter();
+    let mut logprobs = fitted.logprobs().iter();
     for (position, block) in (usize::from(plan.is_some())..).zip(blocks) {
         let is_call = block.kind() == Kind::ToolCall;
         let counter = if is_call { &mut calls } else { &mut contents };
@@ -106,27 +106,27 @@ fn stream(draft: &Draft, out: &mut Frames) {
             out.typed("citation-end", object! {"index": citations});
             citations += 1;
         }
-        if !draft.breaks_off_in(position) {
+        if !fitted.breaks_off_in(position) {
             out.typed(if is_call { "tool-call-end" } else { "content-end" }, index);
         }
     }
 
-    if draft.has_finished() || draft.error.is_some() {
-        let failed = draft.error.as_ref().filter(|_| !draft.is_own).map(|_| "ERROR");
+    if fitted.has_finished() || fitted.error.is_some() {
+        let failed = fitted.error.as_ref().filter(|_| !fitted.is_own).map(|_| "ERROR");
         let ending = object! {
-            "finish_reason": draft.finish_reason().or(failed),
-            "error": draft.error.as_ref().map(|error| &error.value),
-            "usage": draft.usage,
+            "finish_reason": fitted.finish_reason().or(failed),
+            "error": fitted.error.as_ref().map(|error| &error.value),
+            "usage": fitted.usage,
         };
         out.typed("message-end", object! {"delta": ending});
     }
 }
 
-fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return Object::parse(&error.value.0).unwrap_or_default().with("message", &error.message);
     }
-    let (plan, blocks) = split_plan(draft);
+    let (plan, blocks) = split_plan(fitted);
     let calls =
         blocks.iter().filter_map(|block| Some(call(block, block.as_tool_call()?.arguments)));
     let message = object! {
@@ -137,28 +137,28 @@ fn native(draft: &Draft) -> Object {
         "citations": Text::list(blocks.iter().flat_map(cited)),
     };
     object! {
-        "id": draft.id,
-        "model": draft.model,
+        "id": fitted.id,
+        "model": fitted.model,
         "message": message,
-        "finish_reason": draft.finish_reason().unwrap_or_default(),
-        "usage": draft.usage,
-        "logprobs": Text::list(draft.logprobs()),
+        "finish_reason": fitted.finish_reason().unwrap_or_default(),
+        "usage": fitted.usage,
+        "logprobs": Text::list(fitted.logprobs()),
     }
 }
 
 /// Cohere's own leading reasoning was its `tool_plan` if only calls follow, or if the citations do
 /// not count it as content.
-fn split_plan(draft: &Draft) -> (Option<&str>, &[Block]) {
-    let [Block { content: Content::Reasoning { text }, .. }, rest @ ..] = draft.blocks() else {
-        return (None, draft.blocks());
+fn split_plan(fitted: &Fitted) -> (Option<&str>, &[Block]) {
+    let [Block { content: Content::Reasoning { text }, .. }, rest @ ..] = fitted.blocks() else {
+        return (None, fitted.blocks());
     };
     let is_call = |block: &Block| block.kind() == Kind::ToolCall;
     let is_uncounted = rest.iter().filter(|it| !is_call(it)).enumerate().any(|(index, block)| {
         let cited_as = cited(block).first().and_then(|it| member(it.as_str(), "content_index"));
         cited_as == Some(index.to_string())
     });
-    let is_plan = draft.is_own && (is_uncounted || !rest.is_empty() && rest.iter().all(is_call));
-    if is_plan { (Some(text), rest) } else { (None, draft.blocks()) }
+    let is_plan = fitted.is_own && (is_uncounted || !rest.is_empty() && rest.iter().all(is_call));
+    if is_plan { (Some(text), rest) } else { (None, fitted.blocks()) }
 }
 
 /// A block's text, and what Cohere calls both that and its type.

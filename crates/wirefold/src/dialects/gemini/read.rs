@@ -1,9 +1,10 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames};
-use crate::op::{Accounting, AudioPiece, Counter, Key, Op, Owner, Word};
+use super::CallOp;
+use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, Word};
+use crate::dialects::vocabulary::{Ops, UsageNames};
+use crate::dialects::{Payload, Step};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
@@ -39,7 +40,7 @@ fn read_candidate(candidate: Value<'_>, ops: &mut Ops) {
     for part in ops.objects(candidate.get("content").get("parts")) {
         read_part(part, ops);
     }
-    let owner = Owner::Choice(ops.choice);
+    let owner = Owner::Choice;
     ops.extras(owner, candidate, ["groundingMetadata", "urlContextMetadata"]);
     ops.extras(owner, candidate, ["citationMetadata", "finishMessage"]);
     let logprobs = candidate.get("logprobsResult");
@@ -59,7 +60,7 @@ fn read_candidate(candidate: Value<'_>, ops: &mut Ops) {
         (Some(None), Some(number)) => (Word::Sent(number), Stop::Other),
         _ => return,
     };
-    ops.push(Op::Finish { choice: ops.choice, reason, stop, ends_stream: true });
+    ops.push(Op::Finish { reason, stop, ends_stream: true });
 }
 
 /// Protobuf's default for an enum means that there is no value.
@@ -106,9 +107,9 @@ fn is_other(member: Value<'_>) -> bool {
 
 /// A named part opens a call, and the parts that follow may build its arguments.
 fn read_call(call: Value<'_>, signature: Value<'_>, ops: &mut Ops) {
-    let (choice, name, arguments) = (ops.choice, call.get("name"), call.get("args"));
+    let (name, arguments) = (call.get("name"), call.get("args"));
     if name.has_text() || arguments.has_children() {
-        ops.push(Op::EndCall { choice });
+        ops.push(Step::Gemini(CallOp::End));
         ops.call(Key::New, call.get("id"), name, arguments);
     }
     ops.sign(Key::Latest, Kind::ToolCall, signature);
@@ -120,23 +121,22 @@ fn read_call(call: Value<'_>, signature: Value<'_>, ops: &mut Ops) {
         let is_null = || piece.members().any(|member| member.name() == "nullValue");
         match piece.get("jsonPath").text() {
             Some(path) if value.is_some() || is_null() => {
-                ops.push(Op::Argument { choice, path, value })
+                ops.push(Step::Gemini(CallOp::Argument { path, value }))
             }
             None if value.is_some() => ops.push(Op::Drop("an argument with no path")),
             _ => {}
         }
     }
     if !call.get("willContinue").is_true() {
-        ops.push(Op::EndCall { choice });
+        ops.push(Step::Gemini(CallOp::End));
     }
 }
 
 fn read_inline_data(inline: Value<'_>, ops: &mut Ops) {
     let mime_type = inline.get("mimeType");
     if mime_type.tag().starts_with("audio/") {
-        let (choice, mime_type, data) =
-            (ops.choice, mime_type.text(), ops.token(inline.get("data")));
-        ops.push(Op::Audio(AudioPiece { choice, id: None, mime_type, data, transcript: None }));
+        let (mime_type, data) = (mime_type.text(), ops.token(inline.get("data")));
+        ops.push(Op::Audio(AudioPiece { mime_type, data, ..AudioPiece::default() }));
     } else {
         ops.block(
             Key::New,

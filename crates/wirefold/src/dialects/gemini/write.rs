@@ -2,12 +2,12 @@ use std::collections::BTreeMap;
 
 use stream_collapse::{Block, Choice, Content, Json, Stop};
 
+use crate::apply::Accounting;
 use crate::encode::{
-    Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer, embed, object,
+    ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout, embed, object,
 };
-use crate::op::Accounting;
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "gemini",
@@ -70,10 +70,10 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
+fn stream(fitted: &Fitted, out: &mut Frames) {
     // The last chunk is kept back, since the usage goes with it.
     let mut last = None;
-    for choice in &draft.choices {
+    for choice in &fitted.choices {
         let mut candidates: Vec<_> =
             (choice.blocks.iter().flat_map(|block| parts(block, Some(out))))
                 .map(|part| candidate(choice, Some(Text::or_null([part]))))
@@ -84,19 +84,19 @@ fn stream(draft: &Draft, out: &mut Frames) {
         let closing =
             candidates.pop().unwrap_or_else(|| candidate(choice, None)).and(ending(choice));
         for candidate in last.replace(closing).into_iter().chain(candidates) {
-            out.data(&object! {"candidates": [candidate]}.and(identity(draft)));
+            out.data(&object! {"candidates": [candidate]}.and(identity(fitted)));
         }
     }
-    if !draft.never_started() {
-        out.data(&response(draft, last));
+    if !fitted.never_started() {
+        out.data(&response(fitted, last));
     }
-    if let Some(error) = &draft.error {
+    if let Some(error) = &fitted.error {
         out.data(&object! {"error": error.value});
     }
 }
 
-fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return object! {"error": error.value};
     }
     let whole = |choice: &Choice| {
@@ -105,16 +105,16 @@ fn native(draft: &Draft) -> Object {
             .and(ending(choice))
             .with("logprobsResult", &joined(&choice.logprobs))
     };
-    response(draft, draft.choices.iter().map(whole))
+    response(fitted, fitted.choices.iter().map(whole))
 }
 
-fn response(draft: &Draft, candidates: impl IntoIterator<Item = Object>) -> Object {
-    let response = object! {"candidates": Text::list(candidates), "usageMetadata": draft.usage};
-    response.and(identity(draft)).and(Object::of(&draft.extra))
+fn response(fitted: &Fitted, candidates: impl IntoIterator<Item = Object>) -> Object {
+    let response = object! {"candidates": Text::list(candidates), "usageMetadata": fitted.usage};
+    response.and(identity(fitted)).and(Object::of(&fitted.extra))
 }
 
-fn identity(draft: &Draft) -> Object {
-    object! {"modelVersion": draft.model, "responseId": draft.id}
+fn identity(fitted: &Fitted) -> Object {
+    object! {"modelVersion": fitted.model, "responseId": fitted.id}
 }
 
 fn candidate(choice: &Choice, parts: Option<Text>) -> Object {

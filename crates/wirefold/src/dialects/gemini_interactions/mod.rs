@@ -4,16 +4,17 @@ pub(super) mod read;
 #[cfg(feature = "encode")]
 mod write;
 
-use super::{EndMarker, Framing, Spec};
+use super::{EndMarker, Spec};
+use crate::frame::Transport;
 
 pub(super) const SPEC: Spec = Spec {
     name: "gemini-interactions",
-    framing: Framing::Sse,
+    transport: Transport::Sse,
     recognises: read::recognises,
     read: read::read,
     ending: "interaction.completed",
     end_marker: EndMarker::None,
     harmony: false,
     #[cfg(feature = "encode")]
-    writer: &write::WRITER,
+    layout: &write::LAYOUT,
 };

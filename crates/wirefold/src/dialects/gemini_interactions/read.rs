@@ -1,9 +1,9 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
+use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, Word};
 use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, AudioPiece, Counter, Key, Op, Owner, Word};
+use crate::dialects::vocabulary::{Ops, UsageNames, number};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
@@ -31,14 +31,15 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     ops.only_choice();
     match &*payload.event_type("event_type") {
         "step.delta" => {
-            let (number, delta) = (index(), json.get("delta"));
-            if !read_content(number, delta, ops) {
-                ops.list.extend(delta.json().map(|value| Op::Merge { number, field: None, value }));
+            let delta = json.get("delta");
+            ops.push(Op::Number(index()));
+            if !read_content(delta, ops) {
+                ops.extend(delta.json().map(|value| Op::Merge { field: None, value }));
             }
         }
         "step.start" => read_step(index(), json.get("step"), ops),
         "step.stop" => {
-            ops.push(Op::Close { number: index() });
+            ops.close(index());
             ops.usage(json.get("usage"), &USAGE);
         }
         "interaction.created" => read_interaction(json.get("interaction"), false, ops),
@@ -52,7 +53,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
             }
             for (number, step) in (0..).zip(ops.objects(json.get("steps"))) {
                 read_step(number, step, ops);
-                ops.push(Op::Close { number });
+                ops.close(number);
             }
             read_interaction(
                 json,
@@ -86,19 +87,19 @@ fn read_interaction(interaction: Value<'_>, is_final: bool, ops: &mut Ops) {
 }
 
 fn read_step(number: i64, step: Value<'_>, ops: &mut Ops) {
-    let key = Key::numbered(number);
+    let key = Key::Numbered;
     ops.open(number);
     match &*step.get("type").tag() {
         "model_output" => {
             for content in ops.objects(step.get("content")) {
-                if !read_content(number, content, ops) {
+                if !read_content(content, ops) {
                     ops.other(Key::New, content);
                 }
             }
             ops.error(step.get("error"));
         }
         "thought" => {
-            ops.objects(step.get("summary")).for_each(|summary| read_summary(number, summary, ops));
+            ops.objects(step.get("summary")).for_each(|summary| read_summary(summary, ops));
             ops.sign(key, Kind::Reasoning, step.get("signature"));
         }
         "function_call" => {
@@ -113,15 +114,15 @@ fn read_step(number: i64, step: Value<'_>, ops: &mut Ops) {
 }
 
 /// Reads a delta, or a piece of a step's content, which has the same form, if its type is known.
-fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) -> bool {
-    let key = Key::numbered(number);
+fn read_content(content: Value<'_>, ops: &mut Ops) -> bool {
+    let key = Key::Numbered;
     let mime_type = || content.get("mime_type").text();
     match &*content.get("type").tag() {
         "text" | "text_annotation_delta" => {
             ops.append(key, Kind::Text, content.get("text"));
             content.get("annotations").items().for_each(|annotation| ops.cite(key, annotation));
         }
-        "thought_summary" => read_summary(number, content.get("content"), ops),
+        "thought_summary" => read_summary(content.get("content"), ops),
         "thought_signature" => ops.sign(key, Kind::Reasoning, content.get("signature")),
         "arguments_delta" => ops.append(key, Kind::ToolCall, content.get("arguments")),
         "audio" | "image" | "video" | "document" if !content.get("data").has_text() => {
@@ -130,11 +131,9 @@ fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) -> bool {
         "audio" => {
             let data = ops.token(content.get("data"));
             ops.push(Op::Audio(AudioPiece {
-                choice: 0,
-                id: None,
                 mime_type: mime_type(),
                 data,
-                transcript: None,
+                ..AudioPiece::default()
             }));
         }
         "image" | "video" | "document" => {
@@ -151,10 +150,10 @@ fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) -> bool {
     true
 }
 
-fn read_summary(number: i64, summary: Value<'_>, ops: &mut Ops) {
+fn read_summary(summary: Value<'_>, ops: &mut Ops) {
     let text = summary.get("text");
     if text.is_present() {
-        ops.append(Key::numbered(number), Kind::Reasoning, text);
+        ops.append(Key::Numbered, Kind::Reasoning, text);
     } else if summary.get("type").is("image") {
         ops.other(Key::New, summary);
     }

@@ -1,12 +1,12 @@
 use stream_collapse::{Block, Content, Stop};
 
+use crate::apply::Accounting;
 use crate::encode::{
-    Citations, Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer,
+    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     embed, object, string,
 };
-use crate::op::Accounting;
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "gemini-interactions",
@@ -63,28 +63,28 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    if !draft.never_started() {
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    if !fitted.never_started() {
         // With no ending to come, the usage has nowhere else to go.
-        let usage = draft.usage.as_ref().filter(|_| !draft.has_finished());
-        let created = interaction(draft, Some("in_progress")).with("usage", &usage);
+        let usage = fitted.usage.as_ref().filter(|_| !fitted.has_finished());
+        let created = interaction(fitted, Some("in_progress")).with("usage", &usage);
         send("interaction.created", object! {"interaction": created}, out);
     }
-    for (index, block) in draft.blocks().iter().enumerate() {
+    for (index, block) in fitted.blocks().iter().enumerate() {
         let (step, deltas) = step_events(block, out);
         send("step.start", object! {"index": index, "step": step}, out);
         for delta in deltas {
             send("step.delta", object! {"index": index, "delta": delta}, out);
         }
-        if !draft.breaks_off_in(index) {
+        if !fitted.breaks_off_in(index) {
             send("step.stop", object! {"index": index}, out);
         }
     }
-    if let Some(error) = &draft.error {
+    if let Some(error) = &fitted.error {
         send("error", object! {"error": error.value}, out);
     }
-    if draft.has_finished() {
-        let last = interaction(draft, draft.finish_reason()).with("usage", &draft.usage);
+    if fitted.has_finished() {
+        let last = interaction(fitted, fitted.finish_reason()).with("usage", &fitted.usage);
         send("interaction.completed", object! {"interaction": last}, out);
     }
 }
@@ -131,18 +131,18 @@ fn step_events(block: &Block, out: &Frames) -> (Text, Vec<Text>) {
     (Text::or_null(step), deltas.iter().map(Text::or_null).collect())
 }
 
-fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return object! {"error": error.value};
     }
-    let status = if draft.has_finished() { draft.finish_reason() } else { Some("in_progress") };
-    let steps: Vec<_> = draft.blocks().iter().map(whole_step).collect();
-    interaction(draft, status).and(object! {"steps": steps, "usage": draft.usage})
+    let status = if fitted.has_finished() { fitted.finish_reason() } else { Some("in_progress") };
+    let steps: Vec<_> = fitted.blocks().iter().map(whole_step).collect();
+    interaction(fitted, status).and(object! {"steps": steps, "usage": fitted.usage})
 }
 
-fn interaction(draft: &Draft, status: Option<&str>) -> Object {
-    object! {"id": draft.id, "object": "interaction", "model": draft.model, "status": status}
-        .and(Object::of(&draft.extra))
+fn interaction(fitted: &Fitted, status: Option<&str>) -> Object {
+    object! {"id": fitted.id, "object": "interaction", "model": fitted.model, "status": status}
+        .and(Object::of(&fitted.extra))
 }
 
 fn whole_step(block: &Block) -> Text {

@@ -4,16 +4,17 @@ pub(super) mod read;
 #[cfg(feature = "encode")]
 mod write;
 
-use super::{EndMarker, Framing, Spec};
+use super::{EndMarker, Spec};
+use crate::frame::Transport;
 
 pub(super) const SPEC: Spec = Spec {
     name: "ollama",
-    framing: Framing::Lines,
+    transport: Transport::Lines,
     recognises: read::recognises,
     read: read::read,
     ending: "a line marked done",
     end_marker: EndMarker::None,
     harmony: true,
     #[cfg(feature = "encode")]
-    writer: &write::WRITER,
+    layout: &write::LAYOUT,
 };

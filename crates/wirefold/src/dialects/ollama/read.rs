@@ -1,8 +1,8 @@
 use stream_collapse::{Kind, Stop};
 
+use crate::apply::{Accounting, Counter, Key, Op, Owner};
 use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames};
-use crate::op::{Accounting, Counter, Key, Op, Owner};
+use crate::dialects::vocabulary::{Ops, UsageNames};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
@@ -26,9 +26,9 @@ pub fn read(Payload { json, .. }: Payload<'_>, ops: &mut Ops) {
     for call in ops.objects(message.get("tool_calls")) {
         let function = call.get("function");
         ops.call(Key::New, call.get("id"), function.get("name"), function.get("arguments"));
-        ops.push(Op::EndCall { choice: 0 });
+        ops.push(Op::EndBlock);
     }
-    ops.extras(Owner::Choice(0), message, ["images"]);
+    ops.extras(Owner::Choice, message, ["images"]);
     json.get("logprobs").items().for_each(|entry| ops.logprob(entry));
 
     ops.finish(json.get("done_reason"), stop, false);

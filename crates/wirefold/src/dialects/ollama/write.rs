@@ -1,10 +1,10 @@
 use stream_collapse::{Block, Choice, Content, Stop};
 
 use crate::encode::{
-    Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer, embed, object,
+    ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout, embed, object,
 };
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "ollama",
@@ -38,9 +38,9 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    let lines = Lines::of(draft);
-    for block in draft.blocks() {
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    let lines = Lines::of(fitted);
+    for block in fitted.blocks() {
         match &block.content {
             Content::Text { text, .. } => {
                 out.pieces(text).for_each(|piece| out.data(&lines.line(piece, object! {})));
@@ -53,60 +53,60 @@ fn stream(draft: &Draft, out: &mut Frames) {
         }
     }
     let has_more =
-        !draft.logprobs().is_empty() || draft.choice().is_some_and(|it| !it.extra.is_empty());
-    if draft.has_finished() || has_more || out.count() == 0 && !draft.never_started() {
+        !fitted.logprobs().is_empty() || fitted.choice().is_some_and(|it| !it.extra.is_empty());
+    if fitted.has_finished() || has_more || out.count() == 0 && !fitted.never_started() {
         out.data(&lines.last("", object! {}));
     }
-    if let Some(error) = &draft.error {
+    if let Some(error) = &fitted.error {
         out.data(&object! {"error": error.value});
     }
 }
 
-fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return object! {"error": error.value};
     }
-    let thinking = draft.choice().map(Choice::reasoning).filter(|text| !text.is_empty());
-    let calls = Text::list(draft.blocks().iter().map(call));
-    let text = draft.choice().map(Choice::text).unwrap_or_default();
-    Lines::of(draft).last(&text, object! {"thinking": thinking.as_deref(), "tool_calls": calls})
+    let thinking = fitted.choice().map(Choice::reasoning).filter(|text| !text.is_empty());
+    let calls = Text::list(fitted.blocks().iter().map(call));
+    let text = fitted.choice().map(Choice::text).unwrap_or_default();
+    Lines::of(fitted).last(&text, object! {"thinking": thinking.as_deref(), "tool_calls": calls})
 }
 
 struct Lines<'a> {
-    draft: &'a Draft,
+    fitted: &'a Fitted,
     is_generate: bool,
 }
 
 impl<'a> Lines<'a> {
     /// Only the generate endpoint sends a `context`.
-    fn of(draft: &'a Draft) -> Self {
-        let has_calls = draft.blocks().iter().any(|block| block.as_tool_call().is_some());
-        Self { draft, is_generate: draft.extra.get("context").is_some() && !has_calls }
+    fn of(fitted: &'a Fitted) -> Self {
+        let has_calls = fitted.blocks().iter().any(|block| block.as_tool_call().is_some());
+        Self { fitted, is_generate: fitted.extra.get("context").is_some() && !has_calls }
     }
 
     fn line(&self, text: &str, rest: Object) -> Object {
-        let head = object! {"model": self.draft.model, "created_at": "1970-01-01T00:00:00Z"};
+        let head = object! {"model": self.fitted.model, "created_at": "1970-01-01T00:00:00Z"};
         let content = if self.is_generate {
             object! {"response": text}.and(rest)
         } else {
             object! {"message": object! {"role": "assistant", "content": text}.and(rest)}
         };
-        head.with("created_at", &self.draft.extra.get("created_at"))
+        head.with("created_at", &self.fitted.extra.get("created_at"))
             .and(content)
             .with("done", &false)
     }
 
     fn last(&self, text: &str, rest: Object) -> Object {
-        let draft = self.draft;
+        let fitted = self.fitted;
         let ending = object! {
-            "done": draft.has_finished(),
-            "done_reason": draft.finish_reason(),
-            "logprobs": Text::list(draft.logprobs()),
-            "context": draft.extra.get("context"),
+            "done": fitted.has_finished(),
+            "done_reason": fitted.finish_reason(),
+            "logprobs": Text::list(fitted.logprobs()),
+            "context": fitted.extra.get("context"),
         };
         // The usage lies among the other members, which it must not replace.
-        let line = self.line(text, rest.and(draft.choice_extras())).and(ending);
-        line.followed_by(draft.usage.clone().unwrap_or_default())
+        let line = self.line(text, rest.and(fitted.choice_extras())).and(ending);
+        line.followed_by(fitted.usage.clone().unwrap_or_default())
     }
 }
 

@@ -1,9 +1,10 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, AudioPiece, CallPiece, Counter, Key, Op, Owner};
+use super::CallPiece;
+use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner};
+use crate::dialects::vocabulary::{Ops, UsageNames, number};
+use crate::dialects::{Payload, Step};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
@@ -58,7 +59,7 @@ pub fn read(Payload { json, is_bare, .. }: Payload<'_>, ops: &mut Ops) {
             }
         }
         read_logprobs(choice.get("logprobs"), ops);
-        ops.extras(Owner::Choice(ops.choice), choice, ["native_finish_reason"]);
+        ops.extras(Owner::Choice, choice, ["native_finish_reason"]);
         ops.error(choice.get("error"));
         ops.finish(choice.get("finish_reason"), stop, true);
     });
@@ -68,7 +69,7 @@ pub fn read(Payload { json, is_bare, .. }: Payload<'_>, ops: &mut Ops) {
     ops.usage(groq.get("usage"), &USAGE);
     ops.usage(json.get("usage"), &USAGE);
     if is_whole_body {
-        ops.list.extend([Op::End, Op::EndMarker]);
+        ops.extend([Op::End, Op::EndMarker]);
     }
 }
 
@@ -86,7 +87,7 @@ fn read_message(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
     }
     ops.append(Key::Last, Kind::Refusal, message.get("refusal"));
     read_audio(message.get("audio"), ops);
-    ops.extras(Owner::Choice(ops.choice), message, ["images"]);
+    ops.extras(Owner::Choice, message, ["images"]);
 
     for call in ops.objects(message.get("tool_calls")) {
         let (index, function) =
@@ -165,22 +166,17 @@ fn read_content(content: Value<'_>, kind: Kind, ops: &mut Ops) {
 fn read_audio(audio: Value<'_>, ops: &mut Ops) {
     if audio.has_children() {
         let (data, transcript) = (ops.token(audio.get("data")), ops.token(audio.get("transcript")));
-        let (choice, id) = (ops.choice, audio.get("id").text());
-        ops.push(Op::Audio(AudioPiece { choice, id, mime_type: None, data, transcript }));
+        let id = audio.get("id").text();
+        ops.push(Op::Audio(AudioPiece { id, mime_type: None, data, transcript }));
         ops.extras(Owner::CurrentBlock, audio, ["expires_at"]);
     }
 }
 
 fn read_call(index: Option<i64>, id: Value<'_>, function: Value<'_>, ops: &mut Ops) {
-    let arguments = ops.arguments(arguments(function));
+    let arguments = ops.piece(Kind::ToolCall, arguments(function));
     let (id, name) =
         (if id.is_number() { id.json() } else { id.text() }, function.get("name").text());
-    ops.push(match (id, name, arguments) {
-        (None, None, Some(text)) => {
-            Op::Append { to: ops.target(Key::Call(index), Kind::ToolCall), text }
-        }
-        _ => Op::CallPiece(CallPiece { choice: ops.choice, index, id, name, arguments }),
-    });
+    ops.push(Step::Chat(CallPiece { index, id, name, arguments }));
 }
 
 fn arguments(function: Value<'_>) -> Value<'_> {

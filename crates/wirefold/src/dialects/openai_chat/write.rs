@@ -4,11 +4,11 @@ use stream_collapse::{Block, Choice, Content, Fields, Stop};
 
 use super::write_native::native;
 use crate::encode::{
-    Citations, Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer,
+    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     is_json, member, object, string,
 };
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "openai-chat",
@@ -82,29 +82,29 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    if !draft.never_started() {
-        let head = head(draft, "chat.completion.chunk");
-        for choice in &draft.choices {
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    if !fitted.never_started() {
+        let head = head(fitted, "chat.completion.chunk");
+        for choice in &fitted.choices {
             Chunks { head: &head, index: choice.index, out }.choice(choice);
         }
-        let has_more = draft.extra.iter().any(|(key, _)| head.get(key).is_none());
-        if draft.usage.is_some() || has_more || draft.choices.is_empty() {
-            let last = object! {"choices": Text::empty_list(), "usage": draft.usage};
-            out.data(&head.and(last).and(Object::of(&draft.extra)));
+        let has_more = fitted.extra.iter().any(|(key, _)| head.get(key).is_none());
+        if fitted.usage.is_some() || has_more || fitted.choices.is_empty() {
+            let last = object! {"choices": Text::empty_list(), "usage": fitted.usage};
+            out.data(&head.and(last).and(Object::of(&fitted.extra)));
         }
     }
-    match &draft.error {
+    match &fitted.error {
         Some(error) => out.data(&object! {"error": error.value}),
-        None if draft.is_complete => out.done(),
+        None if fitted.is_complete => out.done(),
         None => {}
     }
 }
 
 /// What every chunk repeats.
-pub fn head(draft: &Draft, object: &str) -> Object {
-    let extra = |key| draft.extra.get(key);
-    object! {"id": draft.id, "object": object, "created": 0, "model": draft.model}.and(object! {
+pub fn head(fitted: &Fitted, object: &str) -> Object {
+    let extra = |key| fitted.extra.get(key);
+    object! {"id": fitted.id, "object": object, "created": 0, "model": fitted.model}.and(object! {
         "created": extra("created"),
         "service_tier": extra("service_tier"),
         "system_fingerprint": extra("system_fingerprint"),

@@ -1,15 +1,15 @@
 use stream_collapse::{Block, Choice, Content, Kind};
 
 use super::write::{audio, call, detail, head, is_token};
-use crate::encode::{Draft, Object, Text, object};
+use crate::encode::{Fitted, Object, Text, object};
 
-pub fn native(draft: &Draft) -> Object {
-    if let Some(error) = &draft.error {
+pub fn native(fitted: &Fitted) -> Object {
+    if let Some(error) = &fitted.error {
         return object! {"error": error.value};
     }
-    let choices: Vec<_> = draft.choices.iter().map(choice).collect();
-    let rest = object! {"choices": choices, "usage": draft.usage};
-    head(draft, "chat.completion").and(rest).and(Object::of(&draft.extra))
+    let choices: Vec<_> = fitted.choices.iter().map(choice).collect();
+    let rest = object! {"choices": choices, "usage": fitted.usage};
+    head(fitted, "chat.completion").and(rest).and(Object::of(&fitted.extra))
 }
 
 fn choice(choice: &Choice) -> Object {

@@ -1,5 +1,8 @@
 //! OpenAI's Responses API.
 
+mod items;
+mod op;
+mod parts;
 pub(super) mod read;
 mod read_item;
 #[cfg(feature = "encode")]
@@ -7,16 +10,19 @@ mod write;
 #[cfg(feature = "encode")]
 mod write_item;
 
-use super::{EndMarker, Framing, Spec};
+pub(super) use self::items::Items;
+pub(super) use self::op::ItemOp;
+use super::{EndMarker, Spec};
+use crate::frame::Transport;
 
 pub(super) const SPEC: Spec = Spec {
     name: "openai-responses",
-    framing: Framing::Sse,
+    transport: Transport::Sse,
     recognises: read::recognises,
     read: read::read,
     ending: "response.completed",
     end_marker: EndMarker::None,
     harmony: false,
     #[cfg(feature = "encode")]
-    writer: &write::WRITER,
+    layout: &write::LAYOUT,
 };

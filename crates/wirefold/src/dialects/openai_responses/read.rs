@@ -1,10 +1,11 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
+use super::op::{ItemOp, Place, Stage};
 use super::read_item::{filled, part_text, read_added_item, read_finished_item};
+use crate::apply::{Accounting, AudioPiece, Counter, Op, Owner};
 use crate::dialects::Payload;
-use crate::dialects::ops::{Ops, UsageNames, number};
-use crate::op::{Accounting, AudioPiece, Counter, Key, Op, Owner};
+use crate::dialects::vocabulary::{Ops, UsageNames, number};
 
 const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
@@ -44,7 +45,8 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         Some(("output_item", "added")) => read_added_item(number, json.get("item"), ops),
         Some(("output_item", "done")) => read_finished_item(number, json.get("item"), false, ops),
         Some(("output_text.annotation", "added")) => {
-            ops.cite(part_key(number, json), json.get("annotation"))
+            let to = place(number, json);
+            ops.extend(json.get("annotation").json().map(|citation| ItemOp::Cite { to, citation }));
         }
         Some((subject, stage)) => read_progress(number, subject, stage, json, ops),
         None if event == "error" => ops.fail(json),
@@ -65,59 +67,50 @@ fn read_progress(number: i64, subject: &str, stage: &str, json: Value<'_>, ops: 
         "custom_tool_call_input" => (Kind::ToolCall, "input"),
         "content_part" | "reasoning_part" | "reasoning_summary_part" => {
             let Some((kind, text)) = part_text(json.get("part")) else { return };
-            let (to, text) = (ops.target(part_key(number, json), kind), text.text());
-            let op = |text| {
-                if stage == "done" { Op::Conclude { to, text } } else { Op::Propose { to, text } }
-            };
-            ops.list.extend(text.map(op));
+            let (to, text) = (place(number, json), text.text());
+            let stage = if stage == "done" { Stage::Done } else { Stage::Added };
+            ops.extend(text.map(|text| ItemOp::Text { to, kind, stage, text }));
             let annotations = json.get("part").get("annotations");
-            if stage == "done" && text.is_some() && annotations.has_children() {
-                ops.list.extend(annotations.json().map(Op::Citations));
+            if stage == Stage::Done && text.is_some() && annotations.has_children() {
+                ops.extend(annotations.json().map(ItemOp::Citations));
             }
             return;
         }
         "audio" | "audio.transcript" if stage == "delta" => {
             let piece = ops.token(json.get("delta"));
             let (data, transcript) = if subject == "audio" { (piece, None) } else { (None, piece) };
-            return ops.push(Op::Audio(AudioPiece {
-                choice: 0,
-                id: None,
-                mime_type: None,
-                data,
-                transcript,
-            }));
+            return ops.push(Op::Audio(AudioPiece { data, transcript, ..AudioPiece::default() }));
         }
         "code_interpreter_call_code" => return merge(number, "code", stage, json, ops),
         "mcp_call_arguments" => return merge(number, "arguments", stage, json, ops),
         _ => return,
     };
-    let key = if kind == Kind::ToolCall { Key::numbered(number) } else { part_key(number, json) };
+    let to = if kind == Kind::ToolCall { Place::Part(number, 0) } else { place(number, json) };
     if stage == "delta" {
-        ops.append(key, kind, json.get("delta"));
-        let entries = json.get("logprobs").items().filter_map(Value::json);
-        ops.list.extend(entries.map(|entry| Op::Logprobs {
-            choice: 0,
-            number: Some(number),
-            entry,
-        }));
+        let text = ops.piece(kind, json.get("delta"));
+        ops.extend(text.map(|text| ItemOp::Text { to, kind, stage: Stage::Delta, text }));
+        for entry in json.get("logprobs").items().filter(|entry| entry.is_present()) {
+            ops.push(ItemOp::HasLogprobs { number });
+            ops.logprob(entry);
+        }
     } else if let Some(text) = filled(json.get(whole)).filter(|_| stage == "done") {
-        ops.push(Op::Conclude { to: ops.target(key, kind), text });
+        ops.push(ItemOp::Text { to, kind, stage: Stage::Done, text });
     }
 }
 
 /// Keeps the progress of a tool that the server runs, for when the stream is cut before it is done.
 fn merge(number: i64, field: &'static str, stage: &str, json: Value<'_>, ops: &mut Ops) {
     if let Some(value) = ops.token(json.get("delta")).filter(|_| stage == "delta") {
-        ops.push(Op::Merge { number, field: Some(field), value });
+        ops.push(ItemOp::Progress { number, field, value });
     }
 }
 
 /// Summaries and content are numbered apart.
-fn part_key(item: i64, json: Value<'_>) -> Key {
+fn place(item: i64, json: Value<'_>) -> Place {
     let summary = json.get("summary_index");
     let part =
         if summary.is_present() { !number(summary) } else { number(json.get("content_index")) };
-    Key::Numbered { number: item, part }
+    Place::Part(item, part)
 }
 
 fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops) {

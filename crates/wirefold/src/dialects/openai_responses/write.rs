@@ -4,11 +4,11 @@ use stream_collapse::{Block, Content, Kind, Stop};
 
 use super::write_item::{Item, Sort, items};
 use crate::encode::{
-    Citations, Draft, ErrorLayout, Form, Frames, Need, Object, Slot, Text, UsageLayout, Writer,
+    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     object, string,
 };
 
-pub const WRITER: Writer = Writer {
+pub const LAYOUT: Layout = Layout {
     stream,
     native,
     family: "openai-responses",
@@ -66,12 +66,12 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     })
 }
 
-fn stream(draft: &Draft, out: &mut Frames) {
-    let items = items(draft, Form::Stream);
-    if !draft.never_started() {
+fn stream(fitted: &Fitted, out: &mut Frames) {
+    let items = items(fitted, Form::Stream);
+    if !fitted.never_started() {
         // With no ending to come, the usage has nowhere else to go.
-        let usage = draft.usage.as_ref().filter(|_| !draft.has_finished());
-        let response = response(draft, Some("in_progress"), &[]).with("usage", &usage);
+        let usage = fitted.usage.as_ref().filter(|_| !fitted.has_finished());
+        let response = response(fitted, Some("in_progress"), &[]).with("usage", &usage);
         send("response.created", object! {"response": response}, out);
         send("response.in_progress", object! {"response": response}, out);
     }
@@ -80,13 +80,13 @@ fn stream(draft: &Draft, out: &mut Frames) {
         let is_streamed = |block: &Block| {
             matches!(block.kind(), Kind::Text | Kind::Reasoning | Kind::Refusal | Kind::ToolCall)
         };
-        let breaks_off = !draft.has_finished() && index + 1 == items.len();
+        let breaks_off = !fitted.has_finished() && index + 1 == items.len();
         let is_done = !(breaks_off && item.blocks.iter().all(is_streamed));
         stream_item(index, item, is_done, out);
     }
 
-    let status = draft.finish_reason();
-    if let Some(error) = draft.error.as_ref().filter(|_| status != Some("failed")) {
+    let status = fitted.finish_reason();
+    if let Some(error) = fitted.error.as_ref().filter(|_| status != Some("failed")) {
         // The reference has the error's members at the top, and the service nests them.
         let event = object! {
             "code": Text::or_null(&error.kind),
@@ -96,13 +96,13 @@ fn stream(draft: &Draft, out: &mut Frames) {
         };
         send("error", event, out);
     }
-    if draft.has_finished() {
+    if fitted.has_finished() {
         let name = match status {
             Some("failed") => "response.failed",
             Some("completed") | None => "response.completed",
             Some(_) => "response.incomplete",
         };
-        send(name, object! {"response": finished(draft, status, &items)}, out);
+        send(name, object! {"response": finished(fitted, status, &items)}, out);
     }
 }
 
@@ -171,45 +171,45 @@ fn stream_item(index: usize, item: &Item<'_>, is_done: bool, out: &mut Frames) {
     }
 }
 
-fn native(draft: &Draft) -> Object {
-    let status = match &draft.error {
-        Some(error) if draft.never_started() => return object! {"error": error.value},
+fn native(fitted: &Fitted) -> Object {
+    let status = match &fitted.error {
+        Some(error) if fitted.never_started() => return object! {"error": error.value},
         Some(_) => Some("failed"),
-        None if draft.has_finished() => draft.finish_reason(),
+        None if fitted.has_finished() => fitted.finish_reason(),
         None => Some("in_progress"),
     };
-    finished(draft, status, &items(draft, Form::Native))
+    finished(fitted, status, &items(fitted, Form::Native))
 }
 
-fn finished(draft: &Draft, status: Option<&str>, items: &[Item<'_>]) -> Object {
-    let cause = match draft.choice().and_then(|choice| choice.stop) {
+fn finished(fitted: &Fitted, status: Option<&str>, items: &[Item<'_>]) -> Object {
+    let cause = match fitted.choice().and_then(|choice| choice.stop) {
         Some(Stop::Length) => Some("max_output_tokens"),
         Some(Stop::Filtered) => Some("content_filter"),
         _ => None,
     };
     let details = cause.map(|cause| Text::or_null(object! {"reason": cause}));
-    response(draft, status, items).and(object! {
-        "error": draft.error.as_ref().map(|error| &error.value),
-        "incomplete_details": draft.extra.get("incomplete_details").map(Text::or_null).or(details),
-        "usage": draft.usage,
+    response(fitted, status, items).and(object! {
+        "error": fitted.error.as_ref().map(|error| &error.value),
+        "incomplete_details": fitted.extra.get("incomplete_details").map(Text::or_null).or(details),
+        "usage": fitted.usage,
     })
 }
 
 /// A result does not keep the request's settings, so those that clients need are the defaults.
-fn response(draft: &Draft, status: Option<&str>, items: &[Item<'_>]) -> Object {
+fn response(fitted: &Fitted, status: Option<&str>, items: &[Item<'_>]) -> Object {
     let response = object! {
-        "id": draft.id,
+        "id": fitted.id,
         "object": "response",
         "created_at": 0,
         "status": status,
         "error": Text::null(),
         "incomplete_details": Text::null(),
-        "model": draft.model,
+        "model": fitted.model,
         "output": items.iter().map(Item::done).collect::<Vec<_>>(),
         "parallel_tool_calls": true,
         "tool_choice": "auto",
         "tools": Text::empty_list(),
         "usage": Text::null(),
     };
-    response.and(Object::of(&draft.extra))
+    response.and(Object::of(&fitted.extra))
 }

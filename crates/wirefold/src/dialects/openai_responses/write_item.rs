@@ -2,7 +2,7 @@
 
 use stream_collapse::{Block, Content, Json, Kind};
 
-use crate::encode::{Draft, Form, Object, Text, is_json, object, string};
+use crate::encode::{Fitted, Form, Object, Text, is_json, object, string};
 
 pub struct Item<'a> {
     pub sort: Sort,
@@ -23,31 +23,31 @@ pub enum Sort {
     Whole,
 }
 
-pub fn items(draft: &Draft, form: Form) -> Vec<Item<'_>> {
+pub fn items(fitted: &Fitted, form: Form) -> Vec<Item<'_>> {
     let are_one = |first: &Block, next: &Block| {
-        let sort = sort(first, draft);
+        let sort = sort(first, fitted);
         matches!(sort, Sort::Message | Sort::Reasoning)
-            && sort == self::sort(next, draft)
+            && sort == self::sort(next, fitted)
             && first.kind() != Kind::RedactedReasoning
             && first.id.is_some()
             && (&first.id, &first.extra) == (&next.id, &next.extra)
     };
-    let mut logprobs = Some(draft.logprobs());
+    let mut logprobs = Some(fitted.logprobs());
     let item = |blocks| {
         let blocks: &[Block] = blocks;
         let has_text = blocks.iter().any(|block| block.kind() == Kind::Text);
         let logprobs = logprobs.take_if(|_| has_text).unwrap_or_default();
-        Item { sort: sort(&blocks[0], draft), blocks, form, logprobs }
+        Item { sort: sort(&blocks[0], fitted), blocks, form, logprobs }
     };
-    draft.blocks().chunk_by(are_one).map(item).collect()
+    fitted.blocks().chunk_by(are_one).map(item).collect()
 }
 
-fn sort(block: &Block, draft: &Draft) -> Sort {
+fn sort(block: &Block, fitted: &Fitted) -> Sort {
     match &block.content {
         Content::Text { .. } | Content::Refusal { .. } => Sort::Message,
         Content::Reasoning { .. } | Content::RedactedReasoning { .. } => Sort::Reasoning,
         // A result names a built-in call by its type, and does not otherwise say what sort it was.
-        Content::ToolCall { name, arguments } if draft.is_own => {
+        Content::ToolCall { name, arguments } if fitted.is_own => {
             if built_in_field(name, arguments).is_some() && block.id.is_some() {
                 Sort::Whole
             } else if arguments.trim_start().starts_with('{') || block.id.is_none() {

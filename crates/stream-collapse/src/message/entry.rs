@@ -1,0 +1,175 @@
+//! A block while it is still growing.
+
+use super::Body;
+use super::edit::validated;
+use crate::{Block, Content, Field, Fields, Json, Kind};
+
+/// Ends each citation in a list of them. UTF-8 never has this byte.
+pub(super) const CITATION_END: u8 = 0xff;
+
+/// What a block is when it opens.
+#[derive(Clone, Copy, Debug)]
+pub struct Opening<'a> {
+    /// What it will hold.
+    pub kind: Kind,
+    /// The provider's number for it. Blocks that share one end together.
+    pub number: i64,
+    /// The provider's id for it.
+    pub id: Option<&'a str>,
+    /// A call's name, a MIME type or the kind of other content.
+    pub name: Option<&'a str>,
+}
+
+impl Opening<'_> {
+    /// Stands in for the number of a block that has none.
+    pub const UNNUMBERED: i64 = i64::MIN;
+
+    /// A block with no number, id or name.
+    #[inline]
+    pub fn of(kind: Kind) -> Self {
+        Self { kind, number: Self::UNNUMBERED, id: None, name: None }
+    }
+}
+
+/// One block of a [`Message`](super::Message).
+#[derive(Debug)]
+pub struct Entry {
+    pub(super) kind: Kind,
+    pub(super) number: i64,
+    pub(super) has_ended: bool,
+    pub(super) id: Option<String>,
+    pub(super) name: String,
+    /// Text, arguments, data or raw JSON.
+    pub(super) body: Body,
+    /// A transcript or a query.
+    pub(super) caption: Body,
+    pub(super) signature: Body,
+    pub(super) citations: Body,
+    pub(super) extra: Fields,
+}
+
+#[allow(missing_docs)]
+impl Entry {
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    #[inline]
+    pub fn number(&self) -> i64 {
+        self.number
+    }
+
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    #[inline]
+    pub fn body(&self) -> &Body {
+        &self.body
+    }
+
+    #[inline]
+    pub fn signature(&self) -> &Body {
+        &self.signature
+    }
+
+    /// The field that streamed text goes to.
+    #[inline]
+    pub fn field(&self) -> Field {
+        streamed_field(self.kind)
+    }
+
+    #[inline]
+    pub(super) fn new(Opening { kind, number, id, name }: Opening<'_>, is_kept: bool) -> Self {
+        let [body, caption, signature, citations] = [(); 4].map(|()| Body::new(is_kept));
+        let (id, name) = (id.map(str::to_owned), name.unwrap_or_default().to_owned());
+        let extra = Fields::new();
+        Self {
+            kind,
+            number,
+            has_ended: false,
+            id,
+            name,
+            body,
+            caption,
+            signature,
+            citations,
+            extra,
+        }
+    }
+
+    pub(super) fn is_named_call(&self) -> bool {
+        self.kind == Kind::ToolCall && !self.name.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn text(&mut self, field: Field) -> &mut Body {
+        if matches!(field, Field::Transcript | Field::Query) {
+            &mut self.caption
+        } else {
+            &mut self.body
+        }
+    }
+
+    /// Gives nothing for a block that holds nothing, or for a call that has no name.
+    pub(super) fn into_block(self) -> Option<Block> {
+        let holds = |text: &Body| text.bytes().is_some_and(|text| !text.is_empty());
+        let texts = [&self.body, &self.caption, &self.signature, &self.citations];
+        if !(self.is_named_call() || self.kind != Kind::ToolCall && texts.into_iter().any(holds)) {
+            return None;
+        }
+        let Self { kind, id, name, body, caption, signature, citations, extra, .. } = self;
+        let filled = |text: String| Some(text).filter(|text| !text.is_empty());
+        let json = |bytes: &[u8]| (!bytes.is_empty()).then(|| Json::new(validated(bytes)));
+        let raw = || body.bytes().and_then(json).unwrap_or_default();
+        let content = match kind {
+            Kind::Text => {
+                let list = citations.bytes().unwrap_or_default().split(|&b| b == CITATION_END);
+                Content::Text {
+                    text: body.into_string(),
+                    citations: list.filter_map(json).collect(),
+                }
+            }
+            Kind::Reasoning => Content::Reasoning { text: body.into_string() },
+            Kind::RedactedReasoning => Content::RedactedReasoning { data: body.into_string() },
+            Kind::Refusal => Content::Refusal { text: body.into_string() },
+            Kind::ToolCall if body.bytes().is_some_and(|text| text.trim_ascii().is_empty()) => {
+                Content::ToolCall { name, arguments: "{}".to_owned() }
+            }
+            Kind::ToolCall => Content::ToolCall { name, arguments: body.into_string() },
+            Kind::WebSearch => {
+                Content::WebSearch { raw: raw(), query: filled(caption.into_string()) }
+            }
+            Kind::Audio => {
+                let (data, transcript) = (body.into_string(), caption.into_string());
+                Content::Audio { mime_type: filled(name), data, transcript }
+            }
+            Kind::Media => Content::Media { mime_type: filled(name), data: body.into_string() },
+            Kind::Other => Content::Other { kind: name, raw: raw() },
+        };
+        Some(Block { content, id, signature: filled(signature.into_string()), extra })
+    }
+}
+
+#[inline]
+pub(super) fn streamed_field(kind: Kind) -> Field {
+    match kind {
+        Kind::Text => Field::Text,
+        Kind::Reasoning => Field::Reasoning,
+        Kind::Refusal => Field::Refusal,
+        Kind::ToolCall => Field::Arguments,
+        Kind::Audio => Field::Transcript,
+        Kind::RedactedReasoning | Kind::Media => Field::Data,
+        Kind::WebSearch | Kind::Other => Field::Raw,
+    }
+}

@@ -1,0 +1,180 @@
+//! Finds the block that an operation is for, and opens and ends blocks.
+
+use std::ops::RangeInclusive;
+
+use json_shape::Raw;
+use stream_collapse::message::{At, ENTRY, Opening};
+use stream_collapse::{Attachment, Field, Kind, Stop};
+
+use super::{Applied, Assembler, Fault, Key, NO_CALL, Target, as_text, reread};
+
+impl Assembler<'_, '_> {
+    /// Opens a block in the selected choice, and makes it the current one.
+    pub fn open(&mut self, opening: Opening<'_>) -> Applied<At> {
+        // Nothing can extend unnumbered prose once it is no longer last.
+        if let Some(last) = self.message.last(self.notes.choice)
+            && self.message.block(last).number() == Opening::UNNUMBERED
+            && self.message.block(last).kind().is_prose()
+        {
+            self.end(last)?;
+        }
+        let at = self.message.open(self.notes.choice, opening)?;
+        if opening.kind == Kind::ToolCall && opening.name.is_none() {
+            self.notes.nameless.push((at, None));
+        }
+        Ok(*self.notes.current.insert(at))
+    }
+
+    pub fn end(&mut self, at: At) -> Applied {
+        self.flush(at)?;
+        self.message.end(at);
+        Ok(())
+    }
+
+    /// Ends the blocks that have one of the provider's `numbers`.
+    pub fn end_numbered(&mut self, choice: u64, numbers: RangeInclusive<i64>) -> Applied {
+        loop {
+            let Some(at) = self.message.unended(choice, numbers.clone()).next() else {
+                return Ok(());
+            };
+            self.end(at)?;
+        }
+    }
+
+    /// Gives a block its name and its body: an object to hold, or text. Unless that `is_final`, a
+    /// delta replaces it.
+    pub fn fill(
+        &mut self,
+        at: At,
+        name: Option<&str>,
+        body: Option<Raw<'_>>,
+        is_final: bool,
+    ) -> Applied {
+        if let Some(name) = name {
+            self.message.replace(at, Field::Name, name.as_bytes())?;
+        }
+        match body {
+            Some(raw) if self.message.block(at).field() == Field::Raw => self.hold(at, raw.json()),
+            Some(body) if body.is_empty() => Ok(()),
+            Some(body) if is_final => self.set(at, as_text(body).as_bytes()),
+            Some(body) => self.propose(at, &as_text(body)),
+            None => Ok(()),
+        }
+    }
+
+    /// Folds a delta into other content: its members, or else all of it into one `field`.
+    pub fn merge(&mut self, at: At, field: Option<&str>, value: Raw<'_>) -> Applied {
+        self.amend(at, ENTRY + value.bytes().len(), |held| match field {
+            Some(field) => held.merge_field(field, value.json()),
+            None => reread(value).iter().for_each(|delta| held.merge_members(delta.root())),
+        })
+    }
+
+    /// The block for more of something. Only a call cannot open that way.
+    #[inline]
+    pub(super) fn find(&mut self, (key, kind): Target) -> Applied<At> {
+        let at = match (self.known((key, kind)), kind) {
+            (Some(at), _) => at,
+            (None, Kind::ToolCall) if key == Key::Numbered => {
+                self.numbered(Kind::Other).ok_or(NO_CALL)?
+            }
+            (None, Kind::ToolCall) => return Err(NO_CALL),
+            (None, _) => self.open_as(key, Opening::of(kind))?,
+        };
+        Ok(*self.notes.current.insert(at))
+    }
+
+    pub(super) fn add_block(
+        &mut self,
+        key: Key,
+        opening: Opening<'_>,
+        body: Option<Raw<'_>>,
+    ) -> Applied {
+        let at = self.known((key, opening.kind)).map_or_else(|| self.open_as(key, opening), Ok)?;
+        self.notes.current = Some(at);
+        self.fill(at, opening.name, body, key == Key::New)?;
+        // An unnumbered block comes whole, though a call may yet be given arguments by path.
+        if key == Key::New && opening.kind != Kind::ToolCall { self.end(at) } else { Ok(()) }
+    }
+
+    /// Adds to a block's signature, unless this only repeats it.
+    pub(super) fn sign(&mut self, (mut key, mut kind): Target, piece: &str) -> Applied {
+        match self.known((key, kind)).map(|at| self.message.block(at).signature()) {
+            Some(old) if old.is(piece.as_bytes()) => return self.find((key, kind)).map(drop),
+            Some(old) if !old.is_empty() && (key, kind) == (Key::Latest, Kind::Reasoning) => {
+                key = Key::New
+            }
+            None if key == Key::Numbered && self.numbered(Kind::ToolCall).is_some() => {
+                kind = Kind::ToolCall;
+                return self.sign((key, kind), piece);
+            }
+            _ => {}
+        }
+        let at = self.find((key, kind))?;
+        Ok(self.message.attach(at.into(), Attachment::Signature(piece))?)
+    }
+
+    pub(super) fn merge_numbered(&mut self, field: Option<&str>, value: Raw<'_>) -> Applied {
+        if let Some(at) = self.numbered(Kind::Other) {
+            return self.merge(at, field, value);
+        }
+        // To a block that we do understand, this is merely an unknown event.
+        let kinds = [Kind::Text, Kind::Reasoning, Kind::ToolCall];
+        let is_known =
+            field.is_none() || kinds.into_iter().any(|kind| self.numbered(kind).is_some());
+        if is_known {
+            Ok(())
+        } else {
+            Err(Fault::Dropped("a delta for a block that was never opened"))
+        }
+    }
+
+    pub(super) fn restart_number(&mut self) -> Applied {
+        let number = self.notes.number;
+        let kinds = (number, Kind::Text)..=(number, Kind::Other);
+        self.notes.numbered.extract_if(kinds, |_, _| true).for_each(drop);
+        self.end_numbered(self.notes.choice, number..=number)
+    }
+
+    pub(super) fn finish_choice(&mut self, reason: &str, stop: Stop) -> Applied {
+        let choice = self.notes.choice;
+        // Some servers give a finish reason with every token, even with half a character.
+        let half = self.message.last(choice).and_then(|at| Some((at, self.take_half(at)?)));
+        self.end_numbered(choice, i64::MIN..=i64::MAX)?;
+        if let Some((at, half)) = half {
+            self.notes.pending.entry(at).or_default().half = half;
+            self.message.reopen(at);
+        }
+        Ok(self.message.finish(choice, reason, stop)?)
+    }
+
+    #[inline]
+    fn known(&self, (key, kind): Target) -> Option<At> {
+        let choice = self.notes.choice;
+        match key {
+            Key::Last => self.message.last(choice).filter(|&at| {
+                let last = self.message.block(at);
+                last.kind() == kind && last.signature().is_empty()
+            }),
+            Key::Latest => self.message.latest(choice, kind),
+            Key::New => None,
+            Key::Current => self.notes.current,
+            Key::Numbered => self.numbered(kind),
+            Key::NumberedOrLatest => self.numbered(kind).or(self.message.latest(choice, kind)),
+        }
+    }
+
+    #[inline]
+    fn numbered(&self, kind: Kind) -> Option<At> {
+        self.notes.numbered.get(&(self.notes.number, kind)).copied()
+    }
+
+    fn open_as(&mut self, key: Key, opening: Opening<'_>) -> Applied<At> {
+        if key != Key::Numbered {
+            return self.open(opening);
+        }
+        let at = self.open(Opening { number: self.notes.number, ..opening })?;
+        self.notes.numbered.insert((self.notes.number, opening.kind), at);
+        Ok(at)
+    }
+}

@@ -1,0 +1,130 @@
+//! The operations that every dialect can use.
+//!
+//! A dialect turns one payload into operations, knowing nothing of the payloads before it. Whatever
+//! depends on history happens when they are applied. That is why the shape cache can repeat the
+//! operations of an earlier payload, and never has anything to invalidate.
+
+use std::borrow::Cow;
+
+use json_shape::{Ref, Values};
+use stream_collapse::{Kind, Stop};
+
+use super::usage::{Accounting, Counter};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Op {
+    /// The operations that follow are for this choice, which opens if it is new.
+    Choice(u64),
+    /// Those that follow are for the blocks that the provider gives this number.
+    Number(i64),
+    /// The number starts afresh.
+    Open,
+    /// The blocks with the number end.
+    Close,
+    /// More text for a block.
+    Append {
+        to: Target,
+        text: Ref,
+    },
+    /// A block that is more than text. For a call, the body is arguments that a delta may replace.
+    Block {
+        to: Target,
+        id: Option<Ref>,
+        name: Option<Word>,
+        body: Option<Ref>,
+    },
+    /// The current block ends.
+    EndBlock,
+    Sign {
+        to: Target,
+        signature: Ref,
+    },
+    Cite {
+        to: Key,
+        citation: Ref,
+    },
+    Audio(AudioPiece),
+    /// Folds a delta into the other content that has the number: its members, or else all of it
+    /// into one `field`.
+    Merge {
+        field: Option<&'static str>,
+        value: Ref,
+    },
+    Logprobs(Ref),
+    /// With `ends_stream`, the stream has ended once every choice has finished.
+    Finish {
+        reason: Word,
+        stop: Stop,
+        ends_stream: bool,
+    },
+    Id(Ref),
+    Model(Ref),
+    Extra {
+        of: Owner,
+        key: &'static str,
+        value: Ref,
+    },
+    /// One member of the provider's usage object.
+    Usage {
+        key: Ref,
+        value: Ref,
+    },
+    Count {
+        counter: Counter,
+        value: Ref,
+        accounting: Accounting,
+    },
+    Error(Ref),
+    Drop(&'static str),
+    /// The dialect's ending.
+    End,
+    /// The marker that follows the usage.
+    EndMarker,
+}
+
+/// Which block an operation is for.
+pub(crate) type Target = (Key, Kind);
+
+/// How to find a block of the target's kind. If there is none, one opens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Key {
+    /// The last block, if it is of this kind and unsigned.
+    Last,
+    /// The latest block of this kind, whatever has come since.
+    Latest,
+    New,
+    /// The block that the operation before was for.
+    Current,
+    Numbered,
+    NumberedOrLatest,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Word {
+    Sent(Ref),
+    Fixed(&'static str),
+}
+
+impl Word {
+    pub fn get<'a>(self, values: &Values<'a>) -> Cow<'a, str> {
+        match self {
+            Self::Sent(value) => values.get(value).to_str(),
+            Self::Fixed(word) => word.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Response,
+    Choice,
+    CurrentBlock,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct AudioPiece {
+    pub id: Option<Ref>,
+    pub mime_type: Option<Ref>,
+    pub data: Option<Ref>,
+    pub transcript: Option<Ref>,
+}

@@ -1,0 +1,243 @@
+//! Matches tool-call deltas to calls. `docs/dialects.md` gives the rules.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+
+use json_shape::{Ref, Validator, Values};
+use stream_collapse::message::{At, Body, ENTRY, Opening};
+use stream_collapse::{Field, Kind};
+
+use crate::apply::{Applied, Assembler, Fault, NO_CALL, Retention, as_text};
+
+/// Each piece of a name resends all of it, which for an endless name would take quadratic time.
+const MAX_NAME: usize = 1024;
+/// Arguments that nest deeper never count as complete.
+const MAX_DEPTH: usize = 128;
+
+/// One delta, which has yet to be matched to a call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallPiece {
+    pub index: Option<i64>,
+    pub id: Option<Ref>,
+    pub name: Option<Ref>,
+    pub arguments: Option<Ref>,
+}
+
+impl CallPiece {
+    pub fn token(&self) -> Option<Ref> {
+        self.arguments.filter(|_| self.id.is_none() && self.name.is_none())
+    }
+}
+
+/// The same with its values. A blank id or name is absent.
+#[derive(Clone, Copy)]
+struct Piece<'a> {
+    index: Option<i64>,
+    id: Option<&'a str>,
+    name: Option<&'a str>,
+    arguments: &'a str,
+}
+
+/// The calls of each choice.
+#[derive(Debug, Default)]
+pub(crate) struct Calls(BTreeMap<u64, Matcher>);
+
+#[derive(Debug, Default)]
+struct Matcher {
+    calls: Vec<Call>,
+    by_id: BTreeMap<String, usize>,
+    by_index: BTreeMap<i64, usize>,
+    /// Calls whose arguments may have been resent rather than continued.
+    suspects: BTreeSet<usize>,
+}
+
+#[derive(Debug)]
+struct Call {
+    at: At,
+    /// Follows the arguments, and has read `followed` bytes of them.
+    json: Validator,
+    followed: usize,
+    pieces: Pieces,
+}
+
+#[derive(Debug)]
+enum Pieces {
+    None,
+    One,
+    /// Each has started with all of the one before. This is the last.
+    Growing(Vec<u8>),
+    Unrelated,
+}
+
+impl Calls {
+    pub fn add(&mut self, piece: &CallPiece, values: &Values<'_>, out: &mut Assembler) -> Applied {
+        let filled = |value: Option<Ref>| {
+            Some(values.get(value?).to_str()).filter(|text| !text.trim().is_empty())
+        };
+        let (index, id, name) = (piece.index, filled(piece.id), filled(piece.name));
+        let arguments = piece.arguments.map(|arguments| values.get(arguments));
+        let matcher = self.0.entry(out.notes.choice).or_default();
+        out.notes.current = None;
+        let (call, only_repeats) = match matcher.holder(index) {
+            Some(call) if id.is_none() && name.is_none() => (call, false),
+            _ => {
+                let text = arguments.map(as_text).unwrap_or_default();
+                let piece =
+                    Piece { index, id: id.as_deref(), name: name.as_deref(), arguments: &text };
+                let Some(selected) = matcher.select(piece, out)? else { return Ok(()) };
+                selected
+            }
+        };
+        let at = *out.notes.current.insert(matcher.calls[call].at);
+        let Some(arguments) = arguments.filter(|_| !only_repeats) else { return Ok(()) };
+        out.decoded(at, arguments, |out, text| matcher.add_arguments(call, text, out))
+    }
+
+    /// Replaces the selected choice's arguments that were resent in ever longer pieces.
+    #[inline]
+    pub fn undo_resending(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
+        let Some(Matcher { calls, suspects, .. }) = self.0.get_mut(&out.notes.choice) else {
+            return Ok(());
+        };
+        if is_over {
+            return calls.iter_mut().try_for_each(|call| call.undo_resending(true, out));
+        }
+        mem::take(suspects).into_iter().try_for_each(|call| calls[call].undo_resending(false, out))
+    }
+}
+
+impl Matcher {
+    fn holder(&self, index: Option<i64>) -> Option<usize> {
+        match index {
+            Some(index) => self.by_index.get(&index).copied(),
+            None => self.calls.len().checked_sub(1),
+        }
+    }
+
+    /// Finds or opens the call for a piece, and takes its id and name. Tells too whether the piece
+    /// only repeats the call.
+    fn select(&mut self, piece: Piece<'_>, out: &mut Assembler) -> Applied<Option<(usize, bool)>> {
+        let candidate =
+            piece.id.and_then(|id| self.by_id.get(id).copied()).or(self.holder(piece.index));
+        // Another name ends any resending, after which the arguments may prove complete.
+        if let Some(call) = candidate
+            && piece.name.is_some_and(|name| name != out.message.block(self.calls[call].at).name())
+            && self.suspects.remove(&call)
+        {
+            self.calls[call].undo_resending(false, out)?;
+        }
+        let repeats = candidate.is_some_and(|call| self.calls[call].is_repeated(piece, out));
+        let is_anonymous = piece.id.is_none() && piece.name.is_none();
+        let call = match candidate {
+            Some(call) if repeats || !self.calls[call].is_followed(piece, out) => call,
+            None if is_anonymous && piece.arguments.is_empty() => return Ok(None),
+            None if is_anonymous && piece.index.is_none() => return Err(NO_CALL),
+            _ => self.open(piece, out)?,
+        };
+
+        if piece.index.is_some_and(|index| self.by_index.insert(index, call).is_none()) {
+            out.message.charge(0, ENTRY)?;
+        }
+        let Call { at, ref pieces, .. } = self.calls[call];
+        if let Some(id) = piece.id.filter(|_| out.message.block(at).id().is_none()) {
+            out.message.replace(at, Field::Id, id.as_bytes())?;
+            self.by_id.insert(id.to_owned(), call);
+        }
+        let name = out.message.block(at).name();
+        let may_grow = name.is_empty() || matches!(pieces, Pieces::None);
+        if let Some(more) = piece.name.filter(|&more| more != name && may_grow) {
+            if name.len() > MAX_NAME {
+                return Err(Fault::Dropped("a tool's name goes on past 1024 bytes"));
+            }
+            out.message.replace(at, Field::Name, [name, more].concat().as_bytes())?;
+        }
+        Ok(Some((call, repeats)))
+    }
+
+    fn open(&mut self, Piece { id, name, .. }: Piece<'_>, out: &mut Assembler) -> Applied<usize> {
+        let at = out.open(Opening { id, name, ..Opening::of(Kind::ToolCall) })?;
+        self.by_id.extend(id.map(|id| (id.to_owned(), self.calls.len())));
+        self.calls.push(Call {
+            at,
+            json: Validator::new(MAX_DEPTH),
+            followed: 0,
+            pieces: Pieces::None,
+        });
+        Ok(self.calls.len() - 1)
+    }
+
+    fn add_arguments(&mut self, index: usize, text: &[u8], out: &mut Assembler) -> Applied {
+        let call = &mut self.calls[index];
+        let before = out.message.block(call.at).body();
+        let (grows, held) = match &call.pieces {
+            Pieces::One => {
+                (text.get(..before.len() as usize).is_some_and(|start| before.is(start)), 0)
+            }
+            Pieces::Growing(last) => (text.starts_with(last), last.len()),
+            Pieces::None | Pieces::Unrelated => (false, 0),
+        };
+        out.append_decoded(call.at, text)?;
+        out.message.charge(held, if grows { text.len() } else { 0 })?;
+        self.suspects.extend(grows.then_some(index));
+        call.pieces = match call.pieces {
+            Pieces::None => Pieces::One,
+            _ if grows => Pieces::Growing(text.to_owned()),
+            _ => Pieces::Unrelated,
+        };
+        // Arguments that are not kept must be followed as they pass.
+        if out.notes.retention != Retention::Everything {
+            call.json.accept(text);
+        } else if let Pieces::Unrelated = call.pieces {
+            out.notes.token_target = Some(call.at);
+        }
+        Ok(())
+    }
+}
+
+impl Call {
+    /// Until the stream is over, more may come, so only a last piece that is whole JSON is taken.
+    fn undo_resending(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
+        let Pieces::Growing(last) = &mut self.pieces else { return Ok(()) };
+        let mut alone = Validator::new(MAX_DEPTH);
+        alone.accept(last);
+        if !is_over && !alone.is_complete() {
+            return Ok(());
+        }
+        let last = mem::take(last);
+        self.pieces = Pieces::Unrelated;
+        out.message.charge(last.len(), 0)?;
+        if !self.is_complete(out.message.block(self.at).body()) {
+            out.set(self.at, &last)?;
+            (self.pieces, self.json, self.followed) = (Pieces::One, alone, last.len());
+        }
+        Ok(())
+    }
+
+    /// Whether the piece says again all that this call is.
+    fn is_repeated(&mut self, piece: Piece<'_>, out: &Assembler) -> bool {
+        let block = out.message.block(self.at);
+        piece.id.is_some()
+            && (piece.id, piece.name) == (block.id(), Some(block.name()))
+            && block.body().is(piece.arguments.as_bytes())
+            && self.is_complete(block.body())
+    }
+
+    /// Whether the piece starts another call.
+    fn is_followed(&mut self, piece: Piece<'_>, out: &Assembler) -> bool {
+        let block = out.message.block(self.at);
+        let has_other_id = piece.id.zip(block.id()).is_some_and(|(new, old)| new != old);
+        let starts_over = piece.arguments.trim_start().starts_with('{');
+        let both_have_names = piece.name.is_some() && !block.name().is_empty();
+        both_have_names && (has_other_id || starts_over && self.is_complete(block.body()))
+    }
+
+    /// Whether the arguments are JSON. If they are kept, each byte is looked at once, when asked.
+    fn is_complete(&mut self, arguments: &Body) -> bool {
+        if let Some(kept) = arguments.bytes() {
+            self.json.accept(
+                kept.get(mem::replace(&mut self.followed, kept.len())..).unwrap_or_default(),
+            );
+        }
+        self.json.is_complete()
+    }
+}

@@ -1,0 +1,91 @@
+use crate::encode::{Encoded, Fitted, Form, Frames, Origin, Reports};
+use crate::{Collapsed, Dialect};
+
+/// Writes results in one dialect, whichever they were read from.
+///
+/// The same result always gives the same bytes. Encoding cannot fail: what the dialect cannot
+/// carry, and what it needs but the result lacks, is in [`Encoded::reports`].
+///
+/// ```
+/// use wirefold::{Collapser, Dialect, Encoder};
+///
+/// let mut collapser = Collapser::detect();
+/// collapser.push(r#"{"model":"m","response":"Tromsø","done":true}"#.as_bytes());
+/// let encoded = Encoder::new(Dialect::OpenAiChat).with_piece_size(6).encode(&collapser.finish());
+///
+/// let frames: Vec<_> = encoded.frames().map(String::from_utf8_lossy).collect();
+/// assert!(frames[1].contains(r#""delta":{"content":"Troms"}"#));
+/// assert!(frames[2].contains(r#""delta":{"content":"ø"}"#));
+/// assert_eq!(frames[4], "data: [DONE]\n\n");
+/// assert_eq!(encoded.reports()[0].path, "id"); // Ollama sends none, so one was made
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Encoder {
+    dialect: Dialect,
+    piece_size: usize,
+}
+
+impl Encoder {
+    /// The piece size unless another is chosen: a few tokens.
+    pub const DEFAULT_PIECE_SIZE: usize = 16;
+
+    /// An encoder that writes `dialect`.
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, piece_size: Self::DEFAULT_PIECE_SIZE }
+    }
+
+    /// Sets the most bytes of text, reasoning or arguments in one event. A character is never
+    /// split, so a piece has at least one, however small this is.
+    pub fn with_piece_size(self, piece_size: usize) -> Self {
+        Self { piece_size, ..self }
+    }
+
+    /// Writes a stream. An error is written as the dialect's error, and a truncated result stays
+    /// truncated.
+    pub fn encode(&self, result: &Collapsed) -> Encoded {
+        let spec = self.dialect.spec();
+        let (fitted, mut reports) = self.fit(result, Form::Stream);
+        let mut frames = Frames::new(spec.transport, self.piece_size);
+        (spec.layout.stream)(&fitted, &mut frames);
+        if fitted.ends_inside_frame() {
+            frames.cut();
+        }
+        frames.finish(&mut reports).with_reports(reports)
+    }
+
+    /// Writes the body that the provider would have returned without streaming, as one line of
+    /// JSON.
+    pub fn encode_native(&self, result: &Collapsed) -> Encoded {
+        let (fitted, reports) = self.fit(result, Form::Native);
+        let body = (self.dialect.spec().layout.native)(&fitted);
+        Encoded::body(body.to_string()).with_reports(reports)
+    }
+
+    fn fit(&self, result: &Collapsed, form: Form) -> (Fitted, Reports) {
+        let layout = self.dialect.spec().layout;
+        let origin = Origin {
+            is_own: result.dialect == Some(self.dialect),
+            is_kin: result.dialect.is_none_or(|from| from.spec().layout.family == layout.family),
+            meaning: |word| {
+                let mut all = Dialect::ALL.iter().flat_map(|it| it.spec().layout.finish_reasons);
+                all.find(|&&(_, known)| known == word).map(|&(stop, _)| stop)
+            },
+        };
+        Fitted::new(result, origin, self.dialect.name(), layout, form)
+    }
+}
+
+impl Collapsed {
+    /// The body that the provider would have returned without streaming, as one line of JSON.
+    ///
+    /// A result with no dialect gives `{"error": …}`.
+    pub fn to_native(&self) -> Encoded {
+        if let Some(dialect) = self.dialect {
+            return Encoder::new(dialect).encode_native(self);
+        }
+        let mut result = self.clone();
+        result.error.get_or_insert_default();
+        Encoder::new(Dialect::OpenAiChat).encode_native(&result)
+    }
+}

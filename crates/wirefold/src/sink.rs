@@ -1,0 +1,48 @@
+//! Where deltas go.
+
+use std::ops::Range;
+
+use stream_collapse::Delta;
+use stream_collapse::message::Listener;
+
+use crate::frame::Frame;
+
+/// Takes each delta with the frame that it came from.
+pub trait Sink {
+    /// `frame` is a range of the stream's bytes. What only the end of the stream brings out has the
+    /// empty range there.
+    fn delta(&mut self, delta: Delta<'_>, frame: Range<u64>);
+
+    /// Shows a frame after its deltas, even if it has none. The frames that the shape cache knows
+    /// are never cut out, so turn that off to see them all.
+    fn frame(&mut self, _frame: &Frame<'_>) {}
+}
+
+impl<F: FnMut(Delta<'_>)> Sink for F {
+    #[inline]
+    fn delta(&mut self, delta: Delta<'_>, _: Range<u64>) {
+        self(delta);
+    }
+}
+
+/// The sink, if there is one, and the frame that is being read. With no sink, no delta is built.
+pub(crate) struct Outlet<'a> {
+    pub sink: Option<&'a mut dyn Sink>,
+    pub frame: Range<u64>,
+}
+
+impl<'a> Outlet<'a> {
+    #[inline]
+    pub fn to(sink: Option<&'a mut dyn Sink>) -> Self {
+        Self { sink, frame: 0..0 }
+    }
+}
+
+impl Listener for Outlet<'_> {
+    #[inline(always)]
+    fn tell<'d>(&mut self, delta: impl FnOnce() -> Delta<'d>) {
+        if let Some(sink) = &mut self.sink {
+            sink.delta(delta(), self.frame.clone());
+        }
+    }
+}
