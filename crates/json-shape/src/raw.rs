@@ -65,7 +65,7 @@ impl<'a> Raw<'a> {
     pub fn to_str(self) -> Cow<'a, str> {
         let json = self.json();
         match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(_) if self.escaped => Cow::Owned(self.unescaped()),
+            Some(_) if self.escaped => Cow::Owned(Unescaper::whole(self.content())),
             content => Cow::Borrowed(content.unwrap_or(json)),
         }
     }
@@ -85,15 +85,6 @@ impl<'a> Raw<'a> {
     #[inline]
     pub fn content(self) -> &'a [u8] {
         if let [b'"', content @ .., _] = self.json { content } else { self.json }
-    }
-
-    fn unescaped(self) -> String {
-        let (mut decoded, mut unescaper) =
-            (Vec::with_capacity(self.json.len()), Unescaper::default());
-        unescaper.decode(self.content(), &mut decoded);
-        let mut text = String::from_utf8(decoded).unwrap_or_default();
-        text.extend(unescaper.finish());
-        text
     }
 }
 
@@ -115,6 +106,29 @@ pub struct Unescaper {
 }
 
 impl Unescaper {
+    /// Decodes a string's [content](Raw::content) on its own.
+    pub fn whole(content: &[u8]) -> String {
+        let (mut decoded, mut unescaper) = (Vec::with_capacity(content.len() + 2), Self::default());
+        unescaper.decode(content, &mut decoded);
+        let mut text = String::from_utf8(decoded).unwrap_or_default();
+        text.extend(unescaper.finish());
+        text
+    }
+
+    /// The first place from `at` on where a string's content can be cut: one that is inside no
+    /// character and no escape.
+    pub fn boundary(content: &str, at: usize) -> usize {
+        let at = content.ceil_char_boundary(at);
+        let (bytes, is_backslash) = (content.as_bytes(), |byte: &u8| *byte == b'\\');
+        let Some(last) = (at.saturating_sub(5)..at).rfind(|&i| is_backslash(&bytes[i])) else {
+            return at;
+        };
+        // Every second backslash of a run is the end of an escape, and not the start of one.
+        let run = bytes[..=last].iter().rev().take_while(|byte| is_backslash(byte)).count();
+        let len = if bytes.get(last + 1) == Some(&b'u') { 6 } else { 2 };
+        if run % 2 == 1 { at.max(last + len) } else { at }
+    }
+
     /// Whether half a character is held back.
     #[inline]
     pub fn is_pending(self) -> bool {
@@ -201,5 +215,22 @@ fn unescape(letter: u8) -> u8 {
         b'r' => b'\r',
         b't' => b'\t',
         itself => itself,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Unescaper;
+
+    #[test]
+    fn a_boundary_is_the_end_of_a_character_or_an_escape() {
+        let units = ["a", "é", r"\\", r"\\", "u", r"\/", r"\u005c", "n", r"\\", r"\n", "🌍"];
+        let (content, mut start) = (units.concat(), 0);
+        for end in units.iter().scan(0, |end, unit| Some(*end + unit.len()).inspect(|e| *end = *e))
+        {
+            (start + 1..=end).for_each(|at| assert_eq!(Unescaper::boundary(&content, at), end));
+            start = end;
+        }
+        assert_eq!(Unescaper::boundary(&content, usize::MAX), content.len());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::json::Text;
+use crate::text::Text;
 
 /// The sizes of canonical base64.
 #[derive(Clone, Copy, Default)]
@@ -61,10 +61,7 @@ impl Size {
 /// Checks a payload where it lies, reading through any JSON escapes.
 pub(crate) fn measure(payload: Text<'_>) -> Result<Size, Flaw> {
     let mut size = Size::default();
-    for (run, escaped) in payload.pieces() {
-        size.add(run)?;
-        escaped.into_iter().try_for_each(|character| size.add_char(character))?;
-    }
+    payload.parts().try_for_each(|part| size.add(&part.decode()))?;
     size.finish()
 }
 

@@ -1,8 +1,10 @@
 //! What a content block is, in each provider's shape.
 
-use crate::Error;
-use crate::json::{Kind, Value};
+use json_shape::Value;
+
+use crate::lookup::Lookup;
 use crate::payload::{Inline, Label};
+use crate::request::Misshapen;
 
 pub(crate) enum Block<'a> {
     Media(Media<'a>),
@@ -49,17 +51,17 @@ pub(crate) enum Source {
 }
 
 impl<'a> Block<'a> {
-    pub(crate) fn read(block: Value<'a>) -> Result<Self, Error> {
+    pub(crate) fn read(block: Value<'a>) -> Result<Self, Misshapen<'a>> {
         match block.get_str("type").as_deref() {
             Some("image") => anthropic(block, Role::Image),
             Some("document") => anthropic(block, Role::Document),
-            Some("tool_result") => Ok(Self::ToolResult(Shape::Anthropic, block.get("content"))),
+            Some("tool_result") => Ok(Self::ToolResult(Shape::Anthropic, block.given("content"))),
             Some("image_url") => chat_image(block),
             Some("file") => Ok(openai_file(Shape::Chat, object(block, "file")?)),
             Some("input_image" | "computer_screenshot") => responses_image(block),
             Some("input_file") => Ok(openai_file(Shape::Responses, block)),
             Some("function_call_output" | "custom_tool_call_output" | "computer_call_output") => {
-                Ok(Self::ToolResult(Shape::Responses, block.get("output")))
+                Ok(Self::ToolResult(Shape::Responses, block.given("output")))
             }
             Some(_) => Ok(Self::Other),
             None => untyped(block),
@@ -74,26 +76,26 @@ impl Source {
             Some("url") => Self::Url,
             Some("text") => Self::Text,
             Some("content") => Self::Content,
-            _ if source.get("data").is_some() => Self::Base64,
+            _ if source.given("data").is_some() => Self::Base64,
             _ => Self::Other,
         }
     }
 }
 
-fn anthropic(block: Value<'_>, role: Role) -> Result<Block<'_>, Error> {
+fn anthropic(block: Value<'_>, role: Role) -> Result<Block<'_>, Misshapen<'_>> {
     let source = object(block, "source")?;
     let inline = match Source::of(source) {
         Source::Base64 => Some(Inline::new(source, "data", Label::Mime("media_type"))),
         Source::Url => Inline::in_url(source, "url"),
         Source::Content if role == Role::Document => {
-            return Ok(Block::Document(source.get("content")));
+            return Ok(Block::Document(source.given("content")));
         }
         Source::Content | Source::Text | Source::Other => None,
     };
     Ok(Block::Media(Media { shape: Shape::Anthropic, role, inline }))
 }
 
-fn chat_image(block: Value<'_>) -> Result<Block<'_>, Error> {
+fn chat_image(block: Value<'_>) -> Result<Block<'_>, Misshapen<'_>> {
     let inline = match block.get_text("image_url") {
         Some(_) => Inline::in_url(block, "image_url"),
         None => Inline::in_url(object(block, "image_url")?, "url"),
@@ -101,10 +103,10 @@ fn chat_image(block: Value<'_>) -> Result<Block<'_>, Error> {
     Ok(Block::Media(Media { shape: Shape::Chat, role: Role::Image, inline }))
 }
 
-fn responses_image(block: Value<'_>) -> Result<Block<'_>, Error> {
-    let inline = match block.get("image_url") {
-        Some(url) if url.kind() != Kind::String => return Err(url.unknown_shape("is not a string")),
-        None if block.get("file_id").is_some() => None,
+fn responses_image(block: Value<'_>) -> Result<Block<'_>, Misshapen<'_>> {
+    let inline = match block.given("image_url") {
+        Some(url) if !url.is_string() => return Err(url.misshapen("is not a string")),
+        None if block.given("file_id").is_some() => None,
         _ => Inline::in_url(block, "image_url"),
     };
     Ok(Block::Media(Media { shape: Shape::Responses, role: Role::Image, inline }))
@@ -113,29 +115,29 @@ fn responses_image(block: Value<'_>) -> Result<Block<'_>, Error> {
 fn openai_file(shape: Shape, file: Value<'_>) -> Block<'_> {
     let is_remote = match file.get_text("file_data") {
         Some(data) => ["http://", "https://"].iter().any(|scheme| data.head(8).starts_with(scheme)),
-        None => file.get("file_id").or(file.get("file_url")).is_some(),
+        None => file.given("file_id").or(file.given("file_url")).is_some(),
     };
     let inline = (!is_remote).then(|| Inline::new(file, "file_data", Label::DataUrl));
     Block::Media(Media { shape, role: Role::Document, inline })
 }
 
 /// Gemini and Converse name a block by its key.
-fn untyped(block: Value<'_>) -> Result<Block<'_>, Error> {
-    for (key, value) in block.members().filter(|(_, value)| value.kind() != Kind::Null) {
-        let key = key.decode();
+fn untyped(block: Value<'_>) -> Result<Block<'_>, Misshapen<'_>> {
+    for value in block.members().filter(|value| value.is_present()) {
+        let key = value.name();
         let inner = || object(block, &key);
         return Ok(match &*key {
             "inlineData" => gemini(inner()?, "mimeType", true),
             "inline_data" => gemini(inner()?, "mime_type", true),
             "fileData" | "file_data" => gemini(inner()?, "mimeType", false),
             "functionResponse" | "function_response" => {
-                Block::ToolResult(Shape::Gemini, inner()?.get("parts"))
+                Block::ToolResult(Shape::Gemini, inner()?.given("parts"))
             }
             "image" => converse(inner()?, Role::Image)?,
             "document" => converse(inner()?, Role::Document)?,
-            "toolResult" => Block::ToolResult(Shape::Converse, inner()?.get("content")),
+            "toolResult" => Block::ToolResult(Shape::Converse, inner()?.given("content")),
             "image_url" => chat_image(block)?,
-            "source" => return Err(value.unknown_shape("is in a block with no \"type\"")),
+            "source" => return Err(value.misshapen("is in a block with no \"type\"")),
             _ => continue,
         });
     }
@@ -144,7 +146,7 @@ fn untyped(block: Value<'_>) -> Result<Block<'_>, Error> {
 
 fn gemini<'a>(blob: Value<'a>, usual_key: &'static str, is_inline: bool) -> Block<'a> {
     // Gemini takes either spelling of any key, in any mixture.
-    let key = ["mimeType", "mime_type"].into_iter().find(|key| blob.get(key).is_some());
+    let key = ["mimeType", "mime_type"].into_iter().find(|key| blob.given(key).is_some());
     let key = key.unwrap_or(usual_key);
     let declared = blob.get_str(key).map(|mime| mime.to_ascii_lowercase());
     let role = match declared.as_deref().and_then(|mime| mime.split_once('/')) {
@@ -158,21 +160,21 @@ fn gemini<'a>(blob: Value<'a>, usual_key: &'static str, is_inline: bool) -> Bloc
     Block::Media(Media { shape: Shape::Gemini, role, inline })
 }
 
-fn converse(media: Value<'_>, role: Role) -> Result<Block<'_>, Error> {
+fn converse(media: Value<'_>, role: Role) -> Result<Block<'_>, Misshapen<'_>> {
     let source = object(media, "source")?;
-    if let (Role::Document, Some(content)) = (role, source.get("content")) {
+    if let (Role::Document, Some(content)) = (role, source.given("content")) {
         return Ok(Block::Document(Some(content)));
     }
-    let is_elsewhere = source.get("s3Location").or(source.get("text")).is_some();
-    let inline = (source.get("bytes").is_some() || !is_elsewhere).then(|| Inline {
-        data: source.get("bytes"),
+    let is_elsewhere = source.given("s3Location").or(source.given("text")).is_some();
+    let inline = (source.given("bytes").is_some() || !is_elsewhere).then(|| Inline {
+        data: source.given("bytes"),
         holder: media,
         label: Label::Format,
     });
     Ok(Block::Media(Media { shape: Shape::Converse, role, inline }))
 }
 
-fn object<'a>(parent: Value<'a>, key: &str) -> Result<Value<'a>, Error> {
-    let found = parent.get(key).filter(|value| value.kind() == Kind::Object);
-    found.ok_or_else(|| parent.unknown_shape(&format!("has no \"{key}\" object")))
+fn object<'a>(parent: Value<'a>, key: &str) -> Result<Value<'a>, Misshapen<'a>> {
+    let found = parent.given(key).filter(|value| value.is_object());
+    found.ok_or_else(|| parent.misshapen(&format!("has no \"{key}\" object")))
 }

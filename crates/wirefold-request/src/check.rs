@@ -1,8 +1,8 @@
 use media_sniff::MediaType;
 
 use crate::block::Role;
-use crate::json::Document;
 use crate::payload::{Label, Payload};
+use crate::request::{self, Request};
 use crate::walk::{Found, MAX_CONTAINERS, Stop, Survey};
 use crate::{Error, Finding, FindingKind, Limits};
 
@@ -12,18 +12,16 @@ use crate::{Error, Finding, FindingKind, Limits};
 ///
 /// If the request is not JSON, nests too deep, or is in no known shape.
 pub fn check(request: &[u8], limits: &Limits) -> Result<Vec<Finding>, Error> {
-    check_document(&Document::parse(request)?, limits)
+    check_parsed(&Request::new(request, &request::parse(request)?), limits)
 }
 
-pub(crate) fn check_document(
-    document: &Document<'_>,
-    limits: &Limits,
-) -> Result<Vec<Finding>, Error> {
-    Ok(judge(&Survey::of(document.root())?, document.text().len(), limits))
+pub(crate) fn check_parsed(request: &Request<'_>, limits: &Limits) -> Result<Vec<Finding>, Error> {
+    let survey = Survey::of(request.root).map_err(|value| request.error(value))?;
+    Ok(judge(request, &survey, limits))
 }
 
-pub(crate) fn judge(survey: &Survey<'_>, body_len: usize, limits: &Limits) -> Vec<Finding> {
-    let rules = Rules { survey, limits };
+pub(crate) fn judge(request: &Request<'_>, survey: &Survey<'_>, limits: &Limits) -> Vec<Finding> {
+    let (rules, body_len) = (Rules { survey, limits }, request.bytes.len());
     let mut findings = Vec::new();
     for stop in &survey.stops {
         match stop {
@@ -34,15 +32,15 @@ pub(crate) fn judge(survey: &Survey<'_>, body_len: usize, limits: &Limits) -> Ve
                 );
                 findings.push(Finding::blocking(
                     FindingKind::NestingDepth,
-                    container.path(),
+                    request.path(*container),
                     message,
                 ));
             }
             Stop::Media(found) => {
                 for (kind, message) in rules.payload(found) {
-                    findings.push(Finding::blocking(kind, found.block.path(), message));
+                    findings.push(Finding::blocking(kind, request.path(found.block), message));
                 }
-                findings.extend(rules.count(found));
+                findings.extend(rules.count(found, request));
             }
         }
     }
@@ -135,7 +133,7 @@ impl Rules<'_> {
         })
     }
 
-    fn count(&self, found: &Found<'_>) -> Option<Finding> {
+    fn count(&self, found: &Found<'_>, request: &Request<'_>) -> Option<Finding> {
         let (limit, budget) = (self.limits.max_images, self.limits.tool_result_budget());
         if found.number? - 1 == limit {
             let message = format!(
@@ -143,14 +141,18 @@ impl Rules<'_> {
                  remove some (this is the first past the limit)",
                 self.survey.images
             );
-            return Some(Finding::blocking(FindingKind::ImageCount, found.block.path(), message));
+            return Some(Finding::blocking(
+                FindingKind::ImageCount,
+                request.path(found.block),
+                message,
+            ));
         }
         let number = found.number_in_result.filter(|&number| number > budget)?;
         let message = format!(
             "this is image {number} of its tool result, over the budget of {budget}; \
              drop it to leave room for other images"
         );
-        Some(Finding::advice(FindingKind::ImageCount, found.block.path(), message))
+        Some(Finding::advice(FindingKind::ImageCount, request.path(found.block), message))
     }
 }
 

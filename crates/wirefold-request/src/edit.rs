@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use json_shape::{Writer, quoted};
 use media_sniff::DataUrl;
 
 use crate::base64::tidy;
 use crate::block::{Role, Shape};
-use crate::json::quote;
+use crate::lookup::Lookup;
 use crate::payload::Label;
 use crate::walk::Found;
 
@@ -28,7 +29,7 @@ pub(crate) fn tidy_base64(found: &Found<'_>) -> Option<Edit> {
         (_, None) => tidy(&text)?,
     };
     let reason = "the payload was rewritten as canonical base64".into();
-    Some(Edit { span: inline.data?.span(), json: quote(&tidied), reason })
+    Some(Edit { span: inline.data?.span(), json: quoted(&tidied), reason })
 }
 
 pub(crate) fn relabel(found: &Found<'_>) -> Option<Edit> {
@@ -45,29 +46,30 @@ pub(crate) fn relabel(found: &Found<'_>) -> Option<Edit> {
     }
     let label = inline.label.spell(real);
     let (span, json) = match inline.label.key().map(|key| (key, inline.holder.member(key))) {
-        Some((_, Some(old))) => (old.span(), quote(label)),
+        Some((_, Some(old))) => (old.span(), quoted(label)),
         Some((key, None)) => {
-            let end = inline.holder.members().last()?.1.span().end;
-            (end..end, format!(r#","{key}":"{label}""#))
+            let end = inline.holder.members().last()?.span().end;
+            (end..end, format!(",{}:{}", quoted(key), quoted(label)))
         }
-        None => (inline.data?.span(), quote(&with_type(&inline.text().decode(), label))),
+        None => (inline.data?.span(), quoted(&with_type(&inline.text().decode(), label))),
     };
     Some(Edit { span, json, reason: format!("the declared type was changed to {label}") })
 }
 
 pub(crate) fn omit_over_budget(found: &Found<'_>, budget: usize) -> Option<Edit> {
     found.number_in_result.filter(|&number| number > budget)?;
-    let kind = match found.shape {
-        Shape::Anthropic | Shape::Chat => r#""type":"text","#,
-        Shape::Responses => r#""type":"input_text","#,
-        Shape::Gemini | Shape::Converse => "",
-    };
-    let inherited = found.block.member("cache_control");
-    let inherited = inherited.map(|value| format!(r#","cache_control":{}"#, value.raw()));
-    let json = format!(
-        r#"{{{kind}"text":"[image omitted: tool result image budget is {budget}]"{}}}"#,
-        inherited.unwrap_or_default()
-    );
+    let mut json = String::new();
+    Writer::new(&mut json).object(|note| {
+        match found.shape {
+            Shape::Anthropic | Shape::Chat => _ = note.key("type").string("text"),
+            Shape::Responses => _ = note.key("type").string("input_text"),
+            Shape::Gemini | Shape::Converse => {}
+        }
+        note.key("text").string(&format!("[image omitted: tool result image budget is {budget}]"));
+        if let Some(inherited) = found.block.member("cache_control") {
+            note.key("cache_control").raw(inherited.raw().json());
+        }
+    });
     let reason = format!("the image was replaced by a note: its tool result's budget is {budget}");
     Some(Edit { span: found.block.span(), json, reason })
 }

@@ -32,7 +32,7 @@
 //!
 //! A request that cannot be read is an [`Error`], never a pass, and nothing is kept between calls.
 //! JSON may nest 128 deep, which leaves room for 32 containers, and be up to 4 GiB long. Time is
-//! linear. A check borrows the request and adds a 24-byte index entry for each key and value.
+//! linear. A check borrows the request and adds a 40-byte index entry for each value.
 
 mod base64;
 mod block;
@@ -40,11 +40,13 @@ mod check;
 mod edit;
 mod error;
 mod finding;
-mod json;
 mod limits;
+mod lookup;
 mod payload;
 mod rejection;
 mod repair;
+mod request;
+mod text;
 mod translate;
 mod walk;
 

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use json_shape::Value;
 use media_sniff::{DataUrl, MediaType};
 
 use crate::base64::{self, Flaw, Size};
-use crate::json::{Text, Value};
+use crate::lookup::Lookup;
+use crate::text::Text;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Inline<'a> {
@@ -39,7 +41,7 @@ const SNIFF_LEN: usize = 2048;
 
 impl<'a> Inline<'a> {
     pub(crate) fn new(holder: Value<'a>, data_key: &str, label: Label) -> Self {
-        Self { data: holder.get(data_key), holder, label }
+        Self { data: holder.given(data_key), holder, label }
     }
 
     /// The payload in a field meant for a URL, unless that is remote. An empty field and base64 that
@@ -54,7 +56,7 @@ impl<'a> Inline<'a> {
     }
 
     pub(crate) fn text(self) -> Text<'a> {
-        self.data.and_then(Value::text).unwrap_or_default()
+        self.data.and_then(Value::string).unwrap_or_default()
     }
 
     pub(crate) fn inspect(self) -> Result<Payload<'a>, Flaw> {

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 
 use crate::check::judge;
 use crate::edit::{self, Edit};
-use crate::json::Document;
+use crate::request::{self, Request};
 use crate::walk::{Found, Survey};
 use crate::{Error, Finding, FindingKind, Limits, Report};
 
@@ -36,24 +36,26 @@ pub fn repair<'a>(request: &'a [u8], limits: &Limits) -> Result<Repaired<'a>, Er
     let stages: [Stage<'_>; 2] = [&edit::tidy_base64, &|found| {
         edit::omit_over_budget(found, budget).or_else(|| edit::relabel(found))
     }];
-    let mut request = Cow::Borrowed(Document::utf8(request)?);
+    let mut request = Cow::Borrowed(request::utf8(request)?);
     let (mut seen, mut reports, mut omitted) = (Vec::new(), Vec::new(), HashSet::new());
     for stage in stages {
-        let document = Document::parse(request.as_bytes())?;
-        let survey = Survey::of(document.root())?;
-        let findings = judge(&survey, request.len(), limits);
+        let document = request::parse(request.as_bytes())?;
+        let parsed = Request::new(request.as_bytes(), &document);
+        let survey = Survey::of(parsed.root).map_err(|value| parsed.error(value))?;
+        let findings = judge(&parsed, &survey, limits);
         if findings.is_empty() {
             break;
         }
         let mut edits = Vec::new();
         for (found, edit) in survey.media().filter_map(|found| Some((found, stage(found)?))) {
             if edit.span == found.block.span() {
-                omitted.insert(found.block.path());
+                omitted.insert(parsed.path(found.block));
             }
-            reports.push(Report::new(found.block, &edit.reason));
+            reports.push(Report::new(parsed.path(found.block), &edit.reason));
             edits.push(edit);
         }
-        seen.extend(placed(findings, survey.stops.iter().map(|stop| stop.block().path())));
+        seen.extend(placed(findings, survey.stops.iter().map(|stop| parsed.path(stop.block()))));
+        drop(document);
         if !edits.is_empty() {
             request = edit::apply(&request, edits).into();
         }

@@ -1,10 +1,12 @@
 //! Finds every image and document in a request, depth first.
 
-use crate::Error;
+use json_shape::Value;
+
 use crate::base64::Flaw;
 use crate::block::{Block, Media, Role, Shape};
-use crate::json::{Kind, Value};
+use crate::lookup::Lookup;
 use crate::payload::{Inline, Payload};
+use crate::request::Misshapen;
 
 pub(crate) const MAX_CONTAINERS: usize = 32;
 
@@ -43,19 +45,20 @@ impl<'a> Stop<'a> {
     }
 }
 
-type Walked = Result<(), Error>;
+type Walked<'a> = Result<(), Misshapen<'a>>;
 
 impl<'a> Survey<'a> {
-    pub(crate) fn of(request: Value<'a>) -> Result<Self, Error> {
-        let [messages, input, contents] = ["messages", "input", "contents"].map(|k| request.get(k));
+    pub(crate) fn of(request: Value<'a>) -> Result<Self, Misshapen<'a>> {
+        let [messages, input, contents] =
+            ["messages", "input", "contents"].map(|k| request.given(k));
         if messages.or(input).or(contents).is_none() {
-            return Err(request.unknown_shape(r#"has no "messages", "input" or "contents""#));
+            return Err(request.misshapen(r#"has no "messages", "input" or "contents""#));
         }
         let mut survey = Self::default();
         if let Some(messages) = messages {
             list(messages)?.try_for_each(|message| survey.message(message))?;
         }
-        if let Some(input) = input.filter(|input| input.kind() != Kind::String) {
+        if let Some(input) = input.filter(|input| !input.is_string()) {
             list(input)?.try_for_each(|item| survey.responses_item(item))?;
         }
         if let Some(contents) = contents {
@@ -71,54 +74,54 @@ impl<'a> Survey<'a> {
         })
     }
 
-    fn message(&mut self, message: Value<'a>) -> Walked {
-        if message.get("role").or(message.get("content")).is_none() {
-            return Err(message.unknown_shape("is not a message"));
+    fn message(&mut self, message: Value<'a>) -> Walked<'a> {
+        if message.given("role").or(message.given("content")).is_none() {
+            return Err(message.misshapen("is not a message"));
         }
         // Other APIs keep media beside the content, where it would pass unseen.
-        let mut beside = ["images", "parts"].into_iter().filter_map(|key| message.get(key));
+        let mut beside = ["images", "parts"].into_iter().filter_map(|key| message.given(key));
         if let Some(media) = beside.find(|value| one_or_many(*value).next().is_some()) {
-            return Err(media.unknown_shape("is not a part of any known message"));
+            return Err(media.misshapen("is not a part of any known message"));
         }
         self.result_images = (message.get_str("role").as_deref() == Some("tool")).then_some(0);
-        self.content(message.get("content"), 0)?;
+        self.content(message.given("content"), 0)?;
         self.result_images = None;
         Ok(())
     }
 
-    fn responses_item(&mut self, item: Value<'a>) -> Walked {
+    fn responses_item(&mut self, item: Value<'a>) -> Walked<'a> {
         match item.get_str("type").as_deref() {
-            None if item.get("id").is_some() && item.get("content").is_none() => Ok(()),
+            None if item.given("id").is_some() && item.given("content").is_none() => Ok(()),
             None | Some("message") => self.message(item),
             // An item of a kind that is not known here may hold blocks too.
             Some(_) if matches!(Block::read(item)?, Block::Other) => {
-                self.content(item.get("content").filter(|c| c.kind() == Kind::Array), 0)
+                self.content(item.given("content").filter(|c| c.is_array()), 0)
             }
             Some(_) => self.block(item, 0),
         }
     }
 
-    fn gemini_content(&mut self, content: Value<'a>) -> Walked {
-        match content.get("parts") {
+    fn gemini_content(&mut self, content: Value<'a>) -> Walked<'a> {
+        match content.given("parts") {
             Some(parts) => one_or_many(parts).try_for_each(|part| self.block(part, 0)),
-            None if content.get("content").is_some() => {
-                Err(content.unknown_shape("has no \"parts\""))
+            None if content.given("content").is_some() => {
+                Err(content.misshapen("has no \"parts\""))
             }
             None => self.block(content, 0),
         }
     }
 
-    fn content(&mut self, content: Option<Value<'a>>, depth: usize) -> Walked {
-        match content.filter(|content| content.kind() != Kind::String) {
+    fn content(&mut self, content: Option<Value<'a>>, depth: usize) -> Walked<'a> {
+        match content.filter(|content| !content.is_string()) {
             Some(blocks) => list(blocks)?.try_for_each(|block| self.block(block, depth)),
             None => Ok(()),
         }
     }
 
     /// `depth` is the number of containers around the block.
-    fn block(&mut self, block: Value<'a>, depth: usize) -> Walked {
-        if matches!(block.kind(), Kind::Array | Kind::Other) {
-            return Err(block.unknown_shape("is not a content block"));
+    fn block(&mut self, block: Value<'a>, depth: usize) -> Walked<'a> {
+        if block.is_array() || block.is_number() || block.is_bool() {
+            return Err(block.misshapen("is not a content block"));
         }
         match Block::read(block)? {
             Block::Media(media) => self.record(block, media),
@@ -135,12 +138,17 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    fn tool_result(&mut self, shape: Shape, content: Option<Value<'a>>, depth: usize) -> Walked {
+    fn tool_result(
+        &mut self,
+        shape: Shape,
+        content: Option<Value<'a>>,
+        depth: usize,
+    ) -> Walked<'a> {
         let is_outermost = self.result_images.is_none();
         self.result_images.get_or_insert(0);
         let may_be_single = matches!(shape, Shape::Gemini | Shape::Responses);
         match content {
-            Some(one) if may_be_single && one.kind() == Kind::Object => self.block(one, depth)?,
+            Some(one) if may_be_single && one.is_object() => self.block(one, depth)?,
             _ => self.content(content, depth)?,
         }
         if is_outermost {
@@ -177,15 +185,11 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn list(value: Value<'_>) -> Result<impl Iterator<Item = Value<'_>>, Error> {
-    if value.kind() == Kind::Array {
-        Ok(value.items())
-    } else {
-        Err(value.unknown_shape("is not a list"))
-    }
+fn list(value: Value<'_>) -> Result<impl Iterator<Item = Value<'_>>, Misshapen<'_>> {
+    if value.is_array() { Ok(value.items()) } else { Err(value.misshapen("is not a list")) }
 }
 
 /// Gemini lets a list of one be written without its brackets.
 fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
-    value.items().chain((value.kind() != Kind::Array).then_some(value))
+    value.items().chain((!value.is_array()).then_some(value))
 }

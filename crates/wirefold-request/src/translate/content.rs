@@ -1,9 +1,12 @@
 //! The blocks of a user message or a tool result, as OpenAI's parts.
 
+use json_shape::Value;
+
 use super::output::{Json, Rope};
 use super::report::Reports;
 use crate::block::Source;
-use crate::json::{Text, Value};
+use crate::lookup::Lookup;
+use crate::text::Text;
 
 pub(super) enum Part<'a> {
     Text(Rope<'a>),
@@ -33,34 +36,34 @@ pub(super) fn is_type(block: Value<'_>, kind: &str) -> bool {
 /// Whether a tool result says that its tool failed. Its unused keys are reported.
 pub(super) fn read_result(result: Value<'_>, reports: &mut Reports) -> bool {
     reports.other_keys(result, &["type", "tool_use_id", "content", "is_error", "status"]);
-    result.get("is_error").is_some_and(Value::is_true)
+    result.given("is_error").is_some_and(Value::is_true)
         || result.get_str("status").as_deref() == Some("failed")
 }
 
 /// Collects parts. The check has passed, so every payload met here is sound and rightly labelled.
-pub(super) struct Parts<'a, 'r> {
+pub(super) struct Parts<'a, 'r, 'q> {
     parts: Vec<Part<'a>>,
-    reports: &'r mut Reports,
+    reports: &'r mut Reports<'q>,
 }
 
-impl<'a, 'r> Parts<'a, 'r> {
+impl<'a, 'r, 'q> Parts<'a, 'r, 'q> {
     pub(super) fn of_content(
         content: Option<Value<'a>>,
-        reports: &'r mut Reports,
+        reports: &'r mut Reports<'q>,
     ) -> Vec<Part<'a>> {
         let mut this = Self { parts: Vec::new(), reports };
         this.content(content, Self::block);
         this.parts
     }
 
-    pub(super) fn of_block(block: Value<'a>, reports: &'r mut Reports) -> Vec<Part<'a>> {
+    pub(super) fn of_block(block: Value<'a>, reports: &'r mut Reports<'q>) -> Vec<Part<'a>> {
         let mut this = Self { parts: Vec::new(), reports };
         this.block(block);
         this.parts
     }
 
     fn content(&mut self, content: Option<Value<'a>>, each: fn(&mut Self, Value<'a>)) {
-        match content.and_then(Value::text) {
+        match content.and_then(Value::string) {
             Some(text) => self.text(text),
             None => self.reports.list(content).for_each(|block| each(self, block)),
         }
@@ -87,7 +90,7 @@ impl<'a, 'r> Parts<'a, 'r> {
     }
 
     fn image(&mut self, block: Value<'a>) -> Option<()> {
-        let source = block.get("source")?;
+        let source = block.given("source")?;
         let url = match Source::of(source) {
             Source::Base64 => self.data_url(source)?,
             Source::Url => {
@@ -103,7 +106,7 @@ impl<'a, 'r> Parts<'a, 'r> {
     }
 
     fn document(&mut self, block: Value<'a>) -> Option<()> {
-        let source = block.get("source")?;
+        let source = block.given("source")?;
         match Source::of(source) {
             Source::Base64 => {
                 let data = self.data_url(source)?;
@@ -120,7 +123,7 @@ impl<'a, 'r> Parts<'a, 'r> {
             Source::Content => {
                 self.reports.other_keys(source, &["type", "content"]);
                 self.document_heading(block);
-                self.content(source.get("content"), Self::block);
+                self.content(source.given("content"), Self::block);
             }
             Source::Url | Source::Other => return None,
         }
@@ -141,15 +144,16 @@ impl<'a, 'r> Parts<'a, 'r> {
         self.reports.other_keys(block, &["type", "title", "source", "content"]);
         let (title, source) = (self.string(block, "title"), self.string(block, "source"));
         self.parts.push(Part::Text(vec!["[search result: ", title, " (", source, ")]"]));
-        self.content(block.get("content"), Self::text_block);
+        self.content(block.given("content"), Self::text_block);
     }
 
     fn nested_result(&mut self, block: Value<'a>) {
         if read_result(block, self.reports) {
-            let flag = block.get("is_error").filter(|flag| flag.is_true()).or(block.get("status"));
+            let flag =
+                block.given("is_error").filter(|flag| flag.is_true()).or(block.given("status"));
             self.reports.add(flag.unwrap_or(block), "dropped: a nested result is flattened");
         }
-        self.content(block.get("content"), Self::block);
+        self.content(block.given("content"), Self::block);
     }
 
     fn unsupported(&mut self, block: Value<'a>) {
@@ -172,10 +176,10 @@ impl<'a, 'r> Parts<'a, 'r> {
 
     /// An optional string, still escaped. If it is something else, that is reported.
     fn string(&mut self, block: Value<'a>, key: &str) -> &'a str {
-        let Some(value) = block.get(key) else { return "" };
-        if value.text().is_none() {
+        let Some(value) = block.given(key) else { return "" };
+        if value.string().is_none() {
             self.reports.add(value, "dropped: it is not a string");
         }
-        value.text().unwrap_or_default().raw()
+        value.string().unwrap_or_default().raw()
     }
 }

@@ -2,11 +2,13 @@
 
 use std::mem;
 
+use json_shape::Value;
+
 use super::content::{Part, Parts, block_text, is_type};
 use super::output::{Json, Rope, join_lines};
 use super::report::Reports;
 use super::turn::Turn;
-use crate::json::Value;
+use crate::lookup::Lookup;
 
 const LEFT_EMPTY: &str = "omitted: nothing is left of the message";
 
@@ -43,7 +45,7 @@ fn is_assistant(message: Value<'_>) -> bool {
 
 fn content<'a>(message: Value<'a>, reports: &mut Reports) -> Option<Value<'a>> {
     reports.other_keys(message, &["role", "content"]);
-    message.get("content")
+    message.given("content")
 }
 
 fn system_message<'a>(content: Option<Value<'a>>, reports: &mut Reports) -> Option<Json<'a>> {
@@ -85,7 +87,7 @@ fn tool_call<'a>(block: Value<'a>, turn: &mut Turn<'a>, reports: &mut Reports) -
     let id = block.get_text("id").filter(|_| is_type(block, "tool_use"))?;
     let name = block.get_text("name")?;
     reports.other_keys(block, &["type", "id", "name", "input"]);
-    let arguments = block.get("input").map_or_else(
+    let arguments = block.given("input").map_or_else(
         || {
             reports.add(block, "invented empty arguments: the call has no input");
             Json::word("{}")
@@ -103,7 +105,7 @@ fn tool_call<'a>(block: Value<'a>, turn: &mut Turn<'a>, reports: &mut Reports) -
 
 fn user<'a>(message: Value<'a>, turn: &mut Turn<'a>, reports: &mut Reports) {
     let content = content(message, reports);
-    if let Some(text) = content.and_then(Value::text).filter(|text| !text.is_empty()) {
+    if let Some(text) = content.and_then(Value::string).filter(|text| !text.is_empty()) {
         return turn.add_message(Json::message("user", Json::word(text.raw())));
     }
     let (mut parts, mut has_results) = (Vec::new(), false);
@@ -128,7 +130,7 @@ fn texts<'a>(
     reports: &mut Reports,
     mut other: impl FnMut(Value<'a>, &mut Reports),
 ) -> Vec<Rope<'a>> {
-    let mut texts = Vec::from_iter(content.and_then(Value::text));
+    let mut texts = Vec::from_iter(content.and_then(Value::string));
     if texts.is_empty() {
         for block in reports.list(content) {
             match block_text(block, reports) {

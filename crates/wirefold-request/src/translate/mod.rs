@@ -7,11 +7,14 @@ mod report;
 mod tools;
 mod turn;
 
+use json_shape::{Value, Writer};
+
 use self::output::{Json, Members};
 pub use self::report::Report;
 use self::report::Reports;
-use crate::check::check_document;
-use crate::json::{Document, Value};
+use crate::check::check_parsed;
+use crate::lookup::Lookup;
+use crate::request::{self, Request};
 use crate::{Error, Finding, Limits};
 
 /// An OpenAI Chat Completions request, and how it differs from the one it was made from.
@@ -36,18 +39,20 @@ pub struct Translation {
 /// As for [`check`](crate::check()), and [`Refused`](crate::ErrorKind::Refused) if there is a
 /// blocking finding.
 pub fn translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> {
-    let document = Document::parse(request)?;
-    let findings = check_document(&document, limits)?;
-    let root = document.root();
-    let Some(messages) = root.get("messages") else {
-        return Err(root.unknown_shape(r#"has no "messages", as one for Anthropic would"#));
+    let document = request::parse(request)?;
+    let request = Request::new(request, &document);
+    let (findings, root) = (check_parsed(&request, limits)?, request.root);
+    let Some(messages) = root.given("messages") else {
+        return Err(
+            request.error(root.misshapen(r#"has no "messages", as one for Anthropic would"#))
+        );
     };
     if findings.iter().any(Finding::is_blocking) {
         return Err(Error::refused(findings));
     }
-    let mut reports = Reports::default();
-    let mut output = String::with_capacity(request.len());
-    convert(root, messages, &mut reports).write(&mut output);
+    let mut reports = Reports::new(&request);
+    let mut output = String::with_capacity(request.bytes.len());
+    convert(root, messages, &mut reports).write(&mut Writer::new(&mut output));
     Ok(Translation { request: output, reports: reports.in_input_order(), advice: findings })
 }
 
@@ -81,10 +86,10 @@ fn convert<'a>(request: Value<'a>, messages: Value<'a>, reports: &mut Reports) -
         .into_iter()
         .filter_map(|(from, to)| Some((to, Json::Copied(request.member(from)?))))
         .collect();
-    if request.get("stream").is_some_and(Value::is_true) {
+    if request.given("stream").is_some_and(Value::is_true) {
         fields.push(("stream_options", Json::Literal(r#"{"include_usage":true}"#)));
     }
-    let mut sequences = reports.list(request.get("stop_sequences"));
+    let mut sequences = reports.list(request.given("stop_sequences"));
     let stop: Vec<_> = sequences.by_ref().take(MAX_STOP_SEQUENCES).map(Json::Copied).collect();
     for extra in sequences {
         reports.add(extra, "dropped: OpenAI takes at most four stop sequences");
@@ -92,7 +97,7 @@ fn convert<'a>(request: Value<'a>, messages: Value<'a>, reports: &mut Reports) -
     if !stop.is_empty() {
         fields.push(("stop", Json::Array(stop)));
     }
-    fields.push(("messages", messages::convert(request.get("system"), messages, reports)));
+    fields.push(("messages", messages::convert(request.given("system"), messages, reports)));
     fields.extend(tools::convert(request, reports));
     Json::Object(fields)
 }

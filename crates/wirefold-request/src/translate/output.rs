@@ -1,6 +1,6 @@
 //! JSON that is put together from pieces of the input, so that a payload is copied only once.
 
-use crate::json::{Value, quote};
+use json_shape::{Value, Writer, tidy};
 
 pub(super) enum Json<'a> {
     Literal(&'static str),
@@ -37,46 +37,27 @@ impl<'a> Json<'a> {
         Self::Object(vec![("role", Self::word(role)), ("content", content)])
     }
 
-    pub(super) fn write(&self, out: &mut String) {
+    pub(super) fn write(&self, out: &mut Writer<'_, String>) {
         match self {
-            Self::Literal(json) => out.push_str(json),
-            Self::Copied(value) => value.compact(&mut |token| out.push_str(token)),
-            Self::Quoted(value) => {
-                let mut json = String::new();
-                Self::Copied(*value).write(&mut json);
-                out.push_str(&quote(&json));
-            }
+            Self::Literal(json) => out.raw(json),
+            Self::Copied(value) => out.raw(&compact(*value)),
+            Self::Quoted(value) => out.string(&compact(*value)),
             Self::Extended(object, member) => {
-                Self::Copied(*object).write(out);
-                out.pop();
-                out.extend([",", member, "}"]);
+                let object = compact(*object);
+                out.raw(&format!("{},{member}}}", &object[..object.len() - 1]))
             }
-            Self::String(rope) => {
-                out.push('"');
-                out.extend(rope.iter().copied());
-                out.push('"');
+            Self::String(rope) => out.escaped_string(rope.iter().copied()),
+            Self::Array(items) => out.array(|out| items.iter().for_each(|item| item.write(out))),
+            Self::Object(members) => {
+                out.object(|out| members.iter().for_each(|(key, value)| value.write(out.key(key))))
             }
-            Self::Array(items) => separated(out, ['[', ']'], items, Self::write),
-            Self::Object(members) => separated(out, ['{', '}'], members, |(key, value), out| {
-                out.extend(["\"", key, "\":"]);
-                value.write(out);
-            }),
-        }
+        };
     }
 }
 
-fn separated<T>(
-    out: &mut String,
-    [open, close]: [char; 2],
-    items: &[T],
-    write: impl Fn(&T, &mut String),
-) {
-    out.push(open);
-    for (position, item) in items.iter().enumerate() {
-        if position > 0 {
-            out.push(',');
-        }
-        write(item, out);
-    }
-    out.push(close);
+/// The value as it is written, less the whitespace between tokens.
+fn compact(value: Value<'_>) -> String {
+    // `tidy` would replace half a surrogate pair, so each `\u` is hidden by a NUL, which JSON lacks.
+    let hidden = value.raw().json().replace("\\u", "\\\0");
+    tidy(&hidden).unwrap_or(hidden).replace('\0', "u")
 }

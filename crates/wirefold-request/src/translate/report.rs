@@ -1,6 +1,9 @@
 use std::fmt;
 
-use crate::json::{Kind, Value};
+use json_shape::Value;
+
+use crate::lookup::Lookup;
+use crate::request::Request;
 
 /// One thing that was dropped, replaced or invented. It prints as `path: reason`.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -13,8 +16,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(value: Value<'_>, reason: &str) -> Self {
-        Self { path: value.path(), reason: reason.into() }
+    pub(crate) fn new(path: String, reason: &str) -> Self {
+        Self { path, reason: reason.into() }
     }
 }
 
@@ -25,19 +28,26 @@ impl fmt::Display for Report {
 }
 
 /// The reports so far, each with its offset in the input.
-#[derive(Default)]
-pub(super) struct Reports(Vec<(usize, Report)>);
+pub(super) struct Reports<'a> {
+    request: &'a Request<'a>,
+    placed: Vec<(usize, Report)>,
+}
 
-impl Reports {
+impl<'r> Reports<'r> {
+    pub(super) fn new(request: &'r Request<'r>) -> Self {
+        Self { request, placed: Vec::new() }
+    }
+
     pub(super) fn add(&mut self, value: Value<'_>, reason: &str) {
-        self.0.push((value.span().start, Report::new(value, reason)));
+        self.placed.push((value.span().start, Report::new(self.request.path(value), reason)));
     }
 
     /// Reports each member of `object` other than those that `used` leads to.
     pub(super) fn other_keys(&mut self, object: Value<'_>, used: &[&str]) {
-        let kept: Vec<_> = used.iter().filter_map(|key| object.member(key)).collect();
-        for (key, value) in object.members().filter(|(_, value)| !kept.contains(value)) {
-            if used.contains(&&*key.decode()) {
+        let kept: Vec<_> =
+            used.iter().filter_map(|key| object.member(key)).map(Value::index).collect();
+        for value in object.members().filter(|value| !kept.contains(&value.index())) {
+            if used.contains(&&*value.name()) {
                 self.add(value, "dropped: the key is given again later");
             } else {
                 self.add(value, "dropped: OpenAI Chat has no counterpart");
@@ -50,14 +60,14 @@ impl Reports {
         &mut self,
         list: Option<Value<'a>>,
     ) -> impl Iterator<Item = Value<'a>> + use<'a> {
-        if let Some(other) = list.filter(|list| list.kind() != Kind::Array) {
+        if let Some(other) = list.filter(|list| !list.is_array()) {
             self.add(other, "dropped: it is not a list");
         }
         list.into_iter().flat_map(Value::items)
     }
 
     pub(super) fn in_input_order(mut self) -> Vec<Report> {
-        self.0.sort_by_key(|(offset, _)| *offset);
-        self.0.into_iter().map(|(_, report)| report).collect()
+        self.placed.sort_by_key(|(offset, _)| *offset);
+        self.placed.into_iter().map(|(_, report)| report).collect()
     }
 }

@@ -1,18 +1,20 @@
 //! `tools` and `tool_choice`.
 
+use json_shape::Value;
+
 use super::output::{Json, Members};
 use super::report::Reports;
-use crate::json::Value;
+use crate::lookup::Lookup;
 
 const MAX_NAME_CHARS: usize = 64;
 
 pub(super) fn convert<'a>(request: Value<'a>, reports: &mut Reports) -> Members<'a> {
     let (kept, dropped): (Vec<_>, Vec<_>) =
-        reports.list(request.get("tools")).partition(|tool| is_function(*tool));
+        reports.list(request.given("tools")).partition(|tool| is_function(*tool));
     for &tool in &dropped {
         reports.add(tool, "dropped: only a custom tool with a name can become a function");
     }
-    let choice = request.get("tool_choice");
+    let choice = request.given("tool_choice");
     if kept.is_empty() {
         if let Some(choice) = choice {
             reports.add(choice, "dropped: there are no tools to choose from");
@@ -36,20 +38,21 @@ pub(super) fn convert<'a>(request: Value<'a>, reports: &mut Reports) -> Members<
         }
         None => reports.add(choice, "dropped: it is not a known kind of tool choice"),
     }
-    if choice.get("disable_parallel_tool_use").is_some_and(Value::is_true) {
+    if choice.given("disable_parallel_tool_use").is_some_and(Value::is_true) {
         fields.push(("parallel_tool_calls", Json::Literal("false")));
     }
     fields
 }
 
 fn is_function(tool: Value<'_>) -> bool {
-    let is_custom = tool.get("type").is_none() || tool.get_str("type").as_deref() == Some("custom");
+    let is_custom =
+        tool.given("type").is_none() || tool.get_str("type").as_deref() == Some("custom");
     is_custom && tool.get_text("name").is_some()
 }
 
 fn function<'a>(tool: Value<'a>, reports: &mut Reports) -> Json<'a> {
     reports.other_keys(tool, &["type", "name", "description", "input_schema"]);
-    let name = tool.get("name");
+    let name = tool.given("name");
     let chars = tool.get_str("name").map_or(0, |name| name.chars().count());
     if let Some(name) = name.filter(|_| chars > MAX_NAME_CHARS) {
         let reason =
@@ -58,8 +61,8 @@ fn function<'a>(tool: Value<'a>, reports: &mut Reports) -> Json<'a> {
     }
     let members = [
         ("name", name.map(Json::Copied)),
-        ("description", tool.get("description").map(Json::Copied)),
-        ("parameters", tool.get("input_schema").map(parameters)),
+        ("description", tool.given("description").map(Json::Copied)),
+        ("parameters", tool.given("input_schema").map(parameters)),
     ];
     let given = members.into_iter().filter_map(|(key, value)| Some((key, value?)));
     Json::tagged("function", Json::Object(given.collect()))

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 
+use json_shape::Value;
+
 use super::content::{Part, Parts, read_result};
 use super::output::{Json, Rope, join_lines};
 use super::report::Reports;
-use crate::json::{Text, Value};
+use crate::lookup::Lookup;
+use crate::text::Text;
 
 #[derive(Default)]
 pub(super) struct Turn<'a> {
@@ -32,7 +35,7 @@ impl<'a> Turn<'a> {
 
     pub(super) fn add_result(&mut self, result: Value<'a>, reports: &mut Reports) {
         let failed = read_result(result, reports);
-        let parts = Parts::of_content(result.get("content"), reports);
+        let parts = Parts::of_content(result.given("content"), reports);
         let given_id = result.get_text("tool_use_id");
         let Some(id) = given_id.and_then(|id| self.answer(id)) else {
             reports.add(result, "moved to a user message: no call is waiting for this result");
