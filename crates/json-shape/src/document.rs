@@ -16,7 +16,6 @@ pub struct Document<'a> {
     pub(crate) nodes: Vec<Node>,
     /// The root, and then whatever has been forwarded.
     pub(crate) places: RefCell<Vec<Place>>,
-    pub(crate) max_depth: usize,
 }
 
 impl<'a> Document<'a> {
@@ -37,7 +36,7 @@ impl<'a> Document<'a> {
         let text = simdutf8::basic::from_utf8(bytes).or_else(|_| str::from_utf8(bytes));
         let text = text.map_err(|error| Error::new(ErrorKind::Utf8, error.valid_up_to()))?;
         let (nodes, places) = SPARE.try_with(Cell::take).unwrap_or_default();
-        let mut document = Self { text, nodes, places: RefCell::new(places), max_depth };
+        let mut document = Self { text, nodes, places: RefCell::new(places) };
         document.nodes.push(Node::default());
 
         let mut indexer = Indexer::new(bytes, &mut document.nodes, max_depth, max_values);
@@ -111,10 +110,8 @@ pub(crate) struct Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Use {
     Skipped,
-    /// Its kind, and for a string whether it is empty.
+    /// Its kind, and whether it is empty.
     Glanced,
-    /// The same, and it is expected to differ in every frame.
-    Token,
     /// A scalar's content, or a container's names and length.
     Read,
 }

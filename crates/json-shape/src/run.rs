@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use crate::cache::Hit;
+use crate::hole::{Hole, expect};
 use crate::raw::Raw;
 use crate::scan;
-use crate::shape::{Hole, expect};
-use crate::values::Ref;
+use crate::shapes::{Hit, MAX_FRAME};
+use crate::values::{ESCAPED, Ref};
 
 /// Matches frames whose forwarded values all equal those of one frame, apart from one token.
 ///
-/// There is no search, no bookkeeping and no other value to look at, which makes this several times
-/// quicker than a [`Cache`](crate::Cache).
+/// It belongs to one stream. There is no search and no other value to look at, which makes it several
+/// times quicker than [`Shapes`](crate::Shapes).
 #[derive(Debug, Default)]
 pub struct Run {
     literal: Vec<u8>,
@@ -22,8 +22,8 @@ pub struct Run {
     lead: usize,
 }
 
-/// Real events have at most a counter and a random string on either side.
-type Padding = [Option<Hole>; 2];
+/// Real events have at most a role, a counter and a random string on either side.
+type Padding = [Option<Hole>; 3];
 
 impl Run {
     /// Takes the values of `hit` as fixed, all but `token`. Tells whether that worked; if not, the
@@ -34,19 +34,20 @@ impl Run {
             values.places[index].start_anchor.into()..values.places[index].end_anchor.into()
         };
         let others = (1..values.places.len()).filter(|&index| index != token.0 as usize);
-        let fixed = others.flat_map(holes_of).fold(0_u32, |fixed, hole| fixed | 1 << hole);
+        let fixed = others.flat_map(holes_of).fold(0_u128, |fixed, hole| fixed | 1 << hole);
         let (is_string, token) = (values.get(token).is_string(), holes_of(token.0 as usize));
         if !is_string || token.len() != 1 || fixed >> token.start & 1 == 1 {
             return false;
         }
 
+        let anchor = |index: usize| (values.anchors[index] & !ESCAPED) as usize;
         self.literal.clear();
-        self.literal.reserve_exact(hit.shape.literal.len() + 16);
+        self.literal.reserve(hit.len);
         (self.before, self.after) = Default::default();
         let (mut before, mut after, mut copied) =
             (self.before.iter_mut(), self.after.iter_mut(), 0);
-        for (index, hole) in hit.shape.holes.iter().enumerate() {
-            let start = (values.anchors[index] + hole.after) as usize;
+        for (index, hole) in hit.holes.iter().enumerate() {
+            let start = anchor(index) + usize::from(hole.after);
             if fixed >> index & 1 == 1 {
                 continue;
             }
@@ -57,9 +58,9 @@ impl Run {
             } else {
                 let side = if index < token.start { &mut before } else { &mut after };
                 let Some(slot) = side.next() else { return false };
-                *slot = Some(Hole { after: (start - copied) as u32, ..*hole });
+                *slot = Some(Hole { after: (start - copied) as u16, ..*hole });
             }
-            copied = values.anchors[index + 1] as usize;
+            copied = anchor(index + 1);
         }
         self.literal.extend_from_slice(&values.frame[copied..hit.len]);
         true
@@ -68,7 +69,7 @@ impl Run {
     /// If `input` starts with another frame of the run, gives its length and its token.
     #[inline(always)]
     pub fn next<'a>(&self, input: &'a [u8]) -> Option<(usize, Raw<'a>)> {
-        let mut literal = &self.literal[..];
+        let (input, mut literal) = (&input[..input.len().min(MAX_FRAME)], &self.literal[..]);
         let at = skip(&self.before, &mut literal, input, 0)?;
         let start = expect(input, at, literal.split_off(..self.lead)?)?;
         let (end, escaped) = scan::utf8_string::<false>(input, start)?;
@@ -83,7 +84,7 @@ impl Run {
 fn skip(padding: &Padding, literal: &mut &[u8], input: &[u8], mut at: usize) -> Option<usize> {
     for hole in padding.iter().map_while(Option::as_ref) {
         at = expect(input, at, literal.split_off(..hole.after as usize)?)?;
-        at = hole.filling.scan(input, at, &mut false)?;
+        at = hole.filling.scan(input, at)?.0;
     }
     Some(at)
 }

@@ -22,9 +22,8 @@ pub struct Value<'a> {
 impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn new(document: &'a Document<'a>, node: &'a Node) -> Self {
-        let value = Self { document, node };
-        value.record(Use::Glanced);
-        value
+        node.usage.set(node.usage.get().max(Use::Glanced));
+        Self { document, node }
     }
 
     /// An object's member.
@@ -42,7 +41,10 @@ impl<'a> Value<'a> {
     pub fn may_have(self, name: &str) -> bool {
         let end = |byte: Option<&u8>| byte.copied().unwrap_or(b'"');
         let bit = key_bit(end(name.as_bytes().first()), end(name.as_bytes().last()), name.len());
-        self.read().keys & bit != 0
+        if self.is_object() {
+            self.read();
+        }
+        self.node.keys & bit != 0
     }
 
     /// This value if it is present, or else `other`.
@@ -114,7 +116,17 @@ impl<'a> Value<'a> {
     /// Whether this is an array or object with something in it.
     #[inline]
     pub fn has_children(self) -> bool {
-        self.read().last_child != ABSENT
+        self.node.last_child != ABSENT
+    }
+
+    /// Whether this is anything but null, `""`, `[]` or `{}`.
+    #[inline]
+    pub fn is_filled(self) -> bool {
+        match self.node.kind {
+            Kind::String => self.has_text(),
+            Kind::Array | Kind::Object => self.has_children(),
+            kind => kind != Kind::Null,
+        }
     }
 
     /// A string to branch on. Anything else gives the empty string.
@@ -141,7 +153,7 @@ impl<'a> Value<'a> {
     /// The whole value, to branch on. It may not vary in any way.
     #[inline]
     pub fn raw(self) -> Raw<'a> {
-        if self.has_children() {
+        if self.read().last_child != ABSENT {
             let nodes = &self.document.nodes[self.index() as usize..self.node.after as usize];
             nodes.iter().for_each(|node| node.usage.set(Use::Read));
         }
@@ -195,13 +207,6 @@ impl<'a> Value<'a> {
         self.has_text().then(|| self.add(self.node.place()))
     }
 
-    /// Like [`text`](Self::text), for a string that is expected to differ in every frame.
-    #[inline(always)]
-    pub fn token(self) -> Option<Ref> {
-        self.record(Use::Token);
-        self.text()
-    }
-
     #[inline(always)]
     fn at(self, index: u32) -> Self {
         Self { node: &self.document.nodes[index as usize], ..self }
@@ -212,12 +217,6 @@ impl<'a> Value<'a> {
     pub fn index(self) -> u32 {
         ((ptr::from_ref(self.node).addr() - self.document.nodes.as_ptr().addr())
             / size_of::<Node>()) as u32
-    }
-
-    #[inline]
-    fn record(self, usage: Use) {
-        let recorded = &self.node.usage;
-        recorded.set(recorded.get().max(usage));
     }
 
     #[inline]

@@ -1,7 +1,8 @@
 //! Forwarded values, found the same way in a parsed document and in a frame that matched a shape.
 
 use crate::raw::Raw;
-use crate::shape::MAX_HOLES;
+
+pub(crate) const MAX_HOLES: usize = 127;
 
 /// Names a value that was forwarded unread. [`Values`] has its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,25 +21,25 @@ pub struct Values<'a> {
     pub(crate) text: &'a str,
     pub(crate) places: &'a [Place],
     pub(crate) anchors: &'a Anchors,
-    /// Whether any hole had an escape.
-    pub(crate) escaped: bool,
 }
 
-/// The start of the frame, and then the end of each hole.
+/// The start of the frame, and then the end of each hole, with [`ESCAPED`] if it has an escape.
 pub(crate) type Anchors = [u32; MAX_HOLES + 1];
+pub(crate) const ESCAPED: u32 = 1 << 31;
 
 impl<'a> Values<'a> {
     pub(crate) fn of_document(text: &'a str, places: &'a [Place]) -> Self {
-        Self { frame: text.as_bytes(), text, places, anchors: &[0; _], escaped: false }
+        Self { frame: text.as_bytes(), text, places, anchors: &[0; _] }
     }
 
     /// The value, which must have been forwarded from this frame or the one it repeats.
     #[inline(always)]
     pub fn get(&self, value: Ref) -> Raw<'a> {
         let place = &self.places[value.0 as usize];
-        let at = |anchor: u8, offset| self.anchors[usize::from(anchor) % (MAX_HOLES + 1)] + offset;
-        let (start, end) = (at(place.start_anchor, place.start), at(place.end_anchor, place.end));
-        let escaped = place.escaped | (self.escaped & (place.start_anchor != place.end_anchor));
+        let anchor = |anchor: u8| self.anchors[usize::from(anchor) % (MAX_HOLES + 1)];
+        let (first, last) = (anchor(place.start_anchor), anchor(place.end_anchor));
+        let (start, end) = ((first & !ESCAPED) + place.start, (last & !ESCAPED) + place.end);
+        let escaped = place.escaped | (last >= ESCAPED) & (place.start_anchor != place.end_anchor);
         Raw::new(&self.frame[start as usize..end as usize], self.text, escaped)
     }
 }

@@ -1,10 +1,8 @@
 //! The body of the `shape` fuzz target: the reader agrees with serde_json, and the cache with the
 //! reader.
 
-use json_shape::{Cache, Document, Ref, Run, Validator, Value, Values};
+use json_shape::{Document, MAX_DEPTH, Ref, Run, Shapes, Validator, Value, Values};
 use serde_json::value::RawValue;
-
-const MAX_DEPTH: usize = 6;
 
 /// The input is a document, a line break, and edits that each make another frame of it. Gives the
 /// number of cache hits.
@@ -12,7 +10,8 @@ pub fn check(data: &[u8]) -> usize {
     compare_with_serde_json(data);
     let mut lines = data.split(|&byte| byte == b'\n');
     let original = lines.next().unwrap_or_default();
-    let (mut cache, mut run, mut hits, mut frame) = (Cache::new(), None, 0, original.to_vec());
+    let (mut cache, mut run, mut hits, mut frame) =
+        (Shapes::new(1, 8 << 10), None, 0, original.to_vec());
     for edit in lines.take(64) {
         // An edit is a position, a length to remove there, and what to put in.
         let [at, removed, inserted @ ..] = edit else { continue };
@@ -86,19 +85,20 @@ impl Reading {
     fn read(&mut self, object: Value<'_>) {
         for member in object.members() {
             self.0.push(format!(
-                "{} {} {}",
+                "{} {} {} {}",
                 member.is_present(),
+                member.is_filled(),
                 member.is_array(),
                 member.has_text()
             ));
             match member.name().bytes().next() {
-                Some(b't') => self.1.extend(member.token()),
+                Some(b't') => self.1.extend(member.text()),
                 Some(b'f') => {
                     self.1.extend(member.json().into_iter().chain([member.forward_name()]))
                 }
                 Some(b'r') => self.0.push(member.raw().json().to_owned()),
                 Some(b'l') => member.items().for_each(|item| self.read(item)),
-                Some(b'g') => self.1.extend(member.get("t").token()),
+                Some(b'g') => self.1.extend(member.get("t").text()),
                 _ => {
                     self.1.extend(member.json());
                     self.read(member);
@@ -120,14 +120,18 @@ impl Reading {
 /// A run, and the forwarded values of the frame it was narrowed to. The first is its token.
 type Narrowed = Option<(Run, Vec<String>)>;
 
-fn compare_with_cache(payload: &[u8], cache: &mut Cache<Reading>, narrowed: &mut Narrowed) -> bool {
+fn compare_with_cache(
+    payload: &[u8],
+    cache: &mut Shapes<Reading>,
+    narrowed: &mut Narrowed,
+) -> bool {
     let input = [b"data:", payload, b"\nwhatever comes next"].concat();
     let frame = &input[..payload.len() + 6];
     let in_run = narrowed.as_ref().and_then(|(run, fixed)| {
         let (len, token) = run.next(&input)?;
         Some((len, [&[token.json().to_owned(), token.to_str().into()], &fixed[2..]].concat()))
     });
-    let hit = cache.find(&input).map(|hit| {
+    let hit = cache.find(0, &input).map(|hit| {
         let mut run = Run::default();
         let is_narrowed = hit.plan.1.first().is_some_and(|&token| run.narrow(&hit, token));
         *narrowed = is_narrowed.then(|| (run, hit.plan.forwarded(&hit.values)));
@@ -144,7 +148,7 @@ fn compare_with_cache(payload: &[u8], cache: &mut Cache<Reading>, narrowed: &mut
         assert!(in_run.is_none_or(|in_run| in_run == (frame.len(), reading.forwarded(values))));
     });
     if hit.is_none() {
-        cache.learn(frame, &document, |_| reading);
+        cache.learn(0, frame, &document, reading, 0);
     }
     hit.is_some()
 }

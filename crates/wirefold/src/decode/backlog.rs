@@ -35,6 +35,10 @@ impl Backlog {
         has_room
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && !self.has_done
+    }
+
     pub fn parcels(&self) -> impl Iterator<Item = (Parcel<'_>, Range<u64>)> {
         self.entries.iter().map(|Entry { bytes, label, carrier, frame }| {
             (Parcel { bytes, label, carrier: *carrier, shape: None }, frame.clone())

@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 use json_shape::Value;
 
-pub(crate) use self::bedrock_invoke::Unwrapper;
+pub(crate) use self::bedrock_invoke::{unwrap, unwrap_known};
 pub(crate) use self::provider_error::reported_error;
 pub(crate) use self::step::{State, Step};
 pub(crate) use self::vocabulary::Ops;

@@ -29,6 +29,21 @@ impl From<openai_responses::ItemOp> for Step {
 }
 
 impl Step {
+    /// Whether all that this step does is select something or give it a value.
+    pub fn only_sets(&self) -> bool {
+        let Self::Common(op) = self else { return false };
+        matches!(
+            op,
+            Op::Choice(_)
+                | Op::Number(_)
+                | Op::Id(_)
+                | Op::Model(_)
+                | Op::Extra { .. }
+                | Op::Usage { .. }
+                | Op::Count { .. }
+        )
+    }
+
     /// The token, if all that this step does is add it to a block.
     pub fn token(&self) -> Option<Ref> {
         match self {

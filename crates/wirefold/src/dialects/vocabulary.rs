@@ -12,8 +12,6 @@ pub(crate) struct Ops {
     pub list: Vec<Step>,
     /// Whether the payload reports an error.
     pub failed: bool,
-    /// Whether the payload is of the sort that a stream repeats.
-    pub has_token: bool,
 }
 
 /// Where a provider's usage object keeps its counters.
@@ -28,7 +26,12 @@ impl Ops {
         self.list.clear();
         self.list.shrink_to(32);
         self.list.reserve(12);
-        (self.failed, self.has_token) = (false, false);
+        self.failed = false;
+    }
+
+    /// Whether the payload neither reports an error nor has anything dropped.
+    pub fn is_ordinary(&self) -> bool {
+        !self.failed && !self.list.iter().any(|step| matches!(step, Step::Common(Op::Drop(_))))
     }
 
     #[inline]
@@ -81,7 +84,7 @@ impl Ops {
         if text.is_present() && !text.is_string() {
             self.push(Op::Drop("something else in place of text"));
         }
-        text.token().inspect(|_| self.has_token = true)
+        text.text()
     }
 
     /// Forwards a piece of a block. That of a call may be a string or the JSON itself.
@@ -242,10 +245,9 @@ impl Ops {
 
 #[inline]
 pub(crate) fn is_error(error: Value<'_>) -> bool {
-    let is_filled = |member: Value<'_>| member.is_present() && !member.raw().is_empty();
     match error {
         _ if !error.is_present() => false,
-        _ if error.is_object() => error.members().any(is_filled),
+        _ if error.is_object() => error.members().any(Value::is_filled),
         _ if error.is_array() => error.has_children(),
         _ if error.is_number() => error.raw().to_integer() != Some(0),
         _ => error.has_text() || error.is_true(),

@@ -84,21 +84,24 @@ pub(super) fn label<'a>(message: &Message<'a>) -> &'a str {
 }
 
 pub(super) fn unit<'a>(message: &Message<'a>) -> Unit<'a> {
-    let [mut message_type, mut label, mut failure, mut complaint] = [None; 4];
+    let [mut message_type, mut label, mut failure, mut complaint, mut other] = [None; 5];
     for header in message.headers() {
         *match header.name {
             ":message-type" => &mut message_type,
             ":event-type" => &mut label,
             ":exception-type" | ":error-code" => &mut failure,
             ":error-message" => &mut complaint,
-            _ => continue,
-        } = header.value.as_str();
+            ":content-type" => continue,
+            _ => &mut other,
+        } = header.value.as_str().or(Some(""));
     }
     let (label, bytes) = (label.unwrap_or_default(), message.payload());
     if matches!(message_type, Some("exception" | "error")) || label.ends_with("Exception") {
         let bytes = if bytes.is_empty() { complaint.unwrap_or_default().as_bytes() } else { bytes };
         return Unit::Error(bytes, failure.or(Some(label).filter(|label| !label.is_empty())));
     }
-    let (label, shape) = (label.as_bytes(), Some(shape(message)));
+    // Any other header could hold an id, which a shared shape must not.
+    let (label, shape) =
+        (label.as_bytes(), other.or(failure).or(complaint).is_none().then(|| shape(message)));
     Unit::Payload(Parcel { bytes, label, carrier: Carrier::EventStream, shape })
 }

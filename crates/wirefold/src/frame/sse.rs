@@ -63,6 +63,15 @@ pub(super) fn units(
     }
 }
 
+fn has_only_data_and_name(event: Event<'_>, data: &[u8]) -> bool {
+    let (before, rest) = event.raw().split_at(data.as_ptr().addr() - event.raw().as_ptr().addr());
+    let mut lines = [before, &rest[data.len()..]]
+        .into_iter()
+        .flat_map(|it| it.split(|byte| b"\r\n".contains(byte)));
+    lines.all(|line| line.is_empty() || line.starts_with(b"data") || line.starts_with(b"event:"))
+        && !event.has_ignored_lines()
+}
+
 /// Of the lines that can lack their line break, only data and JSON show whether they are whole.
 fn stops_in_a_line(event: Event<'_>) -> bool {
     let last_line = event.raw().rsplit(|byte| matches!(byte, b'\r' | b'\n')).next();
@@ -91,7 +100,8 @@ impl Reader<'_> {
             is_filler(line) && !line.trim_ascii().is_empty() || is_object(line, self.max_depth)
         };
         if count == 1 || !event.data_lines().next().is_some_and(stands_alone) {
-            let is_plain = count == 1 && !event.has_ignored_lines() && !self.is_unfinished;
+            // Any other line could hold an id or a comment, which a shared shape must not.
+            let is_plain = count == 1 && !self.is_unfinished && has_only_data_and_name(event, data);
             return self.read_payload(data, label, is_plain.then(|| event.raw()), true);
         }
         // Only the last event name is left, which would mislabel the others.

@@ -5,7 +5,7 @@ mod unwrap;
 #[cfg(feature = "encode")]
 mod write;
 
-pub(crate) use self::unwrap::Unwrapper;
+pub(crate) use self::unwrap::{unwrap, unwrap_known};
 use super::{EndMarker, Spec};
 use crate::frame::Transport;
 

@@ -1,55 +1,42 @@
 //! Takes each payload out of the base64 that it comes in.
 
-use json_shape::{Cache, Document, Ref};
+use std::cell::RefCell;
 
-/// A larger buffer is freed, so that an idle stream stays small.
-const MAX_IDLE_BUFFER: usize = 2048;
+use json_shape::{Document, Ref, Shapes};
 
-#[derive(Debug, Default)]
-pub(crate) struct Unwrapper {
-    /// For each shape of wrapper: where the base64 is, and where the wrapper starts in its frame.
-    shapes: Cache<(Ref, usize)>,
-    spare: Vec<u8>,
+thread_local! {
+    /// Where the base64 is, in each shape of wrapper.
+    static WRAPPERS: RefCell<Shapes<Ref>> = const { RefCell::new(Shapes::new(1, 16 << 10)) };
 }
 
-impl Unwrapper {
-    /// The payload inside `frame`, if that is a wrapper of a known shape which starts at `head`.
-    #[inline]
-    pub fn unwrap_known(&mut self, frame: &[u8], head: Option<usize>) -> Option<Vec<u8>> {
-        let hit = self
-            .shapes
-            .find(frame)
-            .filter(|hit| (hit.len, Some(hit.plan.1)) == (frame.len(), head))?;
-        decode(hit.values.get(hit.plan.0).verbatim()?, &mut self.spare)
-    }
+/// Decodes the payload inside `frame`, if that is a wrapper of a known shape which starts at `head`.
+#[inline]
+pub(crate) fn unwrap_known(frame: &[u8], head: Option<usize>, payload: &mut Vec<u8>) -> bool {
+    let unwrap = |shapes: &RefCell<Shapes<Ref>>| {
+        let mut shapes = shapes.borrow_mut();
+        let hit =
+            shapes.find(0, frame).filter(|hit| (hit.len, Some(hit.head)) == (frame.len(), head));
+        hit.and_then(|hit| hit.values.get(*hit.plan).verbatim())
+            .is_some_and(|base64| decode(base64, payload))
+    };
+    WRAPPERS.try_with(unwrap) == Ok(true)
+}
 
-    /// The payload inside `wrapper`, or `None` if it is not one. The shape of its `frame` is learned.
-    pub fn unwrap(
-        &mut self,
-        wrapper: &Document<'_>,
-        frame: Option<&[u8]>,
-    ) -> Option<Result<Vec<u8>, &'static str>> {
-        let base64 = wrapper.root().get("bytes").token()?;
-        if let Some(frame) = frame {
-            self.shapes.learn(frame, wrapper, |holes| (base64, holes.head()));
-        }
-        let payload = wrapper
-            .with_values(|values| decode(values.get(base64).to_str().as_bytes(), &mut self.spare));
-        Some(payload.ok_or("a chunk whose bytes are not base64"))
+/// If `wrapper` is one, learns the shape of its `frame` and tells whether its payload is base64.
+pub(crate) fn unwrap(
+    wrapper: &Document<'_>,
+    frame: Option<&[u8]>,
+    payload: &mut Vec<u8>,
+) -> Option<bool> {
+    let base64 = wrapper.root().get("bytes").text()?;
+    if let Some(frame) = frame {
+        _ = WRAPPERS.try_with(|shapes| shapes.borrow_mut().learn(0, frame, wrapper, base64, 0));
     }
-
-    /// Takes back a payload's buffer, for the next.
-    #[inline]
-    pub fn recycle(&mut self, payload: Vec<u8>) {
-        if payload.capacity() <= MAX_IDLE_BUFFER {
-            self.spare = payload;
-        }
-    }
+    Some(wrapper.with_values(|values| decode(values.get(base64).to_str().as_bytes(), payload)))
 }
 
 #[inline]
-fn decode(base64: &[u8], spare: &mut Vec<u8>) -> Option<Vec<u8>> {
-    let mut payload = std::mem::take(spare);
+fn decode(base64: &[u8], payload: &mut Vec<u8>) -> bool {
     payload.clear();
-    base64_simd::STANDARD.decode_append(base64, &mut payload).is_ok().then_some(payload)
+    base64_simd::STANDARD.decode_append(base64, payload).is_ok()
 }
