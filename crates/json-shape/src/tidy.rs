@@ -1,5 +1,7 @@
 //! Puts JSON on one line that any parser takes.
 
+use crate::scan;
+
 /// Removes the whitespace between tokens, and makes half a surrogate pair `\ufffd`. Gives nothing if
 /// `json` is tidy already.
 pub fn tidy(json: &str) -> Option<String> {
@@ -26,28 +28,19 @@ pub fn tidy(json: &str) -> Option<String> {
 
 /// Gives the position after the closing quote, and reports each lone surrogate on the way.
 fn skip_string(bytes: &[u8], mut at: usize, mut on_lone_surrogate: impl FnMut(usize)) -> usize {
-    while let Some(found) = bytes.get(at..).and_then(next_quote_or_backslash) {
-        at += found;
-        if bytes[at] == b'"' {
-            return at + 1;
-        }
-        at += match surrogate(&bytes[at..]) {
-            None => 2,
-            Some(Half::High) if surrogate(&bytes[at + 6..]) == Some(Half::Low) => 12,
-            Some(_) => {
+    while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
+        at += match (rest[0], surrogate(rest)) {
+            (b'"', _) => return at + 1,
+            (b'\\', None) => 2,
+            (_, None) => scan::plain_len(rest).max(1),
+            (_, Some(Half::High)) if surrogate(&rest[6..]) == Some(Half::Low) => 12,
+            (_, Some(_)) => {
                 on_lone_surrogate(at);
                 6
             }
         };
     }
     bytes.len()
-}
-
-fn next_quote_or_backslash(bytes: &[u8]) -> Option<usize> {
-    // Most strings are names, too short to pay for a call.
-    let (near, far) = bytes.split_at(bytes.len().min(12));
-    let found = near.iter().position(|byte| matches!(byte, b'"' | b'\\'));
-    found.or_else(|| Some(near.len() + memchr::memchr2(b'"', b'\\', far)?))
 }
 
 #[derive(PartialEq)]

@@ -45,7 +45,7 @@ impl Fold {
 
     /// The text, reasoning, refusal, arguments or raw JSON of a block so far, if content is kept.
     pub fn body(&self, choice: u64, block: usize) -> Option<&[u8]> {
-        self.0.blocks(choice).get(block)?.body().bytes()
+        self.0.blocks(choice).get(block)?.body.bytes()
     }
 
     /// The extras so far of a response, choice or block.

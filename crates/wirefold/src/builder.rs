@@ -1,7 +1,7 @@
 use stream_collapse::message::Room;
 
 use crate::apply::Retention;
-use crate::decode::Reader;
+use crate::decode::{Progress, Reader};
 use crate::limits::Limits;
 use crate::{Collapser, Decoder, Dialect};
 
@@ -104,7 +104,7 @@ impl Builder {
     }
 
     fn reader(self, retention: Retention) -> Reader {
-        Reader::new(self.dialect, self.limits, retention, self.shape_cache)
+        Reader::new(Progress::new(self.dialect, self.limits, retention), self.shape_cache)
     }
 
     fn room(self, result: Room) -> Self {

@@ -1,4 +1,4 @@
-use crate::encode::{Encoded, Fitted, Form, Frames, Origin, Reports};
+use crate::encode::{Encoded, Fitted, Fitter, Form, Frames, Reports, seed};
 use crate::{Collapsed, Dialect};
 
 /// Writes results in one dialect, whichever they were read from.
@@ -44,10 +44,9 @@ impl Encoder {
     /// Writes a stream. An error is written as the dialect's error, and a truncated result stays
     /// truncated.
     pub fn encode(&self, result: &Collapsed) -> Encoded {
-        let spec = self.dialect.spec();
         let (fitted, mut reports) = self.fit(result, Form::Stream);
-        let mut frames = Frames::new(spec.transport, self.piece_size);
-        (spec.layout.stream)(&fitted, &mut frames);
+        let mut frames = Frames::new(self.dialect.spec().transport, self.piece_size);
+        (self.dialect.layout().stream)(&fitted, &mut frames);
         if fitted.ends_inside_frame() {
             frames.cut();
         }
@@ -58,21 +57,25 @@ impl Encoder {
     /// JSON.
     pub fn encode_native(&self, result: &Collapsed) -> Encoded {
         let (fitted, reports) = self.fit(result, Form::Native);
-        let body = (self.dialect.spec().layout.native)(&fitted);
+        let body = (self.dialect.layout().native)(&fitted);
         Encoded::body(body.to_string()).with_reports(reports)
     }
 
     fn fit(&self, result: &Collapsed, form: Form) -> (Fitted, Reports) {
-        let layout = self.dialect.spec().layout;
-        let origin = Origin {
+        let layout = self.dialect.layout();
+        let mut fitter = Fitter {
+            layout,
+            form,
+            reports: Reports { dialect: self.dialect.name(), list: Vec::new() },
+            seed: seed(result),
             is_own: result.dialect == Some(self.dialect),
-            is_kin: result.dialect.is_none_or(|from| from.spec().layout.family == layout.family),
+            is_kin: result.dialect.is_none_or(|from| from.layout().family == layout.family),
             meaning: |word| {
-                let mut all = Dialect::ALL.iter().flat_map(|it| it.spec().layout.finish_reasons);
+                let mut all = Dialect::ALL.iter().flat_map(|it| it.layout().finish_reasons);
                 all.find(|&&(_, known)| known == word).map(|&(stop, _)| stop)
             },
         };
-        Fitted::new(result, origin, self.dialect.name(), layout, form)
+        (fitter.fit(result.response.clone()), fitter.reports)
     }
 }
 

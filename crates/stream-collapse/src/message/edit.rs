@@ -121,8 +121,8 @@ impl<L: Listener> Edit<'_, L> {
         let entry = &mut table.blocks[block];
         let was_named_call = entry.is_named_call();
         match field {
-            Field::Id if entry.id().map(str::as_bytes) == Some(text) => return Ok(()),
-            Field::Id => entry.id = Some(room.copy(entry.id(), validated(text))?),
+            Field::Id if entry.id.as_deref().map(str::as_bytes) == Some(text) => return Ok(()),
+            Field::Id => entry.id = Some(room.copy(entry.id.as_deref(), validated(text))?),
             Field::Name if entry.name.as_bytes() == text => return Ok(()),
             Field::Name => entry.name = room.copy(Some(&entry.name), validated(text))?,
             Field::Citations if entry.citations.is_empty() => return Ok(()),

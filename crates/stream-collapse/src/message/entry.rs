@@ -31,58 +31,25 @@ impl Opening<'_> {
     }
 }
 
-/// One block of a [`Message`](super::Message).
+/// One block of a [`Message`](super::Message), which lends it only to be read.
 #[derive(Debug)]
+#[allow(missing_docs)]
 pub struct Entry {
-    pub(super) kind: Kind,
-    pub(super) number: i64,
-    pub(super) has_ended: bool,
-    pub(super) id: Option<String>,
-    pub(super) name: String,
+    pub kind: Kind,
+    pub number: i64,
+    pub has_ended: bool,
+    pub id: Option<String>,
+    pub name: String,
     /// Text, arguments, data or raw JSON.
-    pub(super) body: Body,
+    pub body: Body,
     /// A transcript or a query.
     pub(super) caption: Body,
-    pub(super) signature: Body,
+    pub signature: Body,
     pub(super) citations: Body,
     pub(super) extra: Fields,
 }
 
-#[allow(missing_docs)]
 impl Entry {
-    #[inline]
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
-
-    #[inline]
-    pub fn number(&self) -> i64 {
-        self.number
-    }
-
-    #[inline]
-    pub fn has_ended(&self) -> bool {
-        self.has_ended
-    }
-
-    pub fn id(&self) -> Option<&str> {
-        self.id.as_deref()
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    #[inline]
-    pub fn body(&self) -> &Body {
-        &self.body
-    }
-
-    #[inline]
-    pub fn signature(&self) -> &Body {
-        &self.signature
-    }
-
     /// The field that streamed text goes to.
     #[inline]
     pub fn field(&self) -> Field {

@@ -24,7 +24,7 @@ impl Assembler<'_, '_> {
             self.notes.tracks.entry(choice).or_default().insert(name.to_owned(), at);
         }
         self.notes.current = Some(at);
-        if let Some(id) = id.filter(|_| self.message.block(at).id().is_none()) {
+        if let Some(id) = id.filter(|_| self.message.block(at).id.is_none()) {
             self.message.replace(at, Field::Id, id.as_bytes())?;
         }
         if let Some(transcript) = piece.transcript {

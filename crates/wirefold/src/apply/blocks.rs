@@ -13,8 +13,8 @@ impl Assembler<'_, '_> {
     pub fn open(&mut self, opening: Opening<'_>) -> Applied<At> {
         // Nothing can extend unnumbered prose once it is no longer last.
         if let Some(last) = self.message.last(self.notes.choice)
-            && self.message.block(last).number() == Opening::UNNUMBERED
-            && self.message.block(last).kind().is_prose()
+            && self.message.block(last).number == Opening::UNNUMBERED
+            && self.message.block(last).kind.is_prose()
         {
             self.end(last)?;
         }
@@ -99,7 +99,7 @@ impl Assembler<'_, '_> {
 
     /// Adds to a block's signature, unless this only repeats it.
     pub(super) fn sign(&mut self, (mut key, mut kind): Target, piece: &str) -> Applied {
-        match self.known((key, kind)).map(|at| self.message.block(at).signature()) {
+        match self.known((key, kind)).map(|at| &self.message.block(at).signature) {
             Some(old) if old.is(piece.as_bytes()) => return self.find((key, kind)).map(drop),
             Some(old) if !old.is_empty() && (key, kind) == (Key::Latest, Kind::Reasoning) => {
                 key = Key::New
@@ -154,7 +154,7 @@ impl Assembler<'_, '_> {
         match key {
             Key::Last => self.message.last(choice).filter(|&at| {
                 let last = self.message.block(at);
-                last.kind() == kind && last.signature().is_empty()
+                last.kind == kind && last.signature.is_empty()
             }),
             Key::Latest => self.message.latest(choice, kind),
             Key::New => None,

@@ -39,7 +39,7 @@ impl Assembler<'_, '_> {
     pub fn drop_nameless_calls(&mut self) {
         for (at, origin) in mem::take(&mut self.notes.nameless) {
             let (block, (offset, sample)) = (self.message.block(at), origin.unwrap_or_default());
-            if block.kind() == Kind::ToolCall && block.name().is_empty() {
+            if block.kind == Kind::ToolCall && block.name.is_empty() {
                 self.message.drop_chunk("a tool call that never got a name", offset, &sample);
             }
         }

@@ -22,10 +22,7 @@ pub(crate) enum Op {
     /// The blocks with the number end.
     Close,
     /// More text for a block.
-    Append {
-        to: Target,
-        text: Ref,
-    },
+    Append(Target, Ref),
     /// A block that is more than text. For a call, the body is arguments that a delta may replace.
     Block {
         to: Target,
@@ -35,14 +32,8 @@ pub(crate) enum Op {
     },
     /// The current block ends.
     EndBlock,
-    Sign {
-        to: Target,
-        signature: Ref,
-    },
-    Cite {
-        to: Key,
-        citation: Ref,
-    },
+    Sign(Target, Ref),
+    Cite(Key, Ref),
     Audio(AudioPiece),
     /// Folds a delta into the other content that has the number: its members, or else all of it
     /// into one `field`.
@@ -64,11 +55,8 @@ pub(crate) enum Op {
         key: &'static str,
         value: Ref,
     },
-    /// One member of the provider's usage object.
-    Usage {
-        key: Ref,
-        value: Ref,
-    },
+    /// The name and value of one member of the provider's usage object.
+    Usage(Ref, Ref),
     Count {
         counter: Counter,
         value: Ref,

@@ -104,7 +104,7 @@ impl Assembler<'_, '_> {
             Some(())
         });
         let block = self.message.block(at);
-        if block.body().is_empty() && !text.is_empty() {
+        if block.body.is_empty() && !text.is_empty() {
             return Ok(self.message.append_text(at, text)?);
         }
         Ok(self.message.replace(at, block.field(), text)?)
@@ -112,7 +112,7 @@ impl Assembler<'_, '_> {
 
     /// Gives a block text that its first delta will replace.
     pub fn propose(&mut self, at: At, text: &str) -> Applied {
-        if self.message.block(at).body().is_empty() {
+        if self.message.block(at).body.is_empty() {
             self.set(at, text.as_bytes())?;
             self.notes.pending.entry(at).or_default().is_proposal = true;
         }
@@ -137,7 +137,7 @@ impl Assembler<'_, '_> {
             held.charged += len;
             change(held);
         }
-        let has_ended = self.message.block(at).has_ended();
+        let has_ended = self.message.block(at).has_ended;
         if has_ended { Err(Fault::Dropped("a delta for a block that has ended")) } else { Ok(()) }
     }
 
@@ -164,8 +164,7 @@ impl Assembler<'_, '_> {
             self.append_decoded(at, replacement.encode_utf8(&mut [0; 4]).as_bytes())?;
         }
         let Some(mut held) = self.release(at)? else { return Ok(()) };
-        if let Some(query) = held.query.take().filter(|_| self.message.block(at).body().is_empty())
-        {
+        if let Some(query) = held.query.take().filter(|_| self.message.block(at).body.is_empty()) {
             self.message.append(at, Field::Query, query.as_bytes())?;
         }
         self.set(at, held.into_json(self.notes.max_depth).as_bytes())

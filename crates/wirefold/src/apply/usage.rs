@@ -27,6 +27,13 @@ pub(crate) enum Accounting {
     ReasoningApart,
 }
 
+/// Where a provider's usage object keeps its counters.
+pub(crate) struct UsageNames {
+    pub accounting: Accounting,
+    /// Each counter with its path. Of several paths in a row for one counter, the first present counts.
+    pub counters: &'static [(Counter, &'static [&'static str])],
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Meter {
     counts: [Option<u64>; Counter::Total as usize + 1],

@@ -20,17 +20,24 @@ use crate::frame::Transport;
 pub(crate) struct Spec {
     pub name: &'static str,
     pub transport: Transport,
-    /// Whether no other dialect would send this payload.
-    pub recognises: fn(Payload<'_>) -> bool,
-    /// A pure function of the payload. Its `error` key has been seen to already.
-    pub read: fn(Payload<'_>, &mut Ops),
     /// What a complete stream has, as in "the stream ended without …".
     pub ending: &'static str,
     pub end_marker: EndMarker,
     /// Whether gpt-oss control tokens leak into its text.
     pub harmony: bool,
-    #[cfg(feature = "encode")]
-    pub layout: &'static crate::encode::Layout,
+}
+
+impl Spec {
+    /// A dialect sent as server-sent events, with no end marker and no harmony.
+    const fn sse(name: &'static str, ending: &'static str) -> Self {
+        Self {
+            name,
+            transport: Transport::Sse,
+            ending,
+            end_marker: EndMarker::None,
+            harmony: false,
+        }
+    }
 }
 
 /// What follows the usage, so that a stream without it may have lost some.
@@ -79,9 +86,22 @@ macro_rules! dialects {
 
             #[inline]
             pub(crate) fn spec(self) -> &'static Spec {
-                match self {
-                    $(Self::$variant => &$module::SPEC,)*
-                }
+                match self { $(Self::$variant => &$module::SPEC,)* }
+            }
+
+            /// The dialect that alone would send this payload.
+            pub(crate) fn of(payload: Payload<'_>) -> Option<Self> {
+                None$(.or_else(|| $module::read::recognises(payload).then_some(Self::$variant)))*
+            }
+
+            /// A pure function of the payload, whose `error` key has been seen to already.
+            pub(crate) fn read(self, payload: Payload<'_>, ops: &mut Ops) {
+                match self { $(Self::$variant => $module::read::read(payload, ops),)* }
+            }
+
+            #[cfg(feature = "encode")]
+            pub(crate) fn layout(self) -> &'static crate::encode::Layout {
+                match self { $(Self::$variant => &$module::write::LAYOUT,)* }
             }
         }
     };
@@ -122,10 +142,6 @@ impl Dialect {
     /// Its name, such as `openai-chat`.
     pub fn name(self) -> &'static str {
         self.spec().name
-    }
-
-    pub(crate) fn of(payload: Payload<'_>) -> Option<Self> {
-        Self::ALL.iter().copied().find(|dialect| (dialect.spec().recognises)(payload))
     }
 }
 

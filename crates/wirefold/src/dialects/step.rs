@@ -4,7 +4,6 @@ use json_shape::{Ref, Values};
 
 use super::{gemini, openai_chat, openai_responses};
 use crate::apply::{Applied, Assembler, Fault, Op};
-use stream_collapse::message::Full;
 
 /// An operation that any dialect can use, or one of a dialect's own.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +38,7 @@ impl Step {
                 | Op::Id(_)
                 | Op::Model(_)
                 | Op::Extra { .. }
-                | Op::Usage { .. }
+                | Op::Usage(..)
                 | Op::Count { .. }
         )
     }
@@ -48,7 +47,7 @@ impl Step {
     pub fn token(&self) -> Option<Ref> {
         match self {
             Self::Common(op) => {
-                if let Op::Append { text, .. } = *op {
+                if let Op::Append(_, text) = *op {
                     Some(text)
                 } else {
                     None
@@ -77,7 +76,7 @@ impl State {
         values: &Values<'_>,
         offset: u64,
         out: &mut Assembler,
-    ) -> Result<(), Full> {
+    ) -> Applied {
         let (mut steps, mut dropped, mut result) = (steps.iter(), None, Ok(()));
         out.notes.token_target = None;
         while let Some(step) = steps.next() {
@@ -95,8 +94,8 @@ impl State {
             match applied {
                 Ok(()) => {}
                 Err(Fault::Dropped(reason)) => _ = dropped.get_or_insert(reason),
-                Err(Fault::Full(full)) => {
-                    result = Err(full);
+                Err(Fault::Full(_)) => {
+                    result = applied;
                     break;
                 }
             }

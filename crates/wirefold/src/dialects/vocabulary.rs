@@ -4,7 +4,7 @@ use json_shape::{Ref, Value};
 use stream_collapse::{Kind, Stop};
 
 use super::Step;
-use crate::apply::{Accounting, Counter, Key, Op, Owner, Word};
+use crate::apply::{Key, Op, Owner, UsageNames, Word};
 
 /// The operations of one payload, as a dialect writes them.
 #[derive(Debug, Default)]
@@ -12,13 +12,6 @@ pub(crate) struct Ops {
     pub list: Vec<Step>,
     /// Whether the payload reports an error.
     pub failed: bool,
-}
-
-/// Where a provider's usage object keeps its counters.
-pub(crate) struct UsageNames {
-    pub accounting: Accounting,
-    /// Each counter with its path. Of several paths in a row for one counter, the first present counts.
-    pub counters: &'static [(Counter, &'static [&'static str])],
 }
 
 impl Ops {
@@ -96,19 +89,19 @@ impl Ops {
     #[inline]
     pub fn append(&mut self, key: Key, kind: Kind, text: Value<'_>) {
         let text = self.piece(kind, text);
-        self.extend(text.map(|text| Op::Append { to: (key, kind), text }));
+        self.extend(text.map(|text| Op::Append((key, kind), text)));
     }
 
     #[inline]
     pub fn sign(&mut self, key: Key, kind: Kind, signature: Value<'_>) {
         if let Some(signature) = signature.text() {
-            self.push(Op::Sign { to: (key, kind), signature });
+            self.push(Op::Sign((key, kind), signature));
         }
     }
 
     pub fn cite(&mut self, key: Key, citation: Value<'_>) {
         if let Some(citation) = citation.json() {
-            self.push(Op::Cite { to: key, citation });
+            self.push(Op::Cite(key, citation));
         }
     }
 
@@ -208,7 +201,7 @@ impl Ops {
 
     pub fn usage_member(&mut self, member: Value<'_>) {
         if let Some(value) = member.json() {
-            self.push(Op::Usage { key: member.forward_name(), value });
+            self.push(Op::Usage(member.forward_name(), value));
         }
     }
 

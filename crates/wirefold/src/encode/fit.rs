@@ -26,25 +26,18 @@ pub(crate) struct Fitted {
     truncation: Option<TruncationKind>,
 }
 
-/// Where a result came from, as seen from the dialect that it is written in.
-pub(crate) struct Origin {
+/// What every step of fitting needs.
+pub(crate) struct Fitter {
+    pub layout: &'static Layout,
+    pub form: Form,
     pub is_own: bool,
     /// Whether the provider's objects in the result mean something in this dialect.
     pub is_kin: bool,
     /// What a finish reason means in whichever dialect has that word.
     pub meaning: fn(&str) -> Option<Stop>,
-}
-
-/// What every step of fitting needs.
-pub(super) struct Fitter {
-    pub layout: &'static Layout,
-    pub form: Form,
-    pub is_own: bool,
-    pub is_kin: bool,
-    meaning: fn(&str) -> Option<Stop>,
     pub reports: Reports,
     /// Keeps the ids made up for one result apart from those of the next turn.
-    seed: u32,
+    pub seed: u32,
 }
 
 impl Fitted {
@@ -89,26 +82,6 @@ impl Fitted {
     pub fn ends_inside_frame(&self) -> bool {
         let looks_complete = self.choices.iter().all(|choice| choice.finish_reason.is_some());
         self.truncation.is_some_and(|kind| kind == TruncationKind::Cut || looks_complete)
-    }
-
-    pub fn new(
-        result: &Response,
-        origin: Origin,
-        dialect: &'static str,
-        layout: &'static Layout,
-        form: Form,
-    ) -> (Self, Reports) {
-        let Origin { is_own, is_kin, meaning } = origin;
-        let mut fitter = Fitter {
-            layout,
-            form,
-            is_own,
-            is_kin,
-            meaning,
-            reports: Reports { dialect, list: Vec::new() },
-            seed: seed(result),
-        };
-        (fitter.fit(result.clone()), fitter.reports)
     }
 }
 
@@ -162,7 +135,7 @@ impl Fitter {
         });
     }
 
-    fn fit(&mut self, mut response: Response) -> Fitted {
+    pub fn fit(&mut self, mut response: Response) -> Fitted {
         let outcome = response.outcome();
         let is_complete = outcome == Outcome::Complete;
         let error = response.error.as_ref().map(|error| failure::fit(error, self));
@@ -299,7 +272,7 @@ impl Fitter {
     }
 }
 
-fn seed(response: &Response) -> u32 {
+pub(crate) fn seed(response: &Response) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(response.id.as_deref().unwrap_or_default().as_bytes());
     let input = response.usage.as_ref().and_then(|usage| usage.input_tokens);

@@ -136,34 +136,18 @@ pub(crate) trait ToJson {
     fn to_json(&self) -> Option<String>;
 }
 
-macro_rules! as_displayed {
-    ($($type:ty),*) => {$(
+macro_rules! to_json {
+    ($write:expr => $($type:ty),*) => {$(
         impl ToJson for $type {
             fn to_json(&self) -> Option<String> {
-                Some(self.to_string())
+                Some($write(self))
             }
         }
     )*};
 }
-as_displayed!(bool, i32, u64, usize, Json, Object);
-
-impl ToJson for Text {
-    fn to_json(&self) -> Option<String> {
-        Some(self.0.clone())
-    }
-}
-
-impl ToJson for str {
-    fn to_json(&self) -> Option<String> {
-        Some(quoted(self))
-    }
-}
-
-impl ToJson for String {
-    fn to_json(&self) -> Option<String> {
-        Some(quoted(self))
-    }
-}
+to_json!(ToString::to_string => bool, i32, u64, usize, Json, Object);
+to_json!(quoted => str, String);
+to_json!(|text: &Text| text.0.clone() => Text);
 
 impl<T: ToJson + ?Sized> ToJson for &T {
     fn to_json(&self) -> Option<String> {

@@ -15,7 +15,7 @@ mod usage;
 
 pub use self::encoded::Encoded;
 pub(crate) use self::failure::{ErrorLayout, Failure};
-pub(crate) use self::fit::{Fitted, Origin};
+pub(crate) use self::fit::{Fitted, Fitter, seed};
 pub(crate) use self::frames::Frames;
 pub(crate) use self::json::{Object, Text, ToJson, embed, is_json, member, object, string};
 pub(crate) use self::layout::{Citations, Form, Layout, Need, Slot};

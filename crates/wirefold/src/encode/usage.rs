@@ -4,19 +4,15 @@ use stream_collapse::Usage;
 
 use super::fit::Fitter;
 use super::{Form, Object, Text, is_json, member};
-use crate::apply::Accounting;
+use crate::apply::Counter::{self, CacheRead, CacheWrite, Input, Output, Reasoning};
+use crate::apply::{Accounting, UsageNames};
 
 /// The path to a counter. It is empty if there is no such counter.
 type Path = &'static [&'static str];
 
 pub(crate) struct UsageLayout {
-    pub accounting: Accounting,
-    pub input: Path,
-    pub output: Path,
+    pub names: &'static UsageNames,
     pub total: Path,
-    pub cache_read: Path,
-    pub cache_write: Path,
-    pub reasoning: Path,
     /// Whether clients fail without input and output counts.
     pub is_required: bool,
     /// Whether clients fail on usage that lacks any of the counters.
@@ -26,18 +22,14 @@ pub(crate) struct UsageLayout {
 }
 
 impl UsageLayout {
-    pub const EMPTY: Self = Self {
-        accounting: Accounting::Inclusive,
-        input: &[],
-        output: &[],
-        total: &[],
-        cache_read: &[],
-        cache_write: &[],
-        reasoning: &[],
-        is_required: false,
-        needs_details: false,
-        needs_ending: false,
-    };
+    pub const fn of(names: &'static UsageNames) -> Self {
+        Self { names, total: &[], is_required: false, needs_details: false, needs_ending: false }
+    }
+
+    /// Of the places where a counter is read, the first is the dialect's own.
+    fn path(&self, counter: Counter) -> Path {
+        self.names.counters.iter().find(|(known, _)| *known == counter).map_or(&[], |it| it.1)
+    }
 }
 
 pub(super) fn fit(
@@ -59,7 +51,7 @@ pub(super) fn fit(
     // `bedrock-invoke` holds the usage of several families, and is written as only one of them.
     let is_in_layout = |raw: &Object| {
         let has_counts = usage.input_tokens.or(usage.output_tokens).is_some();
-        [layout.input, layout.output].iter().any(|path| get(raw, path).is_some())
+        [Input, Output].into_iter().any(|it| get(raw, layout.path(it)).is_some())
             || fitter.is_own && !has_counts
     };
     let raw = raw.filter(|raw| fitter.is_kin && !usage.raw.is_empty() && is_in_layout(raw));
@@ -75,16 +67,16 @@ pub(super) fn fit(
             fitter.reports.invented(format_args!("usage.{name}_tokens"), count.insert(0));
         }
     }
-    let mut object = set(raw.unwrap_or_default(), layout.input, input);
-    object = set(object, layout.output, output);
+    let mut object = set(raw.unwrap_or_default(), layout.path(Input), input);
+    object = set(object, layout.path(Output), output);
     if !is_kept {
         let (input, output) = totals(usage, layout);
         object = set(object, layout.total, sum([input, output]).or(is_required.then_some(0)));
     }
     for (name, hint, path, mut count) in [
-        ("cache_read", "cache", layout.cache_read, usage.cache_read_tokens),
-        ("cache_write", "cache", layout.cache_write, usage.cache_write_tokens),
-        ("reasoning", "reasoning", layout.reasoning, usage.reasoning_tokens),
+        ("cache_read", "cache", layout.path(CacheRead), usage.cache_read_tokens),
+        ("cache_write", "cache", layout.path(CacheWrite), usage.cache_write_tokens),
+        ("reasoning", "reasoning", layout.path(Reasoning), usage.reasoning_tokens),
     ] {
         if layout.needs_details && !is_kept && count.is_none() {
             fitter.reports.invented(format_args!("usage.{name}_tokens"), count.insert(0));
@@ -102,7 +94,7 @@ pub(super) fn fit(
 /// All input and all output. A result that someone wrote may give only the provider's own counts.
 fn totals(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
     let (mut input, mut output) = (usage.input_tokens, usage.output_tokens);
-    match layout.accounting {
+    match layout.names.accounting {
         Accounting::CacheApart => input = input.and(sum([input, cached(usage)])),
         Accounting::ReasoningApart => output = output.and(sum([output, usage.reasoning_tokens])),
         Accounting::Inclusive => {}
@@ -114,7 +106,7 @@ fn totals(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
 fn recount(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
     let (input, output) = totals(usage, layout);
     let less = |all: Option<u64>, part: Option<u64>| Some(all?.saturating_sub(part.unwrap_or(0)));
-    match layout.accounting {
+    match layout.names.accounting {
         Accounting::CacheApart => (less(input, cached(usage)), output),
         Accounting::ReasoningApart => (input, less(output, usage.reasoning_tokens)),
         Accounting::Inclusive => (input, output),

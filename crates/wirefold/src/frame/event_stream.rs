@@ -27,14 +27,8 @@ impl EventStreamFramer {
     }
 }
 
+/// Every message has its checksums verified, so none is recognised before it is cut out.
 impl Framer for EventStreamFramer {
-    /// Every message has its checksums verified, so none is recognised before it is cut out.
-    fn align(&mut self, _: &mut &[u8]) -> Option<u64> {
-        None
-    }
-
-    fn skip(&mut self, _: &mut &[u8], _: usize) {}
-
     #[inline(always)]
     fn next<'a, 'i: 'a>(
         &'a mut self,

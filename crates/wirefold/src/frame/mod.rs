@@ -19,10 +19,12 @@ use crate::limits::Limits;
 pub(crate) trait Framer {
     /// Passes what lies between frames. If `input` then starts with a frame that may be recognised
     /// by its bytes alone, gives that frame's offset.
-    fn align(&mut self, input: &mut &[u8]) -> Option<u64>;
+    fn align(&mut self, _input: &mut &[u8]) -> Option<u64> {
+        None
+    }
 
     /// Passes a frame that was recognised.
-    fn skip(&mut self, input: &mut &[u8], len: usize);
+    fn skip(&mut self, _input: &mut &[u8], _len: usize) {}
 
     /// The next frame, or `None` if `input` is used up. Nothing follows an error.
     fn next<'a, 'i: 'a>(

@@ -4,17 +4,6 @@ pub(super) mod read;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 
-use super::{EndMarker, Spec};
-use crate::frame::Transport;
+use super::Spec;
 
-pub(super) const SPEC: Spec = Spec {
-    name: "anthropic",
-    transport: Transport::Sse,
-    recognises: read::recognises,
-    read: read::read,
-    ending: "message_stop",
-    end_marker: EndMarker::None,
-    harmony: false,
-    #[cfg(feature = "encode")]
-    layout: &write::LAYOUT,
-};
+pub(super) const SPEC: Spec = Spec::sse("anthropic", "message_stop");

@@ -1,11 +1,11 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner};
+use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames};
 use crate::dialects::Payload;
-use crate::dialects::vocabulary::{Ops, UsageNames, number};
+use crate::dialects::vocabulary::{Ops, number};
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::CacheApart,
     counters: &[
         (Counter::Input, &["input_tokens"]),

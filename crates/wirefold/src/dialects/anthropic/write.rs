@@ -1,6 +1,5 @@
 use stream_collapse::{Block, Content, Stop};
 
-use crate::apply::Accounting;
 use crate::encode::{
     Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     embed, object, string,
@@ -27,16 +26,7 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: None,
     extras: &["container", "context_management"],
     choice_extras: &["stop_sequence", "stop_details"],
-    usage: UsageLayout {
-        accounting: Accounting::CacheApart,
-        input: &["input_tokens"],
-        output: &["output_tokens"],
-        cache_read: &["cache_read_input_tokens"],
-        cache_write: &["cache_creation_input_tokens"],
-        reasoning: &["output_tokens_details", "thinking_tokens"],
-        is_required: true,
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { is_required: true, ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout {
         build: |message, kind| Text::or_null(object! {"type": kind, "message": message}),
         kind: Need::Expected("api_error"),

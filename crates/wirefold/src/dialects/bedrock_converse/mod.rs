@@ -8,13 +8,7 @@ use super::{EndMarker, Spec};
 use crate::frame::Transport;
 
 pub(super) const SPEC: Spec = Spec {
-    name: "bedrock-converse",
     transport: Transport::EventStream,
-    recognises: read::recognises,
-    read: read::read,
-    ending: "messageStop",
     end_marker: EndMarker::Event,
-    harmony: false,
-    #[cfg(feature = "encode")]
-    layout: &write::LAYOUT,
+    ..Spec::sse("bedrock-converse", "messageStop")
 };

@@ -1,12 +1,12 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner, Word};
+use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames, Word};
 use crate::dialects::Payload;
 use crate::dialects::anthropic::read::stop;
-use crate::dialects::vocabulary::{Ops, UsageNames, number};
+use crate::dialects::vocabulary::{Ops, number};
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::CacheApart,
     counters: &[
         (Counter::Input, &["inputTokens"]),

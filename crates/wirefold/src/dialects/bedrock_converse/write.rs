@@ -1,6 +1,5 @@
 use stream_collapse::{Block, Content, Stop};
 
-use crate::apply::Accounting;
 use crate::encode::{
     Citations, ErrorLayout, Failure, Fitted, Form, Frames, Layout, Need, Object, Slot, Text,
     UsageLayout, embed, object, string,
@@ -27,15 +26,7 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: None,
     extras: &["metrics", "trace", "performanceConfig", "serviceTier"],
     choice_extras: &["additionalModelResponseFields"],
-    usage: UsageLayout {
-        accounting: Accounting::CacheApart,
-        input: &["inputTokens"],
-        output: &["outputTokens"],
-        total: &["totalTokens"],
-        cache_read: &["cacheReadInputTokens"],
-        cache_write: &["cacheWriteInputTokens"],
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { total: &["totalTokens"], ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout {
         build: |message, _| Text::or_null(object! {"message": message}),
         kind: Need::Expected("modelStreamErrorException"),

@@ -1,10 +1,10 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner};
+use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames};
 use crate::dialects::anthropic::read::stop;
 use crate::dialects::bedrock_converse::read::{self as converse, Prose};
-use crate::dialects::vocabulary::{Ops, UsageNames};
+use crate::dialects::vocabulary::Ops;
 use crate::dialects::{Dialect, Payload};
 
 const METRICS: &str = "amazon-bedrock-invocationMetrics";
@@ -54,7 +54,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         Some(Dialect::BedrockInvoke) if is_llama(json) => {
             read_completion(json, "generation", "stop_reason", ops)
         }
-        Some(family) if family != Dialect::BedrockInvoke => (family.spec().read)(payload, ops),
+        Some(family) if family != Dialect::BedrockInvoke => family.read(payload, ops),
         _ if ops.failed || json.get("type").is_present() => {}
         _ if json.members().all(|member| matches!(&*member.name(), METRICS | "metadata")) => {}
         _ => ops.push(Op::Drop("a payload from a model family that is not known")),

@@ -25,14 +25,7 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: None,
     extras: &[],
     choice_extras: &[],
-    usage: UsageLayout {
-        input: &["tokens", "input_tokens"],
-        output: &["tokens", "output_tokens"],
-        cache_read: &["cached_tokens"],
-        reasoning: &["tokens", "reasoning_tokens"],
-        needs_ending: true,
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { needs_ending: true, ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout { is_an_ending: true, ..ErrorLayout::MESSAGE },
 };
 

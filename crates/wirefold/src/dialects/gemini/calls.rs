@@ -39,9 +39,8 @@ impl Calls {
             self.flush(out)?;
             return latest.map_or(Ok(()), |at| out.end(at));
         };
-        let is_open = |&at: &At| {
-            !out.message.block(at).has_ended() && out.message.block(at).body().is_empty()
-        };
+        let is_open =
+            |&at: &At| !out.message.block(at).has_ended && out.message.block(at).body.is_empty();
         let at = latest.filter(is_open).ok_or(NO_CALL)?;
         let steps = parse_path(&values.get(path).to_str()).ok_or(MISPLACED)?;
         let call = self.0.entry(at.choice).or_insert_with(|| Call {

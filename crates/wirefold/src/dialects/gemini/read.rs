@@ -2,11 +2,11 @@ use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
 use super::CallOp;
-use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, Word};
-use crate::dialects::vocabulary::{Ops, UsageNames};
+use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, UsageNames, Word};
+use crate::dialects::vocabulary::Ops;
 use crate::dialects::{Payload, Step};
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
     counters: &[
         (Counter::Input, &["promptTokenCount"]),

@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 
 use stream_collapse::{Block, Choice, Content, Json, Stop};
 
-use crate::apply::Accounting;
 use crate::encode::{
     ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout, embed, object,
 };
@@ -32,15 +31,7 @@ pub const LAYOUT: Layout = Layout {
         "citationMetadata",
         "finishMessage",
     ],
-    usage: UsageLayout {
-        accounting: Accounting::ReasoningApart,
-        input: &["promptTokenCount"],
-        output: &["candidatesTokenCount"],
-        total: &["totalTokenCount"],
-        cache_read: &["cachedContentTokenCount"],
-        reasoning: &["thoughtsTokenCount"],
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { total: &["totalTokenCount"], ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout {
         build: |message, kind| {
             Text::or_null(object! {"code": 500, "message": message, "status": kind})

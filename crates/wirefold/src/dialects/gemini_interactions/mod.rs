@@ -2,19 +2,8 @@
 
 pub(super) mod read;
 #[cfg(feature = "encode")]
-mod write;
+pub(super) mod write;
 
-use super::{EndMarker, Spec};
-use crate::frame::Transport;
+use super::Spec;
 
-pub(super) const SPEC: Spec = Spec {
-    name: "gemini-interactions",
-    transport: Transport::Sse,
-    recognises: read::recognises,
-    read: read::read,
-    ending: "interaction.completed",
-    end_marker: EndMarker::None,
-    harmony: false,
-    #[cfg(feature = "encode")]
-    layout: &write::LAYOUT,
-};
+pub(super) const SPEC: Spec = Spec::sse("gemini-interactions", "interaction.completed");

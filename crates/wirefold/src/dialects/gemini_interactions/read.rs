@@ -1,11 +1,11 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, Word};
+use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, UsageNames, Word};
 use crate::dialects::Payload;
-use crate::dialects::vocabulary::{Ops, UsageNames, number};
+use crate::dialects::vocabulary::{Ops, number};
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
     counters: &[
         (Counter::Input, &["total_input_tokens"]),

@@ -1,6 +1,5 @@
 use stream_collapse::{Block, Content, Stop};
 
-use crate::apply::Accounting;
 use crate::encode::{
     Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
     embed, object, string,
@@ -24,15 +23,7 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: Some("incomplete"),
     extras: &["created", "service_tier"],
     choice_extras: &[],
-    usage: UsageLayout {
-        accounting: Accounting::ReasoningApart,
-        input: &["total_input_tokens"],
-        output: &["total_output_tokens"],
-        total: &["total_tokens"],
-        cache_read: &["total_cached_tokens"],
-        reasoning: &["total_thought_tokens"],
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { total: &["total_tokens"], ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout {
         build: |message, kind| Text::or_null(object! {"code": kind, "message": message}),
         kind: Need::Optional,

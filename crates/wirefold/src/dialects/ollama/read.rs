@@ -1,10 +1,10 @@
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner};
+use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames};
 use crate::dialects::Payload;
-use crate::dialects::vocabulary::{Ops, UsageNames};
+use crate::dialects::vocabulary::Ops;
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
     counters: &[(Counter::Input, &["prompt_eval_count"]), (Counter::Output, &["eval_count"])],
 };

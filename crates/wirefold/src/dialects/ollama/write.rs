@@ -18,12 +18,7 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: None,
     extras: &["created_at", "context"],
     choice_extras: &["images"],
-    usage: UsageLayout {
-        input: &["prompt_eval_count"],
-        output: &["eval_count"],
-        needs_ending: true,
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { needs_ending: true, ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout::MESSAGE,
 };
 

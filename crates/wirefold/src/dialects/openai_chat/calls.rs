@@ -121,7 +121,7 @@ impl Matcher {
             piece.id.and_then(|id| self.by_id.get(id).copied()).or(self.holder(piece.index));
         // Another name ends any resending, after which the arguments may prove complete.
         if let Some(call) = candidate
-            && piece.name.is_some_and(|name| name != out.message.block(self.calls[call].at).name())
+            && piece.name.is_some_and(|name| name != out.message.block(self.calls[call].at).name)
             && self.suspects.remove(&call)
         {
             self.calls[call].undo_resending(false, out)?;
@@ -139,11 +139,11 @@ impl Matcher {
             out.message.charge(0, ENTRY)?;
         }
         let Call { at, ref pieces, .. } = self.calls[call];
-        if let Some(id) = piece.id.filter(|_| out.message.block(at).id().is_none()) {
+        if let Some(id) = piece.id.filter(|_| out.message.block(at).id.is_none()) {
             out.message.replace(at, Field::Id, id.as_bytes())?;
             self.by_id.insert(id.to_owned(), call);
         }
-        let name = out.message.block(at).name();
+        let name = &*out.message.block(at).name;
         let may_grow = name.is_empty() || matches!(pieces, Pieces::None);
         if let Some(more) = piece.name.filter(|&more| more != name && may_grow) {
             if name.len() > MAX_NAME {
@@ -168,7 +168,7 @@ impl Matcher {
 
     fn add_arguments(&mut self, index: usize, text: &[u8], out: &mut Assembler) -> Applied {
         let call = &mut self.calls[index];
-        let before = out.message.block(call.at).body();
+        let before = &out.message.block(call.at).body;
         let (grows, held) = match &call.pieces {
             Pieces::One => {
                 (text.get(..before.len() as usize).is_some_and(|start| before.is(start)), 0)
@@ -206,7 +206,7 @@ impl Call {
         let last = mem::take(last);
         self.pieces = Pieces::Unrelated;
         out.message.charge(last.len(), 0)?;
-        if !self.is_complete(out.message.block(self.at).body()) {
+        if !self.is_complete(&out.message.block(self.at).body) {
             out.set(self.at, &last)?;
             (self.pieces, self.json, self.followed) = (Pieces::One, alone, last.len());
         }
@@ -217,18 +217,18 @@ impl Call {
     fn is_repeated(&mut self, piece: Piece<'_>, out: &Assembler) -> bool {
         let block = out.message.block(self.at);
         piece.id.is_some()
-            && (piece.id, piece.name) == (block.id(), Some(block.name()))
-            && block.body().is(piece.arguments.as_bytes())
-            && self.is_complete(block.body())
+            && (piece.id, piece.name) == (block.id.as_deref(), Some(&block.name))
+            && block.body.is(piece.arguments.as_bytes())
+            && self.is_complete(&block.body)
     }
 
     /// Whether the piece starts another call.
     fn is_followed(&mut self, piece: Piece<'_>, out: &Assembler) -> bool {
         let block = out.message.block(self.at);
-        let has_other_id = piece.id.zip(block.id()).is_some_and(|(new, old)| new != old);
+        let has_other_id = piece.id.zip(block.id.as_deref()).is_some_and(|(new, old)| new != old);
         let starts_over = piece.arguments.trim_start().starts_with('{');
-        let both_have_names = piece.name.is_some() && !block.name().is_empty();
-        both_have_names && (has_other_id || starts_over && self.is_complete(block.body()))
+        let both_have_names = piece.name.is_some() && !block.name.is_empty();
+        both_have_names && (has_other_id || starts_over && self.is_complete(&block.body))
     }
 
     /// Whether the arguments are JSON. If they are kept, each byte is looked at once, when asked.

@@ -2,11 +2,11 @@ use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
 use super::CallPiece;
-use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner};
-use crate::dialects::vocabulary::{Ops, UsageNames, number};
+use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, UsageNames};
+use crate::dialects::vocabulary::{Ops, number};
 use crate::dialects::{Payload, Step};
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
     counters: &[
         (Counter::Input, &["prompt_tokens"]),

@@ -36,15 +36,7 @@ pub const LAYOUT: Layout = Layout {
         "related_questions",
     ],
     choice_extras: &["native_finish_reason", "images"],
-    usage: UsageLayout {
-        input: &["prompt_tokens"],
-        output: &["completion_tokens"],
-        total: &["total_tokens"],
-        cache_read: &["prompt_tokens_details", "cached_tokens"],
-        cache_write: &["prompt_tokens_details", "cache_write_tokens"],
-        reasoning: &["completion_tokens_details", "reasoning_tokens"],
-        ..UsageLayout::EMPTY
-    },
+    usage: UsageLayout { total: &["total_tokens"], ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout {
         build: |message, kind| Text::or_null(object! {"message": message, "type": kind}),
         kind: Need::Optional,

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind};
 
-use super::op::{Class, Place, Stage};
+use super::op::{Class, Identity, Place, Stage};
 use crate::apply::{Applied, Assembler, Fault, NO_CALL};
 
 #[derive(Debug, Default)]
@@ -44,16 +44,16 @@ struct Finishing {
 }
 
 impl Items {
-    pub(super) fn part(&self, number: i64, kind: Kind, part: i64) -> Option<At> {
+    pub fn part(&self, number: i64, kind: Kind, part: i64) -> Option<At> {
         self.parts.get(&(number, kind, part)).copied()
     }
 
-    pub(super) fn has_parts(&self, number: i64) -> bool {
+    pub fn has_parts(&self, number: i64) -> bool {
         self.parts.range(all_parts(number)).next().is_some()
     }
 
     /// The block for text at some `stage`. Only a call cannot open that way.
-    pub(super) fn find(
+    pub fn find(
         &mut self,
         to: Place,
         kind: Kind,
@@ -67,12 +67,8 @@ impl Items {
             }
             // The index of a part can be off, so a final text is taken for one that is in progress.
             Place::Part(number, _)
-                if (stage, kind) == (Stage::Done, Kind::Text)
-                    && let Some((_, &at)) = self
-                        .parts
-                        .range((number, kind, i64::MIN)..=(number, kind, i64::MAX))
-                        .next_back()
-                    && !out.message.block(at).has_ended() =>
+                if stage == Stage::Done
+                    && let Some(at) = self.open_text(number, kind, out) =>
             {
                 at
             }
@@ -82,12 +78,7 @@ impl Items {
     }
 
     /// The block at a place, which opens if there is none.
-    pub(super) fn block(
-        &mut self,
-        to: Place,
-        opening: Opening<'_>,
-        out: &mut Assembler,
-    ) -> Applied<At> {
+    pub fn block(&mut self, to: Place, opening: Opening<'_>, out: &mut Assembler) -> Applied<At> {
         let at = match to {
             Place::Part(number, part) if let Some(at) = self.part(number, opening.kind, part) => at,
             Place::Part(number, part) => self.open(part, Opening { number, ..opening }, out)?,
@@ -97,14 +88,13 @@ impl Items {
     }
 
     /// Notes an item, which may have been announced or even streamed already.
-    pub(super) fn announce(
+    pub fn announce(
         &mut self,
-        number: i64,
-        id: Option<&str>,
-        class: Class,
+        item: Identity<&str>,
         phase: Option<&str>,
         out: &mut Assembler,
     ) -> Applied {
+        let Identity { number, id, class } = item;
         let is_another = |item: &Item| {
             item.finished || item.class.is_some() && (id.is_none() || item.id.as_deref() != id)
         };
@@ -118,14 +108,13 @@ impl Items {
     }
 
     /// Begins to read a finished item. Tells whether its parts are wanted.
-    pub(super) fn begin_finished(
+    pub fn begin_finished(
         &mut self,
-        mut number: i64,
-        id: Option<&str>,
-        class: Class,
+        item: Identity<&str>,
         recap: bool,
         out: &mut Assembler,
     ) -> Applied<bool> {
+        let Identity { mut number, id, class } = item;
         if recap {
             number = self.recapped_number(number, id, class);
         }
@@ -143,10 +132,10 @@ impl Items {
     }
 
     /// Withdraws what was streamed and is not among the item's final parts.
-    pub(super) fn end_finished(&mut self, out: &mut Assembler) -> Applied {
+    pub fn end_finished(&mut self, out: &mut Assembler) -> Applied {
         let Some(item) = self.finishing.take() else { return Ok(()) };
         for (kind, at) in item.unclaimed {
-            if item.has_prose && out.message.block(at).kind().is_prose() {
+            if item.has_prose && out.message.block(at).kind.is_prose() {
                 out.set(at, b"")?;
                 out.message.replace_citations(at, &[])?;
             } else if kind == Kind::Other && item.claimed > 0 {
@@ -156,12 +145,12 @@ impl Items {
         out.end_numbered(0, item.number..=item.number)
     }
 
-    pub(super) fn note_logprobs(&mut self, number: i64, out: &mut Assembler) -> Applied {
+    pub fn note_logprobs(&mut self, number: i64, out: &mut Assembler) -> Applied {
         self.item(number, None, out).map(|item| item.has_logprobs = true)
     }
 
     /// Whether the item being finished streamed its log probabilities.
-    pub(super) fn streamed_logprobs(&self) -> bool {
+    pub fn streamed_logprobs(&self) -> bool {
         let item = self.finishing.as_ref().and_then(|finishing| self.items.get(&finishing.number));
         item.is_some_and(|item| item.has_logprobs)
     }
@@ -199,6 +188,12 @@ impl Items {
             out.message.replace(at, Field::Id, id.as_bytes())?;
         }
         Ok(at)
+    }
+
+    fn open_text(&self, number: i64, kind: Kind, out: &Assembler) -> Option<At> {
+        let mut parts = self.parts.range((number, kind, i64::MIN)..=(number, kind, i64::MAX));
+        Some(*parts.next_back()?.1)
+            .filter(|&at| kind == Kind::Text && !out.message.block(at).has_ended)
     }
 
     fn restart(&mut self, number: i64, out: &mut Assembler) -> Applied {

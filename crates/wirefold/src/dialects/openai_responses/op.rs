@@ -7,13 +7,8 @@ use crate::apply::Word;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ItemOp {
-    /// An item is announced.
-    Announce {
-        number: i64,
-        id: Option<Ref>,
-        class: Class,
-        phase: Option<Ref>,
-    },
+    /// An item is announced, perhaps with its phase.
+    Announce(Identity<Ref>, Option<Ref>),
     Text {
         to: Place,
         kind: Kind,
@@ -28,10 +23,7 @@ pub(crate) enum ItemOp {
         name: Option<Word>,
         body: Option<Ref>,
     },
-    Cite {
-        to: Place,
-        citation: Ref,
-    },
+    Cite(Place, Ref),
     /// More of one `field` of a tool that the server runs.
     Progress {
         number: i64,
@@ -39,16 +31,12 @@ pub(crate) enum ItemOp {
         value: Ref,
     },
     /// The item has streamed log probabilities.
-    HasLogprobs {
-        number: i64,
-    },
+    HasLogprobs(i64),
 
     /// A finished item, which is the next `steps` steps. A `recap` of it in the final output is
     /// skipped if it was finished before.
     Finished {
-        number: i64,
-        id: Option<Ref>,
-        class: Class,
+        item: Identity<Ref>,
         recap: bool,
         steps: usize,
     },
@@ -67,6 +55,14 @@ pub(crate) enum ItemOp {
     Answered(Ref),
     /// The finished item has no more parts.
     End,
+}
+
+/// What an event says of which item it is for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Identity<Id> {
+    pub number: i64,
+    pub id: Option<Id>,
+    pub class: Class,
 }
 
 impl ItemOp {

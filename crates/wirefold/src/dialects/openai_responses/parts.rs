@@ -5,7 +5,7 @@ use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind, Scope};
 
 use super::items::Items;
-use super::op::{ItemOp, Place, Stage};
+use super::op::{Identity, ItemOp, Place, Stage};
 use crate::apply::{Applied, Assembler, Fault, Retention, as_text, reread};
 
 impl Items {
@@ -18,16 +18,16 @@ impl Items {
     ) -> Applied<usize> {
         let text = |value: Ref| as_text(values.get(value));
         match (*op, out.notes.current) {
-            (ItemOp::Announce { number, id, class, phase }, _) => {
+            (ItemOp::Announce(Identity { number, id, class }, phase), _) => {
                 let phase = phase.map(|phase| values.get(phase).json());
-                self.announce(number, id.map(text).as_deref(), class, phase, out)?;
+                self.announce(Identity { number, id: id.map(text).as_deref(), class }, phase, out)?;
             }
             (ItemOp::Text { to, kind, stage, text: value }, _) => {
                 let at = self.find(to, kind, stage, out)?;
                 match stage {
                     Stage::Added => out.propose(at, &text(value))?,
                     Stage::Delta => out.stream(at, values.get(value))?,
-                    Stage::Done if out.message.block(at).kind() == Kind::Other => {}
+                    Stage::Done if out.message.block(at).kind == Kind::Other => {}
                     // A finished item's part ends with the item, after what is attached to it.
                     Stage::Done if to == Place::Next => out.set(at, text(value).as_bytes())?,
                     Stage::Done => {
@@ -42,7 +42,7 @@ impl Items {
                 let at = self.block(to, opening, out)?;
                 out.fill(at, opening.name, body.map(|body| values.get(body)), to == Place::Next)?;
             }
-            (ItemOp::Cite { to, citation }, _) => {
+            (ItemOp::Cite(to, citation), _) => {
                 let at = self.find(to, Kind::Text, Stage::Delta, out)?;
                 out.message.attach(at.into(), Attachment::Citation(values.get(citation).json()))?;
             }
@@ -55,10 +55,14 @@ impl Items {
                     }
                 }
             }
-            (ItemOp::HasLogprobs { number }, _) => self.note_logprobs(number, out)?,
-            (ItemOp::Finished { number, id, class, recap, steps }, _) => {
+            (ItemOp::HasLogprobs(number), _) => self.note_logprobs(number, out)?,
+            (ItemOp::Finished { item: Identity { number, id, class }, recap, steps }, _) => {
                 out.notes.current = None;
-                if !self.begin_finished(number, id.map(text).as_deref(), class, recap, out)? {
+                if !self.begin_finished(
+                    Identity { number, id: id.map(text).as_deref(), class },
+                    recap,
+                    out,
+                )? {
                     return Ok(steps);
                 }
             }

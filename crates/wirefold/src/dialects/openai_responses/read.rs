@@ -3,11 +3,11 @@ use stream_collapse::{Kind, Stop};
 
 use super::op::{ItemOp, Place, Stage};
 use super::read_item::{filled, part_text, read_added_item, read_finished_item};
-use crate::apply::{Accounting, AudioPiece, Counter, Op, Owner};
+use crate::apply::{Accounting, AudioPiece, Counter, Op, Owner, UsageNames};
 use crate::dialects::Payload;
-use crate::dialects::vocabulary::{Ops, UsageNames, number};
+use crate::dialects::vocabulary::{Ops, number};
 
-const USAGE: UsageNames = UsageNames {
+pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
     counters: &[
         (Counter::Input, &["input_tokens"]),
@@ -46,7 +46,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         Some(("output_item", "done")) => read_finished_item(number, json.get("item"), false, ops),
         Some(("output_text.annotation", "added")) => {
             let to = place(number, json);
-            ops.extend(json.get("annotation").json().map(|citation| ItemOp::Cite { to, citation }));
+            ops.extend(json.get("annotation").json().map(|citation| ItemOp::Cite(to, citation)));
         }
         Some((subject, stage)) => read_progress(number, subject, stage, json, ops),
         None if event == "error" => ops.fail(json),
@@ -90,7 +90,7 @@ fn read_progress(number: i64, subject: &str, stage: &str, json: Value<'_>, ops: 
         let text = ops.piece(kind, json.get("delta"));
         ops.extend(text.map(|text| ItemOp::Text { to, kind, stage: Stage::Delta, text }));
         for entry in json.get("logprobs").items().filter(|entry| entry.is_present()) {
-            ops.push(ItemOp::HasLogprobs { number });
+            ops.push(ItemOp::HasLogprobs(number));
             ops.logprob(entry);
         }
     } else if let Some(text) = filled(json.get(whole)).filter(|_| stage == "done") {

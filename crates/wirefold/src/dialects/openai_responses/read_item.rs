@@ -3,13 +3,13 @@
 use json_shape::{Ref, Value};
 use stream_collapse::Kind;
 
-use super::op::{Class, ItemOp, Place, Stage};
+use super::op::{Class, Identity, ItemOp, Place, Stage};
 use crate::apply::{Op, Owner, Word};
 use crate::dialects::Ops;
 
 pub fn read_added_item(number: i64, item: Value<'_>, ops: &mut Ops) {
     let (id, phase) = (item.get("id").text(), item.get("phase").text());
-    ops.push(ItemOp::Announce { number, id, class: class(item), phase });
+    ops.push(ItemOp::Announce(Identity { number, id, class: class(item) }, phase));
     match &*item.get("type").tag() {
         // Encrypted content is provisional until the item is done.
         "message" | "reasoning" => {
@@ -33,7 +33,7 @@ pub fn read_added_item(number: i64, item: Value<'_>, ops: &mut Ops) {
 
 pub fn read_finished_item(number: i64, item: Value<'_>, recap: bool, ops: &mut Ops) {
     let (id, class, first) = (item.get("id").text(), class(item), ops.list.len());
-    let finished = |steps| ItemOp::Finished { number, id, class, recap, steps };
+    let finished = |steps| ItemOp::Finished { item: Identity { number, id, class }, recap, steps };
     ops.push(finished(0));
     match &*item.get("type").tag() {
         kind @ ("message" | "reasoning") => {

@@ -28,14 +28,9 @@ pub const LAYOUT: Layout = Layout {
     extras: &["created_at", "service_tier", "incomplete_details", "citations"],
     choice_extras: &[],
     usage: UsageLayout {
-        input: &["input_tokens"],
-        output: &["output_tokens"],
         total: &["total_tokens"],
-        cache_read: &["input_tokens_details", "cached_tokens"],
-        cache_write: &["input_tokens_details", "cache_write_tokens"],
-        reasoning: &["output_tokens_details", "reasoning_tokens"],
         needs_details: true,
-        ..UsageLayout::EMPTY
+        ..UsageLayout::of(&super::read::USAGE)
     },
     error: ErrorLayout {
         build: |message, kind| Text::or_null(object! {"code": kind, "message": message}),
