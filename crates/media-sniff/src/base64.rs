@@ -4,8 +4,8 @@ use crate::source::Source;
 
 /// As [`sniff`](crate::sniff()), for a file in base64. Only the bytes that are read are decoded.
 ///
-/// The text is taken to be canonical: the standard alphabet, with no whitespace. That is not
-/// checked, except that any other character where a byte is needed counts as the end of the file.
+/// The text may use the standard or the URL-safe alphabet, and is taken to have no whitespace. That
+/// is not checked, but any other character where a byte is needed counts as the end of the file.
 pub fn sniff_base64(text: &str) -> Option<Media> {
     sniff_whole(Base64(text.as_bytes()))
 }
@@ -33,8 +33,8 @@ fn digit(character: u8) -> Option<u8> {
         b'A'..=b'Z' => Some(character - b'A'),
         b'a'..=b'z' => Some(character - b'a' + 26),
         b'0'..=b'9' => Some(character - b'0' + 52),
-        b'+' => Some(62),
-        b'/' => Some(63),
+        b'+' | b'-' => Some(62),
+        b'/' | b'_' => Some(63),
         _ => None,
     }
 }

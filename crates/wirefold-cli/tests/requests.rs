@@ -132,6 +132,45 @@ fn translate_refuses_or_reports() {
 }
 
 #[test]
+fn omit_names_what_it_replaced_and_leaves_a_sendable_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("sendable.json");
+    let line = "check --provider openai --max-images 0 --omit";
+    let args = line.split(' ').chain(["--output", file.to_str().unwrap()]);
+    let plain = wirefold(args, MISLABELLED.as_bytes());
+    assert!(plain.status == 0 && plain.stdout.ends_with("replaced by a note: image_count\n"));
+    assert!(fs::read_to_string(file).unwrap().contains("[image omitted: image_count]"));
+
+    let json = run(&format!("{line} --repair --json"), MISLABELLED).json();
+    assert_eq!(json["findings"], json!([]));
+    assert_eq!(json["reports"][1]["path"], "/messages/0/content/0");
+    assert_eq!(run("translate --max-image-bytes 1 --omit", MISLABELLED).status, 0);
+}
+
+#[test]
+fn translate_takes_a_target_and_a_model() {
+    let translated =
+        run("translate --target compatible --model m", r#"{"max_tokens":1,"messages":[]}"#);
+    assert_eq!(translated.json(), json!({"model": "m", "max_tokens": 1, "messages": []}));
+}
+
+#[test]
+fn like_reports_are_folded_except_in_json() {
+    let block = json!({"type": "text", "text": "a", "cache_control": {}, "citations": []});
+    let request =
+        json!({"messages": vec![json!({"role": "user", "content": [block]}); 30], "top_k": 1});
+    let why = "dropped: OpenAI Chat has no counterpart";
+    let expected = format!(
+        "wirefold: /messages/0/content/0/cache_control: {why} (and 29 more like it)\n\
+         wirefold: /messages/0/content/0/citations: {why} (and 29 more like it)\n\
+         wirefold: /top_k: {why}\n"
+    );
+    assert_eq!(run("translate", request.to_string()).stderr, expected);
+    let json = run("translate --json", request.to_string()).json();
+    assert_eq!(json["reports"].as_array().unwrap().len(), 61);
+}
+
+#[test]
 fn a_key_cannot_steer_the_terminal() {
     let translated = run("translate", r#"{"messages": [], "\u001b[2J\n": 1}"#);
     assert!(translated.stderr.starts_with(r"wirefold: /\u{1b}[2J\n: dropped"));

@@ -11,7 +11,7 @@ pub(crate) enum Block<'a> {
     /// A tool's answer, and its content.
     ToolResult(Shape, Option<Value<'a>>),
     /// A document that is made of blocks, and its content.
-    Document(Option<Value<'a>>),
+    Document(Shape, Option<Value<'a>>),
     Other,
 }
 
@@ -37,7 +37,7 @@ pub(crate) enum Shape {
 pub(crate) enum Role {
     Image,
     Document,
-    /// Audio, video or text, which Gemini sends in the same kind of part.
+    /// Audio, video, text or code, which Gemini sends in the same kind of part.
     Other,
 }
 
@@ -88,7 +88,7 @@ fn anthropic(block: Value<'_>, role: Role) -> Result<Block<'_>, Misshapen<'_>> {
         Source::Base64 => Some(Inline::new(source, "data", Label::Mime("media_type"))),
         Source::Url => Inline::in_url(source, "url"),
         Source::Content if role == Role::Document => {
-            return Ok(Block::Document(source.given("content")));
+            return Ok(Block::Document(Shape::Anthropic, source.given("content")));
         }
         Source::Content | Source::Text | Source::Other => None,
     };
@@ -106,16 +106,16 @@ fn chat_image(block: Value<'_>) -> Result<Block<'_>, Misshapen<'_>> {
 fn responses_image(block: Value<'_>) -> Result<Block<'_>, Misshapen<'_>> {
     let inline = match block.given("image_url") {
         Some(url) if !url.is_string() => return Err(url.misshapen("is not a string")),
-        None if block.given("file_id").is_some() => None,
+        _ if !block.get("image_url").has_text() && block.get("file_id").has_text() => None,
         _ => Inline::in_url(block, "image_url"),
     };
     Ok(Block::Media(Media { shape: Shape::Responses, role: Role::Image, inline }))
 }
 
 fn openai_file(shape: Shape, file: Value<'_>) -> Block<'_> {
-    let is_remote = match file.get_text("file_data") {
+    let is_remote = match file.get_text("file_data").filter(|data| !data.is_empty()) {
         Some(data) => ["http://", "https://"].iter().any(|scheme| data.head(8).starts_with(scheme)),
-        None => file.given("file_id").or(file.given("file_url")).is_some(),
+        None => file.get("file_id").has_text() || file.get("file_url").has_text(),
     };
     let inline = (!is_remote).then(|| Inline::new(file, "file_data", Label::DataUrl));
     Block::Media(Media { shape, role: Role::Document, inline })
@@ -151,9 +151,9 @@ fn gemini<'a>(blob: Value<'a>, usual_key: &'static str, is_inline: bool) -> Bloc
     let declared = blob.get_str(key).map(|mime| mime.to_ascii_lowercase());
     let role = match declared.as_deref().and_then(|mime| mime.split_once('/')) {
         Some(("image", _)) => Role::Image,
-        Some(("audio" | "video" | "text", _)) => Role::Other,
         Some((_, "pdf")) => Role::Document,
-        _ if is_inline => Role::Image,
+        // With no type to go by, only what can be recognised passes.
+        None | Some((_, "octet-stream")) if is_inline => Role::Image,
         _ => Role::Other,
     };
     let inline = is_inline.then(|| Inline::new(blob, "data", Label::Mime(key)));
@@ -163,7 +163,7 @@ fn gemini<'a>(blob: Value<'a>, usual_key: &'static str, is_inline: bool) -> Bloc
 fn converse(media: Value<'_>, role: Role) -> Result<Block<'_>, Misshapen<'_>> {
     let source = object(media, "source")?;
     if let (Role::Document, Some(content)) = (role, source.given("content")) {
-        return Ok(Block::Document(Some(content)));
+        return Ok(Block::Document(Shape::Converse, Some(content)));
     }
     let is_elsewhere = source.given("s3Location").or(source.given("text")).is_some();
     let inline = (source.given("bytes").is_some() || !is_elsewhere).then(|| Inline {

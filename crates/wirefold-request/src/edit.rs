@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use json_shape::{Writer, quoted};
+use json_shape::{Value, Writer, quoted};
 use media_sniff::DataUrl;
 
+use crate::FindingKind;
 use crate::base64::tidy;
 use crate::block::{Role, Shape};
 use crate::lookup::Lookup;
 use crate::payload::Label;
-use crate::walk::Found;
+use crate::rules::Rules;
+use crate::walk::{Found, Stop};
 
 pub(crate) struct Edit {
     pub(crate) span: Range<usize>,
@@ -58,23 +60,51 @@ pub(crate) fn relabel(found: &Found<'_>) -> Option<Edit> {
 
 pub(crate) fn omit_over_budget(found: &Found<'_>, budget: usize) -> Option<Edit> {
     found.number_in_result.filter(|&number| number > budget)?;
+    let note = format!("[image omitted: tool result image budget is {budget}]");
+    let reason = format!("the image was replaced by a note: its tool result's budget is {budget}");
+    Some(replace_by_note(found.block, found.shape, &note, reason))
+}
+
+/// For each stop of the survey, the note that takes its place if the provider would refuse it.
+pub(crate) fn omit_refused(rules: &Rules<'_>) -> Vec<Option<Edit>> {
+    let stops = &rules.survey.stops;
+    let is_image = |stop: &Stop<'_>| matches!(stop, Stop::Media(Found { role: Role::Image, .. }));
+    let own_fault = |stop| {
+        let blocking = rules.findings(stop).filter(|finding| finding.is_blocking());
+        blocking.map(|finding| finding.kind).find(|&kind| kind != FindingKind::ImageCount)
+    };
+    let mut faults: Vec<_> = stops.iter().map(|stop| (stop, own_fault(stop))).collect();
+    // Images that go anyway make room, and then the newest of the others stay.
+    let sound = faults.iter_mut().filter(|(stop, fault)| is_image(stop) && fault.is_none());
+    for (_, fault) in sound.rev().skip(rules.limits.max_images) {
+        *fault = Some(FindingKind::ImageCount);
+    }
+    let edit = |(stop, fault): (&Stop<'_>, Option<FindingKind>)| {
+        let (Stop::TooDeep(block, shape) | Stop::Media(Found { block, shape, .. })) = *stop;
+        let (what, kind) = (if is_image(stop) { "image" } else { "document" }, fault?);
+        let reason = format!("the {what} was replaced by a note: {kind}");
+        Some(replace_by_note(block, shape, &format!("[{what} omitted: {kind}]"), reason))
+    };
+    faults.into_iter().map(edit).collect()
+}
+
+fn replace_by_note(block: Value<'_>, shape: Shape, text: &str, reason: String) -> Edit {
     let mut json = String::new();
     Writer::new(&mut json).object(|note| {
-        match found.shape {
+        match shape {
             Shape::Anthropic | Shape::Chat => _ = note.key("type").string("text"),
             Shape::Responses => _ = note.key("type").string("input_text"),
             Shape::Gemini | Shape::Converse => {}
         }
-        note.key("text").string(&format!("[image omitted: tool result image budget is {budget}]"));
-        if let Some(inherited) = found.block.member("cache_control") {
+        note.key("text").string(text);
+        if let Some(inherited) = block.member("cache_control") {
             note.key("cache_control").raw(inherited.raw().json());
         }
     });
-    let reason = format!("the image was replaced by a note: its tool result's budget is {budget}");
-    Some(Edit { span: found.block.span(), json, reason })
+    Edit { span: block.span(), json, reason }
 }
 
-/// Spans cannot overlap, since each lies in a block of its own and media blocks do not nest.
+/// Spans cannot overlap, since each lies in a block of its own and the walk enters none of those.
 pub(crate) fn apply(request: &str, mut edits: Vec<Edit>) -> String {
     edits.sort_by_key(|edit| edit.span.start);
     let len = edits.iter().fold(request.len(), |len, e| len + e.json.len() - e.span.len());

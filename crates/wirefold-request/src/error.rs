@@ -19,7 +19,7 @@ pub enum ErrorKind {
     Malformed,
     /// The JSON nests more than 128 deep.
     TooDeep,
-    /// The request is 4 GiB or more.
+    /// The request is 4 GiB or more, or has [too many values](crate::Limits::with_max_values).
     TooLarge,
     /// The request, or a part of it that could hold media, is in no known shape.
     UnknownShape,

@@ -36,8 +36,8 @@ pub enum FindingKind {
 }
 
 impl Finding {
-    /// Whether the request must not be sent. Only an image that is over its tool result's budget,
-    /// and nothing worse, is mere advice.
+    /// Whether the request must not be sent. Otherwise this is advice: the provider may well take
+    /// the request as it is.
     pub fn is_blocking(&self) -> bool {
         self.blocking
     }
@@ -48,12 +48,16 @@ impl Finding {
         false
     }
 
-    pub(crate) fn blocking(kind: FindingKind, path: String, message: String) -> Self {
-        Self { kind, path, message, blocking: true }
+    pub(crate) fn blocking(kind: FindingKind, message: String) -> Self {
+        Self { kind, path: String::new(), message, blocking: true }
     }
 
-    pub(crate) fn advice(kind: FindingKind, path: String, message: String) -> Self {
-        Self { kind, path, message, blocking: false }
+    pub(crate) fn advice_if(self, is_advice: bool) -> Self {
+        Self { blocking: !is_advice, ..self }
+    }
+
+    pub(crate) fn at(self, path: String) -> Self {
+        Self { path, ..self }
     }
 }
 

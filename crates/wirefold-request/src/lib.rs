@@ -31,21 +31,25 @@
 //! # Errors and limits
 //!
 //! A request that cannot be read is an [`Error`], never a pass, and nothing is kept between calls.
-//! JSON may nest 128 deep, which leaves room for 32 containers, and be up to 4 GiB long. Time is
-//! linear. A check borrows the request and adds a 40-byte index entry for each value.
+//! JSON may nest 128 deep, which leaves room for 32 containers, be up to 4 GiB long, and have
+//! [two million values](Limits::with_max_values). Time is linear. A check borrows the request and
+//! adds a 40-byte index entry for each value.
 
 mod base64;
 mod block;
 mod check;
+mod document;
 mod edit;
 mod error;
 mod finding;
 mod limits;
 mod lookup;
+mod options;
 mod payload;
 mod rejection;
 mod repair;
 mod request;
+mod rules;
 mod text;
 mod translate;
 mod walk;
@@ -55,8 +59,9 @@ pub use error::{Error, ErrorKind};
 pub use finding::{Finding, FindingKind};
 pub use limits::{Limits, Provider, UnknownProvider};
 pub use media_sniff::MediaType;
-pub use repair::{Repaired, repair};
-pub use translate::{Report, Translation, repair_and_translate, translate};
+pub use options::{Options, Target, UnknownTarget};
+pub use repair::{Repaired, repair, repair_with};
+pub use translate::{Report, Translation, repair_and_translate, translate, translate_with};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

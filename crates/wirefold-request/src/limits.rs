@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use media_sniff::MediaType::{self, Gif, Heic, Heif, Jpeg, Png, Webp};
+use media_sniff::MediaType::{self, Avif, Gif, Heic, Heif, Jpeg, Png, Webp};
 
 /// A service whose published limits are known. It parses from and prints as its [name](Self::name).
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -34,6 +34,9 @@ pub struct UnknownProvider;
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Limits {
     pub(crate) image_types: Vec<MediaType>,
+    /// Types that are not in the provider's guide, but that it has been known to take.
+    pub(crate) tolerated_image_types: &'static [MediaType],
+    pub(crate) wrong_image_type: WrongImageType,
     pub(crate) max_images: usize,
     pub(crate) max_image_bytes: usize,
     pub(crate) max_side: u32,
@@ -41,7 +44,18 @@ pub struct Limits {
     pub(crate) max_side_if_many: u32,
     pub(crate) documents_count_as_many: bool,
     pub(crate) max_pdf_bytes: usize,
+    /// Whether some models take a PDF over `max_pdf_bytes`.
+    pub(crate) tolerates_large_pdf: bool,
     pub(crate) max_body_bytes: usize,
+    pub(crate) max_values: usize,
+}
+
+/// What a provider makes of an image that is declared as another type of image.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum WrongImageType {
+    Refused,
+    ToleratedInDataUrl,
+    Tolerated,
 }
 
 const MB: usize = 1 << 20;
@@ -51,6 +65,8 @@ impl Limits {
     pub fn new(provider: Provider) -> Self {
         let base = Self {
             image_types: vec![Jpeg, Png, Gif, Webp],
+            tolerated_image_types: &[],
+            wrong_image_type: WrongImageType::Refused,
             max_images: usize::MAX,
             max_image_bytes: usize::MAX,
             max_side: u32::MAX,
@@ -58,7 +74,9 @@ impl Limits {
             max_side_if_many: u32::MAX,
             documents_count_as_many: provider == Provider::Bedrock,
             max_pdf_bytes: usize::MAX,
+            tolerates_large_pdf: false,
             max_body_bytes: usize::MAX,
+            max_values: 2_000_000,
         };
         match provider {
             Provider::Anthropic => base
@@ -67,28 +85,40 @@ impl Limits {
                 .with_max_side(8000)
                 .with_max_side_if_many(20, 2000)
                 .with_max_body_bytes(128 * MB),
-            Provider::OpenAi => {
-                base.with_max_images(1500).with_max_pdf_bytes(50 * MB).with_max_body_bytes(512 * MB)
-            }
-            Provider::Gemini => base
-                .with_image_types([Jpeg, Png, Webp, Heic, Heif])
-                .with_max_images(3600)
-                .with_max_pdf_bytes(50 * MB)
-                .with_max_body_bytes(100 * MB),
-            Provider::Bedrock => base
-                .with_max_images(20)
-                .with_max_image_bytes(5 * MB)
-                .with_max_side(8000)
-                .with_max_side_if_many(20, 2000)
-                .with_max_pdf_bytes(9 * MB / 2)
-                .with_max_body_bytes(20 * MB),
+            Provider::OpenAi => Self {
+                wrong_image_type: WrongImageType::ToleratedInDataUrl,
+                ..base
+                    .with_max_images(1500)
+                    .with_max_pdf_bytes(50 * MB)
+                    .with_max_body_bytes(512 * MB)
+            },
+            Provider::Gemini => Self {
+                tolerated_image_types: &[Gif, Avif],
+                wrong_image_type: WrongImageType::Tolerated,
+                ..base
+                    .with_image_types([Jpeg, Png, Webp, Heic, Heif])
+                    .with_max_images(3600)
+                    .with_max_pdf_bytes(50 * MB)
+                    .with_max_body_bytes(100 * MB)
+            },
+            Provider::Bedrock => Self {
+                tolerates_large_pdf: true,
+                ..base
+                    .with_max_images(20)
+                    .with_max_image_bytes(5 * MB)
+                    .with_max_side(8000)
+                    .with_max_side_if_many(20, 2000)
+                    .with_max_pdf_bytes(9 * MB / 2)
+                    .with_max_body_bytes(20 * MB)
+            },
         }
     }
 
-    /// Sets the formats that an image may have.
+    /// Sets the formats that an image may have. Any other is a blocking finding.
     #[must_use]
     pub fn with_image_types(self, types: impl IntoIterator<Item = MediaType>) -> Self {
-        Self { image_types: types.into_iter().filter(|t| t.is_image()).collect(), ..self }
+        let image_types = types.into_iter().filter(|t| t.is_image()).collect();
+        Self { image_types, tolerated_image_types: &[], ..self }
     }
 
     /// Sets the number of images in a request. Half of it is each tool result's budget.
@@ -116,16 +146,25 @@ impl Limits {
         Self { many_images: many, max_side_if_many: max_side, ..self }
     }
 
-    /// Sets the decoded size of one PDF.
+    /// Sets the decoded size of one PDF. A larger one is a blocking finding.
     #[must_use]
     pub fn with_max_pdf_bytes(self, max_pdf_bytes: usize) -> Self {
-        Self { max_pdf_bytes, ..self }
+        Self { max_pdf_bytes, tolerates_large_pdf: false, ..self }
     }
 
     /// Sets the size of the whole request.
     #[must_use]
     pub fn with_max_body_bytes(self, max_body_bytes: usize) -> Self {
         Self { max_body_bytes, ..self }
+    }
+
+    /// Sets how many JSON values a request may have before it is an error to read it.
+    ///
+    /// The default, two million, is more than a context of a million tokens can hold, and keeps the
+    /// index to 80 MB.
+    #[must_use]
+    pub fn with_max_values(self, max_values: usize) -> Self {
+        Self { max_values, ..self }
     }
 
     /// Half, so that one tool result leaves room for the user's own images.

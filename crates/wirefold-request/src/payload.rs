@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use json_shape::Value;
 use media_sniff::{DataUrl, MediaType};
 
-use crate::base64::{self, Flaw, Size};
+use crate::base64::{self, Flaw, Form, Size};
 use crate::lookup::Lookup;
 use crate::text::Text;
 
@@ -28,7 +28,7 @@ pub(crate) enum Label {
     DataUrl,
 }
 
-/// A payload in canonical base64.
+/// A payload in valid base64.
 pub(crate) struct Payload<'a> {
     pub(crate) declared: Option<Cow<'a, str>>,
     pub(crate) size: Size,
@@ -59,7 +59,7 @@ impl<'a> Inline<'a> {
         self.data.and_then(Value::string).unwrap_or_default()
     }
 
-    pub(crate) fn inspect(self) -> Result<Payload<'a>, Flaw> {
+    pub(crate) fn inspect(self, form: Form) -> Result<Payload<'a>, Flaw> {
         let text = self.text();
         let is_url = has_header(&text.head(SCHEME.len()));
         let (declared, payload) = match self.label.key() {
@@ -74,7 +74,7 @@ impl<'a> Inline<'a> {
             }
             None => (None, text),
         };
-        let size = base64::measure(payload)?;
+        let size = base64::measure(payload, form)?;
         Ok(Payload { declared, size, sniffed: sniff(payload, size) })
     }
 }

@@ -22,7 +22,7 @@ impl Finding {
                 "the provider refused an image or the request as too large (HTTP {status}); \
                  shrink or remove media"
             );
-            Self::blocking(FindingKind::MediaSize, String::new(), message)
+            Self::blocking(FindingKind::MediaSize, message)
         })
     }
 }

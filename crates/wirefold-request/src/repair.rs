@@ -1,11 +1,12 @@
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::check::judge;
 use crate::edit::{self, Edit};
 use crate::request::{self, Request};
-use crate::walk::{Found, Survey};
-use crate::{Error, Finding, FindingKind, Limits, Report};
+use crate::rules::Rules;
+use crate::walk::{Found, Stop, Survey};
+use crate::{Error, Finding, FindingKind, Limits, Options, Report};
 
 /// A request after [`repair`].
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -31,30 +32,50 @@ pub struct Repaired<'a> {
 ///
 /// As for [`check`](crate::check()).
 pub fn repair<'a>(request: &'a [u8], limits: &Limits) -> Result<Repaired<'a>, Error> {
-    let budget = limits.tool_result_budget();
+    repair_with(request, &Options::new(limits.clone()))
+}
+
+/// As [`repair`], and then [omits](Options::with_omit) what would still be refused, if asked to.
+/// The only blocking finding that can remain after that is a body over its limit.
+///
+/// # Errors
+///
+/// As for [`check`](crate::check()).
+pub fn repair_with<'a>(request: &'a [u8], options: &Options) -> Result<Repaired<'a>, Error> {
+    let (limits, budget) = (&options.limits, options.limits.tool_result_budget());
     // A payload's type, and so whether it counts as an image, is only known once it is tidy.
-    let stages: [Stage<'_>; 2] = [&edit::tidy_base64, &|found| {
-        edit::omit_over_budget(found, budget).or_else(|| edit::relabel(found))
+    let repairs: [Stage<'_>; 2] = [&|rules| each_media(rules, edit::tidy_base64), &|rules| {
+        each_media(rules, |found| {
+            edit::omit_over_budget(found, budget).or_else(|| edit::relabel(found))
+        })
     }];
+    let omission = options.omit.then_some::<Stage<'_>>(&edit::omit_refused);
     let mut request = Cow::Borrowed(request::utf8(request)?);
     let (mut seen, mut reports, mut omitted) = (Vec::new(), Vec::new(), HashSet::new());
-    for stage in stages {
-        let document = request::parse(request.as_bytes())?;
+    // Each block's place in the first walk. No stage adds a block or moves one.
+    let mut places = HashMap::new();
+    for stage in repairs.into_iter().chain(omission) {
+        let document = request::parse(request.as_bytes(), limits)?;
         let parsed = Request::new(request.as_bytes(), &document);
         let survey = Survey::of(parsed.root).map_err(|value| parsed.error(value))?;
         let findings = judge(&parsed, &survey, limits);
         if findings.is_empty() {
             break;
         }
+        seen.extend(findings);
+        if places.is_empty() {
+            places.extend(survey.stops.iter().map(|stop| parsed.path(stop.block())).zip(0..));
+        }
         let mut edits = Vec::new();
-        for (found, edit) in survey.media().filter_map(|found| Some((found, stage(found)?))) {
-            if edit.span == found.block.span() {
-                omitted.insert(parsed.path(found.block));
+        for (stop, edit) in survey.stops.iter().zip(stage(&Rules { survey: &survey, limits })) {
+            let Some(edit) = edit else { continue };
+            let path = parsed.path(stop.block());
+            if edit.span == stop.block().span() {
+                omitted.insert(path.clone());
             }
-            reports.push(Report::new(parsed.path(found.block), &edit.reason));
+            reports.push(Report::new(path, &edit.reason));
             edits.push(edit);
         }
-        seen.extend(placed(findings, survey.stops.iter().map(|stop| parsed.path(stop.block()))));
         drop(document);
         if !edits.is_empty() {
             request = edit::apply(&request, edits).into();
@@ -62,37 +83,26 @@ pub fn repair<'a>(request: &'a [u8], limits: &Limits) -> Result<Repaired<'a>, Er
     }
     let findings =
         if seen.is_empty() { Vec::new() } else { crate::check(request.as_bytes(), limits)? };
+    seen.sort_by_key(|seen| (places.get(&seen.path).copied().unwrap_or(usize::MAX), seen.kind));
     Ok(Repaired { fixed: gone(seen, &findings, &omitted), request, findings, reports })
 }
 
-type Stage<'a> = &'a dyn Fn(&Found<'_>) -> Option<Edit>;
+/// Gives each stop of the survey its edit, if it needs one.
+type Stage<'a> = &'a dyn Fn(&Rules<'_>) -> Vec<Option<Edit>>;
 
-/// Gives each finding the place of its block in the walk, which tidying base64 does not change.
-fn placed(
-    findings: Vec<Finding>,
-    paths: impl Iterator<Item = String>,
-) -> impl Iterator<Item = (usize, Finding)> {
-    let mut paths = paths.enumerate().peekable();
-    findings.into_iter().map(move |finding| {
-        while paths.next_if(|(_, path)| *path != finding.path).is_some() {}
-        (paths.peek().map_or(usize::MAX, |(place, _)| *place), finding)
-    })
+fn each_media(rules: &Rules<'_>, edit: impl Fn(&Found<'_>) -> Option<Edit>) -> Vec<Option<Edit>> {
+    let edit = |stop: &Stop<'_>| if let Stop::Media(found) = stop { edit(found) } else { None };
+    rules.survey.stops.iter().map(edit).collect()
 }
 
-/// The findings that were seen at some stage and do not remain, once each and in walk order.
-fn gone(
-    mut seen: Vec<(usize, Finding)>,
-    remaining: &[Finding],
-    omitted: &HashSet<String>,
-) -> Vec<Finding> {
-    seen.sort_by_key(|(place, finding)| (*place, finding.kind));
-    seen.dedup_by_key(|(place, finding)| (*place, finding.kind));
+/// The findings that were seen at some stage and do not remain, once each.
+fn gone(mut seen: Vec<Finding>, remaining: &[Finding], omitted: &HashSet<String>) -> Vec<Finding> {
+    seen.dedup_by(|a, b| (a.kind, &a.path) == (b.kind, &b.path));
     let remains: HashSet<_> = remaining.iter().map(|f| (f.kind, &f.path)).collect();
     // While there are too many images, that finding has only moved to a later one.
     let still_too_many = remaining.iter().any(|f| f.kind == FindingKind::ImageCount);
     let moved = |f: &Finding| {
         still_too_many && f.kind == FindingKind::ImageCount && !omitted.contains(&f.path)
     };
-    let seen = seen.into_iter().map(|(_, finding)| finding);
-    seen.filter(|f| !remains.contains(&(f.kind, &f.path)) && !moved(f)).collect()
+    seen.into_iter().filter(|f| !remains.contains(&(f.kind, &f.path)) && !moved(f)).collect()
 }

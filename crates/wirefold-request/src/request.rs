@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use json_shape::{Document, Value};
 use serde::de::IgnoredAny;
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Limits};
 
 const MAX_DEPTH: usize = 128;
 
@@ -19,16 +19,22 @@ pub(crate) struct Request<'a> {
 /// A value that cannot be walked, and the words that follow its path in the error.
 pub(crate) struct Misshapen<'a>(pub(crate) Value<'a>, pub(crate) String);
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<Document<'_>, Error> {
-    Document::parse(bytes, MAX_DEPTH).map_err(|error| match error.kind() {
-        json_shape::ErrorKind::TooLarge => {
-            Error::new(ErrorKind::TooLarge, "the request is 4 GiB or more")
+pub(crate) fn parse<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Document<'a>, Error> {
+    Document::parse_within(bytes, MAX_DEPTH, limits.max_values).map_err(|error| {
+        match error.kind() {
+            json_shape::ErrorKind::TooLarge => {
+                Error::new(ErrorKind::TooLarge, "the request is 4 GiB or more")
+            }
+            json_shape::ErrorKind::TooManyValues => {
+                let message = format!("the JSON passes the limit of {} values", limits.max_values);
+                Error::new(ErrorKind::TooLarge, message).at(bytes, error.offset() as usize)
+            }
+            json_shape::ErrorKind::TooDeep => {
+                let message = format!("the JSON nests more than {MAX_DEPTH} deep");
+                Error::new(ErrorKind::TooDeep, message).at(bytes, error.offset() as usize)
+            }
+            _ => utf8(bytes).map_or_else(|error| error, explain),
         }
-        json_shape::ErrorKind::TooDeep => {
-            let message = format!("the JSON nests more than {MAX_DEPTH} deep");
-            Error::new(ErrorKind::TooDeep, message).at(bytes, error.offset() as usize)
-        }
-        _ => utf8(bytes).map_or_else(|error| error, explain),
     })
 }
 

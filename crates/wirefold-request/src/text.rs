@@ -9,7 +9,7 @@ use json_shape::{Unescaper, Value};
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Text<'a> {
     raw: &'a str,
-    may_have_escapes: bool,
+    pub(crate) may_have_escapes: bool,
 }
 
 const PART_LEN: usize = 2048;

@@ -2,7 +2,7 @@
 
 use json_shape::Value;
 
-use crate::base64::Flaw;
+use crate::base64::{Flaw, Form};
 use crate::block::{Block, Media, Role, Shape};
 use crate::lookup::Lookup;
 use crate::payload::{Inline, Payload};
@@ -22,7 +22,7 @@ pub(crate) struct Survey<'a> {
 
 pub(crate) enum Stop<'a> {
     /// A container that was not entered.
-    TooDeep(Value<'a>),
+    TooDeep(Value<'a>, Shape),
     Media(Found<'a>),
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Found<'a> {
 impl<'a> Stop<'a> {
     pub(crate) fn block(&self) -> Value<'a> {
         match self {
-            Self::TooDeep(block) | Self::Media(Found { block, .. }) => *block,
+            Self::TooDeep(block, _) | Self::Media(Found { block, .. }) => *block,
         }
     }
 }
@@ -65,13 +65,6 @@ impl<'a> Survey<'a> {
             one_or_many(contents).try_for_each(|content| survey.gemini_content(content))?;
         }
         Ok(survey)
-    }
-
-    pub(crate) fn media(&self) -> impl Iterator<Item = &Found<'a>> {
-        self.stops.iter().filter_map(|stop| match stop {
-            Stop::Media(found) => Some(found),
-            Stop::TooDeep(_) => None,
-        })
     }
 
     fn message(&mut self, message: Value<'a>) -> Walked<'a> {
@@ -125,11 +118,11 @@ impl<'a> Survey<'a> {
         }
         match Block::read(block)? {
             Block::Media(media) => self.record(block, media),
-            Block::ToolResult(..) | Block::Document(_) if depth == MAX_CONTAINERS => {
-                self.stops.push(Stop::TooDeep(block));
+            Block::ToolResult(shape, _) | Block::Document(shape, _) if depth == MAX_CONTAINERS => {
+                self.stops.push(Stop::TooDeep(block, shape));
             }
             Block::ToolResult(shape, content) => self.tool_result(shape, content, depth + 1)?,
-            Block::Document(content) => {
+            Block::Document(_, content) => {
                 self.documents += 1;
                 self.content(content, depth + 1)?;
             }
@@ -158,7 +151,8 @@ impl<'a> Survey<'a> {
     }
 
     fn record(&mut self, block: Value<'a>, Media { shape, mut role, inline }: Media<'a>) {
-        let inline = inline.map(|inline| (inline, inline.inspect()));
+        let form = if shape == Shape::Gemini { Form::Protobuf } else { Form::Canonical };
+        let inline = inline.map(|inline| (inline, inline.inspect(form)));
         if let (Shape::Gemini, Some((_, Ok(Payload { sniffed: Some(real), .. })))) =
             (shape, &inline)
         {

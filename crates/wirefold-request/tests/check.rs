@@ -214,6 +214,39 @@ fn json_may_nest_128_deep() {
 }
 
 #[test]
+fn too_many_values_are_refused_before_they_are_indexed() {
+    let zeros = |n| format!(r#"{{"messages":[],"a":[{}0]}}"#, "0,".repeat(n));
+    let limits = anthropic().with_max_values(10);
+    assert_eq!(check(zeros(6).as_bytes(), &limits).unwrap(), []);
+    assert_eq!(check(zeros(7).as_bytes(), &limits).unwrap_err().kind(), ErrorKind::TooLarge);
+
+    let huge = zeros(10_000_000);
+    let used = allocation_counter::measure(|| {
+        assert!(error(&huge).to_string().contains("the limit of 2000000 values"));
+    });
+    assert!(used.bytes_max < 128 << 20, "{used:?}");
+}
+
+#[test]
+fn escapes_change_no_finding_wherever_they_fall() {
+    let limits = anthropic().with_max_image_bytes(10);
+    for offset in (1340..1380).chain(2030..2050) {
+        for (filler, flaw) in
+            ["/A", "AA"].into_iter().flat_map(|f| ["", "\n", "\\/", "=", "é"].map(|x| (f, x)))
+        {
+            let digits = filler.repeat(2000);
+            let data = format!("/9j/wAARCAACAAM/{}{flaw}{}", &digits[..offset], &digits[offset..]);
+            let plain = String::from_utf8(request(&[image("image/jpeg", &data)])).unwrap();
+            let expected = check(plain.as_bytes(), &limits).unwrap();
+            assert_eq!(expected[0].kind.name() == "media_size", flaw.is_empty());
+            for slash in ["\\/", "\\u002f"] {
+                assert_eq!(check(plain.replace('/', slash).as_bytes(), &limits).unwrap(), expected);
+            }
+        }
+    }
+}
+
+#[test]
 fn each_provider_has_its_image_count() {
     for (&provider, limit) in Provider::ALL.iter().zip([100, 1500, 3600, 20]) {
         let blocks = vec![image_url("https://example.com/a"); limit + 2];

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use wirefold_request::{Limits, Provider, check, repair, translate};
+use wirefold_request::{Limits, Options, Provider, check, repair, translate_with};
 
 /// Each case for `command`: its name, its request and what is expected.
 fn cases(command: &str) -> Vec<(String, Vec<u8>, Value)> {
@@ -48,7 +48,7 @@ fn checks_and_repairs() {
 #[test]
 fn translations() {
     for (name, request, mut expected) in cases("translate") {
-        let translation = translate(&request, &Limits::new(Provider::OpenAi)).unwrap();
+        let translation = translate_with(&request, &options(&expected["flags"])).unwrap();
         let mut fields: Value = serde_json::from_str(&translation.request).unwrap();
         let messages = fields.as_object_mut().unwrap().remove("messages").unwrap();
         assert_eq!(
@@ -64,6 +64,21 @@ fn translations() {
         wanted.sort();
         assert_eq!(reported, wanted, "{name}");
     }
+}
+
+fn options(flags: &Value) -> Options {
+    let mut flags = flags.as_array().into_iter().flatten().map(|flag| flag.as_str().unwrap());
+    let mut options = Options::new(Limits::new(Provider::OpenAi));
+    while let Some(flag) = flags.next() {
+        options = match flag {
+            "--repair" => options.with_repair(true),
+            "--omit" => options.with_omit(true),
+            "--model" => options.with_model(flags.next().unwrap()),
+            "--target" => options.with_target(flags.next().unwrap().parse().unwrap()),
+            _ => panic!("unknown flag {flag}"),
+        };
+    }
+    options
 }
 
 fn parse_arguments(mut messages: Value) -> Value {

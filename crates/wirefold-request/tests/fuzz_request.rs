@@ -5,16 +5,16 @@
 
 use arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
-use wirefold_request::{ErrorKind, Limits, Provider, Translation};
+use wirefold_request::{ErrorKind, Limits, Options, Provider, Target, Translation};
 
-/// The first four bytes choose the limits, and which of the two the rest is.
+/// The first four bytes choose the limits and options, and which of the two the rest is.
 pub fn check(data: &[u8]) {
     let Some((&[provider, images, bytes, mode], rest)) = data.split_first_chunk() else { return };
     let limits = Limits::new(Provider::ALL[usize::from(provider) % Provider::ALL.len()])
         .with_max_images(if images < 128 { usize::from(images % 16) } else { 1000 })
         .with_max_image_bytes(if bytes < 16 { 24 } else { 1 << 20 });
     if mode % 2 == 0 {
-        check_any(rest, &limits);
+        check_any(rest, &limits, mode);
         return;
     }
 
@@ -24,7 +24,7 @@ pub fn check(data: &[u8]) {
     if provider >= 128 {
         request = request.replace('/', "\\/").replace('+', "\\u002B");
     }
-    if let Some(translation) = check_any(request.as_bytes(), &limits) {
+    if let Some(translation) = check_any(request.as_bytes(), &limits, mode) {
         let output = serde_json::from_str::<Value>(&translation.request).unwrap().to_string();
         for (path, content) in &builder.contents {
             let is_kept = output.matches(content).count() == 1;
@@ -33,7 +33,7 @@ pub fn check(data: &[u8]) {
     }
 }
 
-fn check_any(request: &[u8], limits: &Limits) -> Option<Translation> {
+fn check_any(request: &[u8], limits: &Limits, mode: u8) -> Option<Translation> {
     let is_json = str::from_utf8(request)
         .is_ok_and(|text| serde_json::from_str::<&serde_json::value::RawValue>(text).is_ok());
     let findings = match wirefold_request::check(request, limits) {
@@ -57,17 +57,46 @@ fn check_any(request: &[u8], limits: &Limits) -> Option<Translation> {
     assert_eq!((&twice.request, &twice.findings), (&once.request, &once.findings));
     assert!(twice.fixed.is_empty());
 
-    let translation = wirefold_request::repair_and_translate(request, limits).ok()?;
+    assert_omitting_is_enough(request, limits);
+
+    let mut options = Options::new(limits.clone())
+        .with_repair(true)
+        .with_omit(mode & 2 != 0)
+        .with_target(if mode & 4 == 0 { Target::OpenAi } else { Target::Compatible });
+    if mode & 8 != 0 {
+        options = options.with_model("\"a\"\n");
+    }
+    let translation = match wirefold_request::translate_with(request, &options) {
+        Ok(translation) => translation,
+        Err(error) => {
+            assert!(mode & 2 == 0 || error.kind() != ErrorKind::Refused, "{error}");
+            return None;
+        }
+    };
     let after = wirefold_request::check(translation.request.as_bytes(), limits).unwrap();
-    assert_eq!(after, [], "a sound request became unsound");
+    assert!(!after.iter().any(|f| f.is_blocking()), "a sound request became unsound: {after:?}");
     if let Ok(output) = serde_json::from_str(&translation.request) {
         assert_calls_are_answered(&output);
+        assert!(mode & 8 == 0 || output["model"] == "\"a\"\n");
+        let mut later = output["messages"].as_array().unwrap().iter().skip(1);
+        assert!(mode & 4 == 0 || later.all(|message| message["role"] != "system"));
     }
     if let Ok(input) = serde_json::from_slice::<Value>(request) {
         assert!(findings.iter().all(|finding| input.pointer(&finding.path).is_some()));
         assert!(translation.reports.iter().all(|report| input.pointer(&report.path).is_some()));
     }
     Some(translation)
+}
+
+/// No block is refused after omitting, and omitting again changes nothing.
+fn assert_omitting_is_enough(request: &[u8], limits: &Limits) {
+    let options = Options::new(limits.clone()).with_omit(true);
+    let once = wirefold_request::repair_with(request, &options).unwrap();
+    let findings = wirefold_request::check(once.request.as_bytes(), limits).unwrap();
+    assert_eq!(findings, once.findings);
+    assert!(findings.iter().all(|f| !f.is_blocking() || f.path.is_empty()), "{findings:?}");
+    let twice = wirefold_request::repair_with(once.request.as_bytes(), &options).unwrap();
+    assert_eq!(twice.request, once.request);
 }
 
 /// OpenAI's rule: tool messages answer each call, straight after it, and appear nowhere else.
@@ -122,7 +151,7 @@ impl Builder<'_> {
     }
 
     fn block(&mut self, path: &str, depth: u8) -> Result<Value> {
-        let id = *self.choices.choose(&["a", "b", "c"])?;
+        let id = *self.choices.choose(&["a", "b", "wf-c-2E0"])?;
         let below = |key| format!("{path}/{key}");
         Ok(match self.choices.int_in_range(0..=11)? {
             0 => json!({"type": "text", "text": self.text(path), "cache_control": {}}),
@@ -192,7 +221,11 @@ fn corpus_requests_with_one_byte_changed() {
             let mut changed = request.clone();
             let at = usize::from(u16::from_le_bytes([data[2], data[3]])) % changed.len();
             changed[at] = data.get(4).copied().unwrap_or(changed[at]);
-            check_any(&changed, &Limits::new(Provider::OpenAi).with_max_images(data[1].into()));
+            check_any(
+                &changed,
+                &Limits::new(Provider::OpenAi).with_max_images(data[1].into()),
+                data[0],
+            );
         });
     }
 }

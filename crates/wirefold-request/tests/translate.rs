@@ -4,7 +4,9 @@ mod support;
 
 use serde_json::{Value, json};
 use support::*;
-use wirefold_request::{ErrorKind, repair_and_translate, translate};
+use wirefold_request::{
+    ErrorKind, Options, Target, repair_and_translate, translate, translate_with,
+};
 
 /// The output, and the paths of the reports.
 fn translated(request: Value) -> (Value, Vec<String>) {
@@ -82,7 +84,8 @@ fn tools_and_a_choice_of_one_that_was_dropped() {
         ]})
     };
     let (output, reported) = translated(request("bash"));
-    assert_eq!(reported, ["/tool_choice", "/tools/0", "/tools/1/name", "/tools/1/strict"]);
+    assert_eq!(reported, ["/tool_choice", "/tools/0", "/tools/1/name"]);
+    assert_eq!(output["tools"][0]["function"]["strict"], true);
     assert_eq!(output.get("tool_choice"), None);
     assert_eq!(
         output["tools"][0]["function"]["parameters"],
@@ -145,4 +148,73 @@ fn media_that_the_check_does_not_reach_is_not_passed_on() {
         translated(json!({"messages": [message("user", vec![search])], "system": [gif()]}));
     assert!(!output.to_string().contains(GIF));
     assert_eq!(reported, ["/messages/0/content/0/content/0", "/system/0"]);
+}
+
+#[test]
+fn the_newer_output_format_wins_and_an_unknown_one_is_dropped() {
+    let format = |title| json!({"type": "json_schema", "schema": {"title": title}});
+    let (output, reported) = translated(json!({"messages": [], "output_format": format("old")}));
+    assert_eq!(output["response_format"]["json_schema"]["schema"]["title"], "old");
+    assert_eq!(reported, ["/output_format"]);
+
+    let config = json!({"format": format("new"), "task_budget": 1});
+    let (output, reported) = translated(
+        json!({"messages": [], "output_config": config, "output_format": format("old")}),
+    );
+    assert_eq!(output["response_format"]["json_schema"]["schema"]["title"], "new");
+    assert_eq!(reported, ["/output_config/format", "/output_config/task_budget", "/output_format"]);
+
+    let unknown = json!({"messages": [], "output_config": 1, "output_format": {"type": "regex"}});
+    let (output, reported) = translated(unknown);
+    assert_eq!(output, json!({"messages": []}));
+    assert_eq!(reported, ["/output_config", "/output_format"]);
+}
+
+#[test]
+fn no_counterpart_is_said_only_where_it_is_true() {
+    let request =
+        br#"{"messages": [], "top_k": 1, "thinking": {}, "metadata": {}, "service_tier": ""}"#;
+    let reports = translate(request, &anthropic()).unwrap().reports;
+    let said: Vec<_> = reports.iter().map(|r| r.reason.contains("no counterpart")).collect();
+    assert_eq!(said, [true, false, false, false]);
+}
+
+#[test]
+fn an_escaped_id_is_restored_and_a_look_alike_is_not() {
+    let restored = [
+        ("wf-functions-2Eread_file-3A0", "functions.read_file:0"),
+        ("wf-a-2Db-22-C3-A9", "a-b\"é"),
+        ("wf-wf-2Da", "wf-a"),
+    ];
+    let others =
+        ["call-2E", "wf-", "wf-a", "wf-a-2Db", "wf--2e", "wf--41-2E", "wf--FF", "wf-a-2", "wf-."];
+    for (id, original) in restored.into_iter().chain(others.map(|id| (id, id))) {
+        let answer = json!({"type": "tool_result", "tool_use_id": id, "content": [gif()]});
+        let messages = [message("assistant", vec![call(id)]), message("user", vec![answer])];
+        let messages = translated(json!({"messages": messages})).0["messages"].take();
+        assert_eq!(messages[0]["tool_calls"][0]["id"], original);
+        assert_eq!(messages[1]["tool_call_id"], original);
+        assert!(messages[1]["content"].as_str().unwrap().contains(&format!("id={original} ")));
+        assert_eq!(
+            messages[2]["content"][0]["text"],
+            format!("[content for tool_use_id={original}]")
+        );
+    }
+}
+
+#[test]
+fn a_compatible_server_gets_reasoning_even_if_it_is_empty_or_alone() {
+    let options = Options::new(anthropic()).with_target(Target::Compatible).with_model("a\"b");
+    let first = |blocks: Vec<Value>| {
+        let request = json!({"messages": [message("assistant", blocks)]}).to_string();
+        let translation = translate_with(request.as_bytes(), &options).unwrap();
+        let output: Value = serde_json::from_str(&translation.request).unwrap();
+        assert_eq!(output["model"], "a\"b");
+        output["messages"][0].clone()
+    };
+    let thinking = |text| json!({"type": "thinking", "thinking": text, "signature": "s"});
+    assert_eq!(first(vec![thinking(""), call("a")])["reasoning_content"], "");
+    let alone = json!({"role": "assistant", "content": "", "reasoning_content": "Hm."});
+    assert_eq!(first(vec![thinking("Hm.")]), alone);
+    assert_eq!(first(vec![thinking("")]), Value::Null);
 }

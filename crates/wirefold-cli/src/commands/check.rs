@@ -1,8 +1,9 @@
+pub(super) mod fold;
 pub(super) mod options;
 pub(super) mod output;
 
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -12,14 +13,15 @@ use serde_json::value::RawValue;
 use wirefold_request::{Finding, Provider, Repaired};
 
 use self::options::Options;
-use self::output::JsonFinding;
+use self::output::{JsonFinding, JsonReport};
 use crate::terminal;
 
 /// Find bad images and attachments in a request before the provider does
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wirefold check --provider anthropic request.json
-  wirefold check --provider bedrock --repair --output fixed.json request.json")]
+  wirefold check --provider bedrock --repair --output fixed.json request.json
+  wirefold check --provider anthropic --omit --output sendable.json request.json")]
 pub struct Args {
     /// Whose limits to apply, whatever the request's shape
     #[arg(long, value_parser = options::providers())]
@@ -27,7 +29,7 @@ pub struct Args {
     #[command(flatten)]
     options: Options,
     /// Write the repaired request to this file
-    #[arg(long, short, value_name = "FILE", requires = "repair")]
+    #[arg(long, short, value_name = "FILE", requires = "changes")]
     output: Option<PathBuf>,
 }
 
@@ -37,44 +39,57 @@ struct Output<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     fixed: Option<Vec<JsonFinding<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    reports: Option<Vec<JsonReport<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     request: Option<Box<RawValue>>,
 }
 
 pub fn run(Args { provider, options, output }: Args) -> anyhow::Result<ExitCode> {
     let request = options.read_request()?;
-    let limits = options.limits(provider);
-    if !options.repair {
+    if !options.repairs() {
+        let limits = options.limits(provider);
         let findings = wirefold_request::check(&request, &limits).context(options.name())?;
-        print(&findings, None, options.json)?;
+        print(&findings, None, &options)?;
         return Ok(output::verdict(&options.name(), &findings));
     }
-    let repaired = wirefold_request::repair(&request, &limits).context(options.name())?;
+    let repaired = wirefold_request::repair_with(&request, &options.for_library(provider))
+        .context(options.name())?;
     if let Some(file) = &output {
         fs::write(file, &*repaired.request)
             .with_context(|| format!("cannot write {}", file.display()))?;
     }
-    print(&repaired.findings, Some(&repaired), options.json)?;
+    print(&repaired.findings, Some(&repaired), &options)?;
     if !options.json && output.is_none() && !repaired.fixed.is_empty() {
         terminal::warn("add --output FILE or --json to get the repaired request");
     }
     Ok(output::verdict(&options.name(), &repaired.findings))
 }
 
-fn print(findings: &[Finding], repaired: Option<&Repaired<'_>>, json: bool) -> anyhow::Result<()> {
-    if json {
+fn print(
+    findings: &[Finding],
+    repaired: Option<&Repaired<'_>>,
+    options: &Options,
+) -> anyhow::Result<()> {
+    // The oldest images are omitted with no finding of their own, so only the reports name them.
+    let reports = repaired.filter(|_| options.omit).map(|repaired| &repaired.reports[..]);
+    if options.json {
         // A JSON string cannot hold a line break, so joining the lines changes no value.
         let one_line =
             |json: &str| RawValue::from_string(json.split(['\r', '\n']).map(str::trim).collect());
         return output::print_json(&Output {
             findings: JsonFinding::list(findings),
             fixed: repaired.map(|repaired| JsonFinding::list(&repaired.fixed)),
+            reports: reports.map(JsonReport::list),
             request: repaired.map(|repaired| one_line(&repaired.request)).transpose()?,
         });
     }
     let fixed = repaired.iter().flat_map(|repaired| &repaired.fixed);
-    let fixed = fixed.map(|finding| format!("{finding} (fixed)"));
+    let mut lines: Vec<_> = fixed.map(|finding| format!("{finding} (fixed)")).collect();
+    lines.extend(reports.into_iter().flatten().map(ToString::to_string));
+    lines.extend(findings.iter().map(output::describe));
     let mut out = BufWriter::new(io::stdout().lock());
-    for line in fixed.chain(findings.iter().map(output::describe)) {
+    // A script that reads a pipe gets every line.
+    for line in if io::stdout().is_terminal() { fold::alike(lines) } else { lines } {
         writeln!(out, "{}", terminal::one_line(&line))?;
     }
     Ok(out.flush()?)

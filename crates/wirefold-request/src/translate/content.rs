@@ -2,7 +2,7 @@
 
 use json_shape::Value;
 
-use super::output::{Json, Rope};
+use super::output::{Json, Rope, rope};
 use super::report::Reports;
 use crate::block::Source;
 use crate::lookup::Lookup;
@@ -40,7 +40,7 @@ pub(super) fn read_result(result: Value<'_>, reports: &mut Reports) -> bool {
         || result.get_str("status").as_deref() == Some("failed")
 }
 
-/// Collects parts. The check has passed, so every payload met here is sound and rightly labelled.
+/// Collects parts. The check has passed, so every payload met here is sound.
 pub(super) struct Parts<'a, 'r, 'q> {
     parts: Vec<Part<'a>>,
     reports: &'r mut Reports<'q>,
@@ -73,6 +73,7 @@ impl<'a, 'r, 'q> Parts<'a, 'r, 'q> {
         let converted = match block.get_str("type").as_deref() {
             Some("image") => self.image(block),
             Some("document") => self.document(block),
+            Some("tool_reference") => self.tool_reference(block),
             Some("search_result") => return self.search_result(block),
             Some("tool_result") => return self.nested_result(block),
             _ => return self.text_block(block),
@@ -135,7 +136,7 @@ impl<'a, 'r, 'q> Parts<'a, 'r, 'q> {
         for key in ["title", "context"] {
             match self.string(block, key) {
                 "" => {}
-                text => self.parts.push(Part::Text(vec!["[document ", key, ": ", text, "]"])),
+                text => self.parts.push(Part::Text(rope(["[document ", key, ": ", text, "]"]))),
             }
         }
     }
@@ -143,8 +144,16 @@ impl<'a, 'r, 'q> Parts<'a, 'r, 'q> {
     fn search_result(&mut self, block: Value<'a>) {
         self.reports.other_keys(block, &["type", "title", "source", "content"]);
         let (title, source) = (self.string(block, "title"), self.string(block, "source"));
-        self.parts.push(Part::Text(vec!["[search result: ", title, " (", source, ")]"]));
+        self.parts.push(Part::Text(rope(["[search result: ", title, " (", source, ")]"])));
         self.content(block.given("content"), Self::text_block);
+    }
+
+    fn tool_reference(&mut self, block: Value<'a>) -> Option<()> {
+        let name = block.get_text("tool_name")?;
+        self.parts.push(Part::Text(rope(["[tool available: ", name.raw(), "]"])));
+        self.reports.add(block, "replaced by a note that names the tool");
+        self.reports.other_keys(block, &["type", "tool_name"]);
+        Some(())
     }
 
     fn nested_result(&mut self, block: Value<'a>) {
@@ -158,20 +167,20 @@ impl<'a, 'r, 'q> Parts<'a, 'r, 'q> {
 
     fn unsupported(&mut self, block: Value<'a>) {
         let kind = block.get_text("type").map_or("unknown", Text::raw);
-        self.parts.push(Part::Text(vec!["[unsupported content omitted: ", kind, "]"]));
-        self.reports.add(block, "replaced by a note: OpenAI Chat has no counterpart");
+        self.parts.push(Part::Text(rope(["[unsupported content omitted: ", kind, "]"])));
+        self.reports.add(block, "replaced by a note: this block or its source is not translated");
     }
 
     fn text(&mut self, text: Text<'a>) {
         if !text.is_empty() {
-            self.parts.push(Part::Text(vec![text.raw()]));
+            self.parts.push(Part::Text(rope([text.raw()])));
         }
     }
 
     fn data_url(&mut self, source: Value<'a>) -> Option<Json<'a>> {
         let (mime, data) = (source.get_text("media_type")?, source.get_text("data")?);
         self.reports.other_keys(source, &["type", "media_type", "data"]);
-        Some(Json::String(vec!["data:", mime.raw(), ";base64,", data.raw()]))
+        Some(Json::String(rope(["data:", mime.raw(), ";base64,", data.raw()])))
     }
 
     /// An optional string, still escaped. If it is something else, that is reported.

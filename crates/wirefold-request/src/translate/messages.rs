@@ -4,32 +4,40 @@ use std::mem;
 
 use json_shape::Value;
 
+use super::call_id;
 use super::content::{Part, Parts, block_text, is_type};
-use super::output::{Json, Rope, join_lines};
+use super::output::{Json, Rope, join_lines, rope};
 use super::report::Reports;
 use super::turn::Turn;
+use crate::Target;
 use crate::lookup::Lookup;
+use crate::text::Text;
 
 const LEFT_EMPTY: &str = "omitted: nothing is left of the message";
 
-pub(super) fn convert<'a>(
-    system: Option<Value<'a>>,
-    messages: Value<'a>,
-    reports: &mut Reports,
-) -> Json<'a> {
-    let mut output = Vec::from_iter(system_message(system, reports));
+/// It changes with every request, and so would defeat a server's prefix cache.
+const BILLING_HEADER: &str = "x-anthropic-billing-header:";
+
+pub(super) fn convert<'a>(request: Value<'a>, target: Target, reports: &mut Reports) -> Json<'a> {
+    let system = system_text(request.given("system"), reports);
+    let mut output = Vec::from_iter(system.map(|text| Json::message("system", text)));
     let mut turn = Turn::default();
-    let messages: Vec<_> = messages.items().collect();
+    let messages: Vec<_> = request.get("messages").items().collect();
     for run in messages.chunk_by(|&a, &b| is_assistant(a) && is_assistant(b)) {
         let message = run[0];
         match message.get_str("role").as_deref() {
             Some("assistant") => {
                 mem::take(&mut turn).finish(&mut output, reports);
-                output.extend(assistant(run, &mut turn, reports));
+                output.extend(assistant(run, target, &mut turn, reports));
             }
             Some("user") => user(message, &mut turn, reports),
-            Some("system") => match system_message(content(message, reports), reports) {
-                Some(system) => turn.add_message(system),
+            Some("system") => match system_text(content(message, reports), reports) {
+                Some(text) if target == Target::Compatible => {
+                    let reason = "made a user message: many servers take no second system message";
+                    reports.add(message, reason);
+                    turn.add_message(Json::message("user", text));
+                }
+                Some(text) => turn.add_message(Json::message("system", text)),
                 None => reports.add(message, LEFT_EMPTY),
             },
             _ => reports.add(message, "dropped: its role is not user, assistant or system"),
@@ -48,39 +56,69 @@ fn content<'a>(message: Value<'a>, reports: &mut Reports) -> Option<Value<'a>> {
     message.given("content")
 }
 
-fn system_message<'a>(content: Option<Value<'a>>, reports: &mut Reports) -> Option<Json<'a>> {
+fn system_text<'a>(content: Option<Value<'a>>, reports: &mut Reports) -> Option<Json<'a>> {
     let lines = texts(content, reports, |block, reports| {
-        reports.add(block, "dropped: a system message holds only text");
+        let head = block.get_text("text").unwrap_or_default().head(BILLING_HEADER.len());
+        if head.starts_with(BILLING_HEADER) {
+            reports.add(block, "dropped: a billing header would defeat prefix caching");
+            return None;
+        }
+        let text = block_text(block, reports);
+        if text.is_none() {
+            reports.add(block, "dropped: a system message holds only text");
+        }
+        text
     });
-    (!lines.is_empty()).then(|| Json::message("system", Json::String(join_lines(lines))))
+    (!lines.is_empty()).then(|| Json::String(join_lines(lines)))
 }
 
 /// Merges consecutive assistant messages, and tells `turn` of their calls.
 fn assistant<'a>(
     run: &[Value<'a>],
+    target: Target,
     turn: &mut Turn<'a>,
     reports: &mut Reports,
 ) -> Option<Json<'a>> {
-    let (mut lines, mut calls) = (Vec::new(), Vec::new());
+    let (mut lines, mut thoughts, mut calls) = (Vec::new(), Vec::new(), Vec::new());
     for &message in run {
         lines.extend(texts(content(message, reports), reports, |block, reports| {
-            match tool_call(block, turn, reports) {
-                Some(call) => calls.push(call),
-                None => reports.add(block, "dropped: OpenAI Chat has no counterpart"),
+            if let Some(text) = block_text(block, reports) {
+                return Some(text);
+            } else if let Some(call) = tool_call(block, turn, reports) {
+                calls.push(call);
+            } else if let Some(thought) = thinking(block, target, reports) {
+                thoughts.push(thought);
+            } else {
+                reports.add(block, "dropped: only an assistant's text and tool calls are kept");
             }
+            None
         }));
     }
-    if lines.is_empty() && calls.is_empty() {
+    // Some servers demand the key beside calls, so a thought whose text was withheld still gives it.
+    let has_thought = !thoughts.is_empty();
+    let thoughts = non_empty(thoughts);
+    if lines.is_empty() && calls.is_empty() && thoughts.is_empty() {
         run.iter().for_each(|&message| reports.add(message, LEFT_EMPTY));
         return None;
     }
-    let text =
-        if lines.is_empty() { Json::Literal("null") } else { Json::String(join_lines(lines)) };
+    let only_calls = lines.is_empty() && !calls.is_empty();
+    let text = if only_calls { Json::Literal("null") } else { Json::String(join_lines(lines)) };
     let mut members = vec![("role", Json::word("assistant")), ("content", text)];
+    if has_thought {
+        members.push(("reasoning_content", Json::String(join_lines(thoughts))));
+    }
     if !calls.is_empty() {
         members.push(("tool_calls", Json::Array(calls)));
     }
     Some(Json::Object(members))
+}
+
+/// The text of a thinking block, if the target takes it. Only Anthropic can use its signature.
+fn thinking<'a>(block: Value<'a>, target: Target, reports: &mut Reports) -> Option<Text<'a>> {
+    let is_taken = target == Target::Compatible && is_type(block, "thinking");
+    let text = block.get_text("thinking").filter(|_| is_taken)?;
+    reports.other_keys(block, &["type", "thinking", "signature"]);
+    Some(text)
 }
 
 fn tool_call<'a>(block: Value<'a>, turn: &mut Turn<'a>, reports: &mut Reports) -> Option<Json<'a>> {
@@ -97,7 +135,7 @@ fn tool_call<'a>(block: Value<'a>, turn: &mut Turn<'a>, reports: &mut Reports) -
     turn.add_call(id, block);
     let function = vec![("name", Json::word(name.raw())), ("arguments", arguments)];
     Some(Json::Object(vec![
-        ("id", Json::word(id.raw())),
+        ("id", Json::word(call_id::original(id))),
         ("type", Json::word("function")),
         ("function", Json::Object(function)),
     ]))
@@ -124,20 +162,18 @@ fn user<'a>(message: Value<'a>, turn: &mut Turn<'a>, reports: &mut Reports) {
     }
 }
 
-/// The texts of a string or a list of blocks that are not empty. Other blocks go to `other`.
+/// The texts that are not empty: a string, or what `read` gives for each of a list of blocks.
 fn texts<'a>(
     content: Option<Value<'a>>,
     reports: &mut Reports,
-    mut other: impl FnMut(Value<'a>, &mut Reports),
+    mut read: impl FnMut(Value<'a>, &mut Reports) -> Option<Text<'a>>,
 ) -> Vec<Rope<'a>> {
-    let mut texts = Vec::from_iter(content.and_then(Value::string));
-    if texts.is_empty() {
-        for block in reports.list(content) {
-            match block_text(block, reports) {
-                Some(text) => texts.push(text),
-                None => other(block, reports),
-            }
-        }
-    }
-    texts.into_iter().filter(|text| !text.is_empty()).map(|text| vec![text.raw()]).collect()
+    non_empty(match content.and_then(Value::string) {
+        Some(text) => vec![text],
+        None => reports.list(content).filter_map(|block| read(block, reports)).collect(),
+    })
+}
+
+fn non_empty(texts: Vec<Text<'_>>) -> Vec<Rope<'_>> {
+    texts.into_iter().filter(|text| !text.is_empty()).map(|text| rope([text.raw()])).collect()
 }

@@ -1,6 +1,8 @@
 //! Anthropic Messages to OpenAI Chat Completions.
 
+mod call_id;
 mod content;
+mod fields;
 mod messages;
 mod output;
 mod report;
@@ -9,13 +11,13 @@ mod turn;
 
 use json_shape::{Value, Writer};
 
-use self::output::{Json, Members};
+use self::output::Json;
 pub use self::report::Report;
 use self::report::Reports;
 use crate::check::check_parsed;
 use crate::lookup::Lookup;
 use crate::request::{self, Request};
-use crate::{Error, Finding, Limits};
+use crate::{Error, Finding, Limits, Options};
 
 /// An OpenAI Chat Completions request, and how it differs from the one it was made from.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -39,21 +41,7 @@ pub struct Translation {
 /// As for [`check`](crate::check()), and [`Refused`](crate::ErrorKind::Refused) if there is a
 /// blocking finding.
 pub fn translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> {
-    let document = request::parse(request)?;
-    let request = Request::new(request, &document);
-    let (findings, root) = (check_parsed(&request, limits)?, request.root);
-    let Some(messages) = root.given("messages") else {
-        return Err(
-            request.error(root.misshapen(r#"has no "messages", as one for Anthropic would"#))
-        );
-    };
-    if findings.iter().any(Finding::is_blocking) {
-        return Err(Error::refused(findings));
-    }
-    let mut reports = Reports::new(&request);
-    let mut output = String::with_capacity(request.bytes.len());
-    convert(root, messages, &mut reports).write(&mut Writer::new(&mut output));
-    Ok(Translation { request: output, reports: reports.in_input_order(), advice: findings })
+    translate_with(request, &Options::new(limits.clone()))
 }
 
 /// As [`translate`], after [`repair`](crate::repair()). Each repair is among the reports.
@@ -62,42 +50,47 @@ pub fn translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> 
 ///
 /// As for [`translate`].
 pub fn repair_and_translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> {
-    let repaired = crate::repair(request, limits)?;
-    let mut translation = translate(repaired.request.as_bytes(), limits)?;
+    translate_with(request, &Options::new(limits.clone()).with_repair(true))
+}
+
+/// As [`translate`], with the repairs, the target and the model that `options` give.
+///
+/// # Errors
+///
+/// As for [`translate`].
+pub fn translate_with(request: &[u8], options: &Options) -> Result<Translation, Error> {
+    if !options.repair && !options.omit {
+        return check_and_convert(request, options);
+    }
+    let repaired = crate::repair_with(request, options)?;
+    let mut translation = check_and_convert(repaired.request.as_bytes(), options)?;
     translation.reports.splice(..0, repaired.reports);
     Ok(translation)
 }
 
-const MAX_STOP_SEQUENCES: usize = 4;
+fn check_and_convert(request: &[u8], options: &Options) -> Result<Translation, Error> {
+    let document = request::parse(request, &options.limits)?;
+    let request = Request::new(request, &document);
+    let (findings, root) = (check_parsed(&request, &options.limits)?, request.root);
+    if root.given("messages").is_none() {
+        return Err(
+            request.error(root.misshapen(r#"has no "messages", as one for Anthropic would"#))
+        );
+    }
+    if findings.iter().any(Finding::is_blocking) {
+        return Err(Error::refused(findings));
+    }
+    let mut reports = Reports::new(&request);
+    let mut output = String::with_capacity(request.bytes.len());
+    convert(root, options, &mut reports).write(&mut Writer::new(&mut output));
+    Ok(Translation { request: output, reports: reports.in_input_order(), advice: findings })
+}
 
-/// The fields that only change their name, if that.
-const COPIED: [(&str, &str); 5] = [
-    ("model", "model"),
-    ("max_tokens", "max_completion_tokens"),
-    ("temperature", "temperature"),
-    ("top_p", "top_p"),
-    ("stream", "stream"),
-];
-const CONVERTED: [&str; 5] = ["stop_sequences", "system", "messages", "tools", "tool_choice"];
-
-fn convert<'a>(request: Value<'a>, messages: Value<'a>, reports: &mut Reports) -> Json<'a> {
-    reports.other_keys(request, &[COPIED.map(|(from, _)| from), CONVERTED].concat());
-    let mut fields: Members<'a> = COPIED
-        .into_iter()
-        .filter_map(|(from, to)| Some((to, Json::Copied(request.member(from)?))))
-        .collect();
-    if request.given("stream").is_some_and(Value::is_true) {
-        fields.push(("stream_options", Json::Literal(r#"{"include_usage":true}"#)));
-    }
-    let mut sequences = reports.list(request.given("stop_sequences"));
-    let stop: Vec<_> = sequences.by_ref().take(MAX_STOP_SEQUENCES).map(Json::Copied).collect();
-    for extra in sequences {
-        reports.add(extra, "dropped: OpenAI takes at most four stop sequences");
-    }
-    if !stop.is_empty() {
-        fields.push(("stop", Json::Array(stop)));
-    }
-    fields.push(("messages", messages::convert(request.given("system"), messages, reports)));
+fn convert<'a>(request: Value<'a>, options: &'a Options, reports: &mut Reports) -> Json<'a> {
+    let converted = ["system", "messages", "tools", "tool_choice"];
+    reports.other_keys(request, &[&fields::KEYS[..], &converted].concat());
+    let mut fields = fields::convert(request, options, reports);
+    fields.push(("messages", messages::convert(request, options.target, reports)));
     fields.extend(tools::convert(request, reports));
     Json::Object(fields)
 }

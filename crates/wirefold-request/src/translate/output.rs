@@ -1,5 +1,7 @@
 //! JSON that is put together from pieces of the input, so that a payload is copied only once.
 
+use std::borrow::Cow;
+
 use json_shape::{Value, Writer, tidy};
 
 pub(super) enum Json<'a> {
@@ -10,6 +12,8 @@ pub(super) enum Json<'a> {
     /// An object that has members, and one more.
     Extended(Value<'a>, &'static str),
     String(Rope<'a>),
+    /// A string that is not from the request, and so still has to be escaped.
+    Unescaped(&'a str),
     Array(Vec<Self>),
     Object(Members<'a>),
 }
@@ -17,15 +21,19 @@ pub(super) enum Json<'a> {
 pub(super) type Members<'a> = Vec<(&'static str, Json<'a>)>;
 
 /// The pieces of one string, each already escaped for JSON.
-pub(super) type Rope<'a> = Vec<&'a str>;
+pub(super) type Rope<'a> = Vec<Cow<'a, str>>;
+
+pub(super) fn rope<const N: usize>(pieces: [&str; N]) -> Rope<'_> {
+    pieces.map(Cow::Borrowed).into()
+}
 
 pub(super) fn join_lines<'a>(lines: Vec<Rope<'a>>) -> Rope<'a> {
-    lines.join(&"\\n")
+    lines.join(&Cow::Borrowed("\\n"))
 }
 
 impl<'a> Json<'a> {
-    pub(super) fn word(word: &'a str) -> Self {
-        Self::String(vec![word])
+    pub(super) fn word(word: impl Into<Cow<'a, str>>) -> Self {
+        Self::String(vec![word.into()])
     }
 
     /// `{"type": kind, kind: value}`, the form of every OpenAI part and tool.
@@ -46,7 +54,8 @@ impl<'a> Json<'a> {
                 let object = compact(*object);
                 out.raw(&format!("{},{member}}}", &object[..object.len() - 1]))
             }
-            Self::String(rope) => out.escaped_string(rope.iter().copied()),
+            Self::String(rope) => out.escaped_string(rope.iter().map(AsRef::as_ref)),
+            Self::Unescaped(text) => out.string(text),
             Self::Array(items) => out.array(|out| items.iter().for_each(|item| item.write(out))),
             Self::Object(members) => {
                 out.object(|out| members.iter().for_each(|(key, value)| value.write(out.key(key))))

@@ -27,6 +27,9 @@ impl fmt::Display for Report {
     }
 }
 
+/// Many other keys have something like them in OpenAI Chat, as `metadata` and `thinking` do.
+const NO_COUNTERPART: [&str; 3] = ["cache_control", "citations", "top_k"];
+
 /// The reports so far, each with its offset in the input.
 pub(super) struct Reports<'a> {
     request: &'a Request<'a>,
@@ -47,11 +50,12 @@ impl<'r> Reports<'r> {
         let kept: Vec<_> =
             used.iter().filter_map(|key| object.member(key)).map(Value::index).collect();
         for value in object.members().filter(|value| !kept.contains(&value.index())) {
-            if used.contains(&&*value.name()) {
-                self.add(value, "dropped: the key is given again later");
-            } else {
-                self.add(value, "dropped: OpenAI Chat has no counterpart");
-            }
+            let reason = match &*value.name() {
+                key if used.contains(&key) => "dropped: the key is given again later",
+                key if NO_COUNTERPART.contains(&key) => "dropped: OpenAI Chat has no counterpart",
+                _ => "dropped: it is not translated",
+            };
+            self.add(value, reason);
         }
     }
 

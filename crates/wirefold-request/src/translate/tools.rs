@@ -51,7 +51,7 @@ fn is_function(tool: Value<'_>) -> bool {
 }
 
 fn function<'a>(tool: Value<'a>, reports: &mut Reports) -> Json<'a> {
-    reports.other_keys(tool, &["type", "name", "description", "input_schema"]);
+    reports.other_keys(tool, &["type", "name", "description", "input_schema", "strict"]);
     let name = tool.given("name");
     let chars = tool.get_str("name").map_or(0, |name| name.chars().count());
     if let Some(name) = name.filter(|_| chars > MAX_NAME_CHARS) {
@@ -63,6 +63,7 @@ fn function<'a>(tool: Value<'a>, reports: &mut Reports) -> Json<'a> {
         ("name", name.map(Json::Copied)),
         ("description", tool.given("description").map(Json::Copied)),
         ("parameters", tool.given("input_schema").map(parameters)),
+        ("strict", tool.given("strict").map(Json::Copied)),
     ];
     let given = members.into_iter().filter_map(|(key, value)| Some((key, value?)));
     Json::tagged("function", Json::Object(given.collect()))

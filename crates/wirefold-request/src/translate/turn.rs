@@ -5,8 +5,9 @@ use std::collections::{HashMap, VecDeque};
 
 use json_shape::Value;
 
+use super::call_id;
 use super::content::{Part, Parts, read_result};
-use super::output::{Json, Rope, join_lines};
+use super::output::{Json, Rope, join_lines, rope};
 use super::report::Reports;
 use crate::lookup::Lookup;
 use crate::text::Text;
@@ -50,16 +51,16 @@ impl<'a> Turn<'a> {
         }
         let mut body = join_lines(texts);
         if !media.is_empty() {
-            body.extend((!body.is_empty()).then_some("\\n\\n"));
-            body.extend(["[multimodal content for tool_use_id=", id.raw()]);
-            body.push(" delivered in the following message]");
+            body.extend((!body.is_empty()).then_some("\\n\\n".into()));
+            body.extend(["[multimodal content for tool_use_id=".into(), call_id::original(id)]);
+            body.push(" delivered in the following message]".into());
             self.carriers.push(carrier(id, media));
         }
         if body.is_empty() {
-            body.push("[empty tool result]");
+            body.push("[empty tool result]".into());
         }
         if failed {
-            body.insert(0, "Error: ");
+            body.insert(0, "Error: ".into());
         }
         self.answers.push(tool_message(id, body));
     }
@@ -68,7 +69,7 @@ impl<'a> Turn<'a> {
         output.extend(self.answers);
         for (id, call) in self.calls.into_iter().flatten() {
             reports.add(call, "invented a tool message: the call has no result");
-            output.push(tool_message(id, vec!["[no tool result provided]"]));
+            output.push(tool_message(id, rope(["[no tool result provided]"])));
         }
         output.extend(self.carriers);
         output.extend(self.messages);
@@ -84,13 +85,14 @@ impl<'a> Turn<'a> {
 fn tool_message<'a>(id: Text<'a>, body: Rope<'a>) -> Json<'a> {
     Json::Object(vec![
         ("role", Json::word("tool")),
-        ("tool_call_id", Json::word(id.raw())),
+        ("tool_call_id", Json::word(call_id::original(id))),
         ("content", Json::String(body)),
     ])
 }
 
 fn carrier<'a>(id: Text<'a>, parts: Vec<Part<'a>>) -> Json<'a> {
-    let opening = Part::Text(vec!["[content for tool_use_id=", id.raw(), "]"]);
+    let opening =
+        Part::Text(vec!["[content for tool_use_id=".into(), call_id::original(id), "]".into()]);
     let parts = [opening].into_iter().chain(parts).map(Part::into_json);
     Json::message("user", Json::Array(parts.collect()))
 }

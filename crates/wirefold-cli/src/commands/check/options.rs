@@ -9,10 +9,14 @@ use wirefold_request::{Limits, Provider};
 use crate::input;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("changes").multiple(true))]
 pub struct Options {
     /// Tidy base64, correct declared types, and drop images past a tool result's budget
-    #[arg(long)]
-    pub repair: bool,
+    #[arg(long, group = "changes")]
+    repair: bool,
+    /// Repair, then put a note in place of each image or document that would still be refused
+    #[arg(long, group = "changes")]
+    pub omit: bool,
     /// Images allowed in a request; each tool result may keep half
     #[arg(long, value_name = "N")]
     max_images: Option<usize>,
@@ -28,6 +32,15 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn repairs(&self) -> bool {
+        self.repair || self.omit
+    }
+
+    pub fn for_library(&self, provider: Provider) -> wirefold_request::Options {
+        let options = wirefold_request::Options::new(self.limits(provider));
+        options.with_repair(self.repair).with_omit(self.omit)
+    }
+
     pub fn limits(&self, provider: Provider) -> Limits {
         let mut limits = Limits::new(provider);
         if let Some(max) = self.max_images {

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use serde::Serialize;
-use wirefold_request::Finding;
+use wirefold_request::{Finding, Report};
 
 use crate::terminal;
 
@@ -27,6 +27,18 @@ impl<'a> JsonFinding<'a> {
             retryable: finding.is_retryable(),
         };
         findings.iter().map(convert).collect()
+    }
+}
+
+#[derive(Serialize)]
+pub struct JsonReport<'a> {
+    path: &'a str,
+    reason: &'a str,
+}
+
+impl<'a> JsonReport<'a> {
+    pub fn list(reports: &'a [Report]) -> Vec<Self> {
+        reports.iter().map(|report| Self { path: &report.path, reason: &report.reason }).collect()
     }
 }
 
