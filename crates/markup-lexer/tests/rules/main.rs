@@ -1,0 +1,9 @@
+//! The rules of the format, a row for each.
+
+mod calls;
+mod live;
+mod prose;
+mod rows;
+#[path = "../support/mod.rs"]
+mod support;
+mod values;
