@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
-use serde_json::{Map, Value};
-
+use crate::json::{Node, Shape};
 use crate::key::spell;
-use crate::{Request, pointer};
+use crate::{Request, mask, pointer};
 
 /// How much of a string is shown before and after the place where it differs.
 const CONTEXT: (usize, usize) = (20, 40);
+/// Counting further would only make a miss slow: a tape this far off is near to nothing.
+const MAX_FIELDS: usize = 1000;
 
 #[derive(Default)]
 pub struct Difference {
@@ -25,10 +26,10 @@ impl Difference {
         let mut difference = Self { other_path: tape.path != request.path, ..Self::default() };
         difference.texts(&|| "the method".into(), tape.method.as_str(), request.method.as_str());
         difference.texts(&|| "the path".into(), &tape.path, &request.path);
-        difference.members(&|name| format!("?{name}"), &tape.query, &request.query);
-        let (kind, other_kind) = (tape.body.kind.name(), request.body.kind.name());
-        difference.texts(&|| "the kind of body".into(), kind, other_kind);
-        difference.values(&String::new, Some(&tape.body.value), Some(&request.body.value));
+        difference.members(&|name| format!("?{name}"), tape.query.root(), request.query.root());
+        let (tape, request) = (&tape.body, &request.body);
+        difference.texts(&|| "the kind of body".into(), tape.kind.name(), request.kind.name());
+        difference.values(&String::new, Some(tape.value.root()), Some(request.value.root()));
         difference
     }
 
@@ -37,34 +38,44 @@ impl Difference {
         (self.other_path, self.fields, Reverse(self.shared))
     }
 
-    fn values(&mut self, place: Place<'_>, tape: Option<&Value>, request: Option<&Value>) {
-        match (tape, request) {
-            (Some(Value::Object(tape)), Some(Value::Object(request))) => {
+    fn values(&mut self, place: Place<'_>, tape: Option<Node<'_>>, request: Option<Node<'_>>) {
+        let alike = tape.zip(request).filter(|(tape, request)| tape.shape() == request.shape());
+        match alike.map(|(tape, request)| (tape.shape(), tape, request)) {
+            _ if tape == request => {}
+            Some((Shape::Object, tape, request)) => {
                 self.members(&|key| format!("{}/{}", place(), pointer::escape(key)), tape, request);
             }
-            (Some(Value::Array(tape)), Some(Value::Array(request))) => {
-                for at in 0..tape.len().max(request.len()) {
-                    self.values(&|| format!("{}/{at}", place()), tape.get(at), request.get(at));
-                }
+            Some((Shape::Array, tape, request)) => self.items(place, tape, request),
+            Some((Shape::String, tape, request)) => {
+                let [tape, request] = [tape, request].map(|node| node.as_str().unwrap_or_default());
+                self.texts(place, &tape, &request);
             }
-            (Some(Value::String(tape)), Some(Value::String(request))) => {
-                self.texts(place, tape, request);
+            Some((Shape::Number, a, b)) if a.as_number().map(spell) == b.as_number().map(spell) => {
             }
-            (Some(Value::Number(a)), Some(Value::Number(b))) if spell(a) == spell(b) => {}
-            _ if tape == request => {}
             _ => self.note(place, || (outline(tape), outline(request))),
         }
     }
 
-    fn members(
-        &mut self,
-        place: &dyn Fn(&str) -> String,
-        tape: &Map<String, Value>,
-        request: &Map<String, Value>,
-    ) {
-        let added = request.keys().filter(|key| !tape.contains_key(*key));
-        for key in tape.keys().chain(added) {
-            self.values(&|| place(key), tape.get(key), request.get(key));
+    fn items(&mut self, place: Place<'_>, tape: Node<'_>, request: Node<'_>) {
+        let (mut tape, mut request) = (tape.children(), request.children());
+        for at in 0.. {
+            let (tape, request) = (tape.next(), request.next());
+            if tape.or(request).is_none() || self.fields >= MAX_FIELDS {
+                break;
+            }
+            self.values(&|| format!("{}/{at}", place()), tape, request);
+        }
+    }
+
+    /// Both are sorted, so they are read side by side.
+    fn members(&mut self, place: &dyn Fn(&str) -> String, tape: Node<'_>, request: Node<'_>) {
+        let (mut tape, mut request) = (tape.members().peekable(), request.members().peekable());
+        while self.fields < MAX_FIELDS {
+            let names = tape.peek().into_iter().chain(request.peek()).map(|(name, _)| name);
+            let Some(name) = names.min().cloned() else { break };
+            let [tape, request] = [&mut tape, &mut request]
+                .map(|members| members.next_if(|(next, _)| *next == name).map(|(_, value)| value));
+            self.values(&|| place(&name), tape, request);
         }
     }
 
@@ -91,13 +102,13 @@ impl Difference {
 type Place<'a> = &'a dyn Fn() -> String;
 
 /// Never quotes a string: one that has no counterpart on the tape may be a secret.
-fn outline(value: Option<&Value>) -> String {
-    match value {
-        None => "nothing".into(),
-        Some(Value::String(_)) => "a string".into(),
-        Some(Value::Array(_)) => "an array".into(),
-        Some(Value::Object(_)) => "an object".into(),
-        Some(scalar) => scalar.to_string(),
+fn outline(value: Option<Node<'_>>) -> String {
+    let Some(value) = value else { return "nothing".into() };
+    match value.shape() {
+        Shape::String => "a string".into(),
+        Shape::Array => "an array".into(),
+        Shape::Object => "an object".into(),
+        _ => value.text().into(),
     }
 }
 
@@ -105,5 +116,6 @@ fn excerpt(text: &str, around: usize) -> String {
     let start = text.floor_char_boundary(around.saturating_sub(CONTEXT.0));
     let end = text.ceil_char_boundary(around + CONTEXT.1);
     let dots = |more: bool| if more { "..." } else { "" };
-    format!("{}{:?}{}", dots(start > 0), &text[start..end], dots(end < text.len()))
+    let shown = text[start..end].replace(mask::HOLE, "<masked>");
+    format!("{}{shown:?}{}", dots(start > 0), dots(end < text.len()))
 }

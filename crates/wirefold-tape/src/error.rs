@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// Why a tape could not be read or made, or a pointer parsed.
+/// Why a tape could not be read or made, or a pointer or mask parsed.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -22,6 +22,8 @@ pub enum ErrorKind {
     TooLarge,
     /// The text is not a [`Pointer`](crate::Pointer).
     InvalidPointer,
+    /// The text is not a regular expression, which a [`Mask`](crate::Mask) must be.
+    InvalidMask,
 }
 
 impl Error {

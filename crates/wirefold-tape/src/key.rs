@@ -1,9 +1,10 @@
 use std::fmt;
 
-use serde_json::{Map, Number, Value};
+use serde_json::Number;
 use sha2::{Digest, Sha256};
 
 use crate::Request;
+use crate::json::{Node, Shape};
 
 /// A digest that equal requests share. It prints as 64 hexadecimal digits, or as many as the
 /// precision asks for.
@@ -22,14 +23,14 @@ impl Key {
         for text in [request.method.as_str(), &request.path, request.body.kind.name()] {
             add_text(&mut digest, b's', text);
         }
-        add_members(&mut digest, &request.query);
-        add_value(&mut digest, &request.body.value);
+        add_value(&mut digest, request.query.root());
+        add_value(&mut digest, request.body.value.root());
         Self(digest.finalize().into())
     }
 }
 
 /// One spelling for each number, so that `1.0` is `1`.
-pub fn spell(number: &Number) -> String {
+pub fn spell(number: Number) -> String {
     match (number.as_i128(), number.as_f64()) {
         (Some(integer), _) => integer.to_string(),
         // Adding zero turns -0 into 0.
@@ -38,25 +39,19 @@ pub fn spell(number: &Number) -> String {
     }
 }
 
-fn add_value(digest: &mut Sha256, value: &Value) {
-    match value {
-        Value::Null => digest.update(b"n"),
-        Value::Bool(truth) => digest.update(if *truth { b"t" } else { b"f" }),
-        Value::Number(number) => add_text(digest, b'#', &spell(number)),
-        Value::String(text) => add_text(digest, b's', text),
-        Value::Array(items) => {
-            add_length(digest, b'[', items.len());
-            items.iter().for_each(|item| add_value(digest, item));
+fn add_value(digest: &mut Sha256, value: Node<'_>) {
+    match value.shape() {
+        Shape::Null | Shape::Bool => digest.update(&value.text()[..1]),
+        Shape::Number => add_text(digest, b'#', &value.as_number().map(spell).unwrap_or_default()),
+        Shape::String => add_text(digest, b's', &value.as_str().unwrap_or_default()),
+        Shape::Array | Shape::Object => {
+            let children = value.children().count();
+            match value.shape() {
+                Shape::Array => add_length(digest, b'[', children),
+                _ => add_length(digest, b'{', children / 2),
+            }
+            value.children().for_each(|child| add_value(digest, child));
         }
-        Value::Object(members) => add_members(digest, members),
-    }
-}
-
-fn add_members(digest: &mut Sha256, members: &Map<String, Value>) {
-    add_length(digest, b'{', members.len());
-    for (key, member) in members {
-        add_text(digest, b's', key);
-        add_value(digest, member);
     }
 }
 

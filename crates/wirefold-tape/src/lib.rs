@@ -27,7 +27,8 @@
 //!
 //! The format is version 1 of wirefold's tapes, described in the project's `docs/recording.md`.
 //! Frames joined are exactly the bytes pushed, with one departure: where a response repeats a
-//! credential of its request, that is overwritten, and [`Tape::masked`] says so.
+//! credential of its request, that is overwritten, and [`Tape::masked`] says so. A request's string
+//! of more than 64 KiB is stored as its length and SHA-256.
 //!
 //! Pushing cannot fail. A body over the limit (512 MiB unless changed) is let go at once, and
 //! [`Recorder::finish`] then returns an error in place of a tape that would lack part of it.
@@ -40,19 +41,24 @@ mod error;
 mod format;
 mod framing;
 mod headers;
+mod json;
 mod key;
+mod large;
 mod library;
+mod mask;
 mod multipart;
 mod pointer;
 mod recorder;
 mod request;
 mod secrets;
 mod tape;
+mod view;
 
 pub use error::{Error, ErrorKind};
 pub use http;
 pub use key::Key;
 pub use library::{Library, Miss};
+pub use mask::Mask;
 pub use pointer::Pointer;
 pub use recorder::Recorder;
 pub use request::Request;

@@ -3,14 +3,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::difference::Difference;
-use crate::{Key, Pointer, Request, Tape};
+use crate::view::View;
+use crate::{Key, Mask, Pointer, Request, Tape};
 
 /// The tapes to replay, and which of them have been played.
 #[derive(Debug)]
 pub struct Library {
     ignore: Vec<Pointer>,
-    /// Tapes by what was redacted from them, which a request must lose too before it is compared.
-    shelves: BTreeMap<Vec<Pointer>, HashMap<Key, Sequence>>,
+    masks: Vec<Mask>,
+    entries: Vec<Entry>,
+    shelves: BTreeMap<Shelf, HashMap<Key, Sequence>>,
 }
 
 /// A request that no tape matches. It prints the nearest tape and the first field that differs.
@@ -19,12 +21,20 @@ pub struct Miss {
     message: String,
 }
 
-/// The tapes of equal requests, by rank.
+/// What some tapes lost when they were made, which a request must lose too before it is compared.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Shelf {
+    redacted: Vec<Pointer>,
+    digest_masks: Option<Vec<Mask>>,
+}
+
+/// The tapes of equal requests.
 #[derive(Debug)]
 struct Sequence {
-    /// Without the ignored fields.
+    /// As it is compared.
     request: Request,
-    entries: Vec<Entry>,
+    /// Places in the library's entries, by rank.
+    entries: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -37,7 +47,13 @@ struct Entry {
 impl Library {
     /// An empty library that leaves the fields in `ignore` out of every comparison.
     pub fn new(ignore: &[Pointer]) -> Self {
-        Self { ignore: ignore.to_vec(), shelves: BTreeMap::new() }
+        Self::with_masks(ignore, &[])
+    }
+
+    /// An empty library that also leaves out the parts of strings that `masks` match.
+    pub fn with_masks(ignore: &[Pointer], masks: &[Mask]) -> Self {
+        let (ignore, masks) = (ignore.to_vec(), masks.to_vec());
+        Self { ignore, masks, entries: Vec::new(), shelves: BTreeMap::new() }
     }
 
     /// Adds a tape, under the name by which messages will call it.
@@ -53,44 +69,76 @@ impl Library {
     /// The next tape for `request`, and its name. Equal requests get their tapes in rank order,
     /// and the last one repeats.
     pub fn play(&mut self, request: &Request) -> Result<(String, Arc<Tape>), Miss> {
-        // The tapes that had least removed are the closest matches.
-        let mut shelves: Vec<_> = self.shelves.iter_mut().collect();
-        shelves.sort_by_key(|(redacted, _)| redacted.len());
-        for (redacted, shelf) in shelves {
-            let key = request.key(&[&self.ignore[..], redacted].concat());
-            let Some(Sequence { entries, .. }) = shelf.get_mut(&key) else { continue };
-            let next = entries.iter().position(|entry| !entry.played).unwrap_or(entries.len() - 1);
-            let entry = &mut entries[next];
-            entry.played = true;
-            return Ok((entry.name.clone(), Arc::clone(&entry.tape)));
-        }
-        Err(self.explain(request))
+        let places = self.find(request);
+        let next = places.iter().find(|&&place| !self.entries[place].played).or(places.last());
+        let Some(&next) = next else { return Err(Miss::among([&*self], request)) };
+        let entry = &mut self.entries[next];
+        entry.played = true;
+        Ok((entry.name.clone(), Arc::clone(&entry.tape)))
+    }
+
+    /// All the tapes that match `request`, in rank order, with their names. It changes nothing, so
+    /// a server that keeps its own count can share the library between threads with no lock.
+    pub fn matches(&self, request: &Request) -> Vec<(&str, &Arc<Tape>)> {
+        let entries = self.find(request).into_iter().map(|place| &self.entries[place]);
+        entries.map(|entry| (entry.name.as_str(), &entry.tape)).collect()
     }
 
     /// The names of the tapes that have not been played, sorted.
     pub fn unplayed(&self) -> Vec<&str> {
-        let entries = self.shelves.values().flat_map(HashMap::values).flat_map(|s| &s.entries);
-        let mut names: Vec<_> = entries.filter(|e| !e.played).map(|e| e.name.as_str()).collect();
+        let unplayed = self.entries.iter().filter(|entry| !entry.played);
+        let mut names: Vec<_> = unplayed.map(|entry| entry.name.as_str()).collect();
         names.sort_unstable();
         names
     }
 
     fn add(&mut self, entry: Entry) {
-        let request = entry.tape.request.without(&self.ignore);
-        let shelf = self.shelves.entry(request.redacted.clone()).or_default();
-        let sequence =
-            shelf.entry(Key::of(&request)).or_insert(Sequence { request, entries: vec![] });
-        let place = sequence.entries.partition_point(|other| other.tape.rank <= entry.tape.rank);
-        sequence.entries.insert(place, entry);
+        let Request { redacted, digest_masks, .. } = entry.tape.request.clone();
+        let shelf = Shelf { redacted, digest_masks };
+        let request = self.view(&shelf, &[], &entry.tape.request);
+        let sequences = self.shelves.entry(shelf).or_default();
+        let Sequence { entries, .. } =
+            sequences.entry(Key::of(&request)).or_insert(Sequence { request, entries: vec![] });
+        let place = entries.partition_point(|&at| self.entries[at].tape.rank <= entry.tape.rank);
+        entries.insert(place, self.entries.len());
+        self.entries.push(entry);
     }
 
-    fn explain(&self, request: &Request) -> Miss {
-        let candidates = self.shelves.iter().flat_map(|(redacted, shelf)| {
-            let request = request.without(self.ignore.iter().chain(redacted));
-            shelf.values().map(move |sequence| {
-                (Difference::between(&sequence.request, &request), &sequence.entries[0].name)
-            })
+    fn find(&self, request: &Request) -> Vec<usize> {
+        // The tapes that had least removed are the closest matches.
+        let mut shelves: Vec<_> = self.shelves.iter().collect();
+        shelves.sort_by_key(|(shelf, _)| shelf.redacted.len());
+        let sequence = shelves.into_iter().find_map(|(shelf, sequences)| {
+            sequences.get(&Key::of(&self.view(shelf, &shelf.redacted, request)))
         });
+        let all = sequence.map_or(&[][..], |sequence| &sequence.entries);
+        // A file can hold a credential that was once not known for one, and so tell requests apart.
+        let fits = |&at: &usize| self.entries[at].tape.request.secrets.are_among(&request.secrets);
+        let fitting: Vec<_> = all.iter().copied().filter(fits).collect();
+        if fitting.is_empty() { all.to_vec() } else { fitting }
+    }
+
+    fn view(&self, shelf: &Shelf, also_ignore: &[Pointer], request: &Request) -> Request {
+        let digest_masks = shelf.digest_masks.as_ref().unwrap_or(&self.masks);
+        let ignore = &[&self.ignore, also_ignore].concat();
+        View { ignore, masks: &self.masks, digest_masks }.of(request)
+    }
+
+    fn differences(&self, request: &Request) -> impl Iterator<Item = (Difference, &str)> {
+        self.shelves.iter().flat_map(move |(shelf, sequences)| {
+            let request = self.view(shelf, &shelf.redacted, request);
+            sequences.values().map(move |sequence| {
+                let name = self.entries[sequence.entries[0]].name.as_str();
+                (Difference::between(&sequence.request, &request), name)
+            })
+        })
+    }
+}
+
+impl Miss {
+    /// Explains why none of `libraries` has a tape for `request`. It reads every tape's request.
+    pub fn among<'a>(libraries: impl IntoIterator<Item = &'a Library>, request: &Request) -> Self {
+        let candidates = libraries.into_iter().flat_map(|library| library.differences(request));
         let nearest = candidates.min_by_key(|(difference, name)| (difference.distance(), *name));
         let why = match nearest.and_then(|(difference, name)| Some((name, difference.first?))) {
             Some((name, (field, how))) => {
@@ -98,7 +146,7 @@ impl Library {
             }
             None => "there are no tapes".into(),
         };
-        Miss { message: format!("no tape matches {} {}; {why}", request.method, request.path) }
+        Self { message: format!("no tape matches {} {}; {why}", request.method, request.path) }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use crate::body::MAX_FIELDS;
+
 pub struct Part<'a> {
     pub name: String,
     pub filename: Option<String>,
@@ -9,7 +11,8 @@ pub struct Part<'a> {
     pub content: &'a [u8],
 }
 
-/// None unless the type is multipart and the body is well formed.
+/// None unless the type is multipart and the body is well formed. It stops once it has more parts
+/// than a form may have fields.
 pub fn parse<'a>(media_type: &str, body: &'a [u8]) -> Option<Vec<Part<'a>>> {
     if !media_type.get(..10)?.eq_ignore_ascii_case("multipart/") {
         return None;
@@ -22,7 +25,7 @@ pub fn parse<'a>(media_type: &str, body: &'a [u8]) -> Option<Vec<Part<'a>>> {
         None => &body[finder.find(body)? + delimiter.len()..],
     };
     let mut parts = Vec::new();
-    while !rest.starts_with(b"--") {
+    while !rest.starts_with(b"--") && parts.len() <= MAX_FIELDS {
         let end = finder.find(rest)?;
         parts.push(part(&rest[..end])?);
         rest = &rest[end + delimiter.len()..];

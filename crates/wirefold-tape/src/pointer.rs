@@ -1,8 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde_json::{Map, Value};
-
+use crate::json::{Node, Rules};
 use crate::{Error, ErrorKind};
 
 /// Names fields of a request, to redact or to ignore.
@@ -45,16 +44,6 @@ impl fmt::Display for Pointer {
 }
 
 impl Pointer {
-    /// Takes out what this names. An array's element becomes null, so the others keep their place.
-    pub(crate) fn remove(&self, query: &mut Map<String, Value>, body: &mut Value) -> Vec<Value> {
-        let mut removed = Vec::new();
-        match &self.0 {
-            Place::Body(path) => remove_below(body, path, &mut removed),
-            Place::Query(name) => remove_members(query, name, &mut removed),
-        }
-        removed
-    }
-
     /// The innermost segment that is neither `*` nor an index; none for the query.
     pub(crate) fn last_key(&self) -> Option<&str> {
         let Place::Body(path) = &self.0 else { return None };
@@ -68,34 +57,50 @@ pub fn escape(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
 
-fn remove_below(value: &mut Value, path: &[String], removed: &mut Vec<Value>) {
-    let Some((segment, rest)) = path.split_first() else { return removed.push(value.take()) };
-    match value {
-        Value::Object(members) if rest.is_empty() => remove_members(members, segment, removed),
-        Value::Object(members) => {
-            let named = members.iter_mut().filter(|(key, _)| names(segment, key));
-            named.for_each(|(_, member)| remove_below(member, rest, removed));
-        }
-        Value::Array(items) if segment == "*" => {
-            items.iter_mut().for_each(|item| remove_below(item, rest, removed));
-        }
-        Value::Array(items) => {
-            if let Some(item) = segment.parse().ok().and_then(|index: usize| items.get_mut(index)) {
-                remove_below(item, rest, removed);
+/// Takes out what some pointers name.
+pub struct Removal<'a> {
+    /// The pointers that lead to this value or below, each with the segments that it has left.
+    pending: Vec<(&'a Pointer, &'a [String])>,
+    on_removed: OnRemoved<'a>,
+}
+
+type OnRemoved<'a> = &'a dyn Fn(&Pointer, Node<'_>);
+
+impl<'a> Removal<'a> {
+    /// The rules for a query, and those for a body.
+    pub fn of(pointers: &'a [Pointer], on_removed: OnRemoved<'a>) -> (Self, Self) {
+        let (mut query, mut body) = (Vec::new(), Vec::new());
+        for pointer in pointers {
+            match &pointer.0 {
+                Place::Query(name) => query.push((pointer, std::slice::from_ref(name))),
+                Place::Body(path) => body.push((pointer, &path[..])),
             }
         }
-        _ => {}
+        (Self { pending: query, on_removed }, Self { pending: body, on_removed })
+    }
+
+    fn step(&self, value: Node<'_>, is_named: impl Fn(&str) -> bool) -> Option<Self> {
+        let mut pending = Vec::new();
+        for &(pointer, path) in &self.pending {
+            match path {
+                [segment, ..] if segment != "*" && !is_named(segment) => {}
+                [] | [_] => {
+                    (self.on_removed)(pointer, value);
+                    return None;
+                }
+                [_, rest @ ..] => pending.push((pointer, rest)),
+            }
+        }
+        Some(Self { pending, on_removed: self.on_removed })
     }
 }
 
-fn remove_members(members: &mut Map<String, Value>, segment: &str, removed: &mut Vec<Value>) {
-    members.retain(|key, member| {
-        let named = names(segment, key);
-        removed.extend(named.then(|| member.take()));
-        !named
-    });
-}
+impl Rules for Removal<'_> {
+    fn member(&self, name: &str, value: Node<'_>) -> Option<Self> {
+        self.step(value, |segment| segment == name)
+    }
 
-fn names(segment: &str, key: &str) -> bool {
-    segment == "*" || segment == key
+    fn item(&self, index: usize, value: Node<'_>) -> Option<Self> {
+        self.step(value, |segment| segment.parse() == Ok(index))
+    }
 }

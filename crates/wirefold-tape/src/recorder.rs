@@ -36,7 +36,8 @@ impl Recorder {
         let tape = Tape {
             upstream_name: None,
             upstream_url: None,
-            request,
+            imported: false,
+            request: request.with_digests(&[]),
             rank: 0,
             status,
             headers: headers.clone(),
@@ -60,6 +61,12 @@ impl Recorder {
     /// Notes how many equal requests came before this one.
     pub fn with_rank(mut self, rank: u64) -> Self {
         self.tape.rank = rank;
+        self
+    }
+
+    /// Notes that the exchange comes from another tool's recording.
+    pub fn imported(mut self) -> Self {
+        self.tape.imported = true;
         self
     }
 

@@ -1,20 +1,30 @@
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use http::Method;
 use http::request::Parts;
-use serde_json::{Map, Value};
 
 use crate::body::{self, Body, Kind};
+use crate::credentials::{self, Cleaning};
+use crate::json::{Json, Node};
+use crate::pointer::Removal;
 use crate::secrets::Secrets;
-use crate::{Key, Pointer, credentials};
+use crate::view::{self, View};
+use crate::{Key, Mask, Pointer, large};
 
 /// A request as a tape holds it: method, path, query and body, without credentials.
+///
+/// It takes about as much memory as its body did, and clones share that.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) method: Method,
     pub(crate) path: String,
-    pub(crate) query: Map<String, Value>,
+    pub(crate) query: Json,
     pub(crate) body: Body,
     /// The caller's pointers that removed something, so that replay can do the same unasked.
     pub(crate) redacted: Vec<Pointer>,
+    /// If large strings were made digests, the masks that changed them first.
+    pub(crate) digest_masks: Option<Vec<Mask>>,
     /// What was removed, to be looked for in the response. Never written.
     pub(crate) secrets: Secrets,
 }
@@ -28,19 +38,16 @@ impl Request {
     pub fn new(head: &Parts, body: &[u8], redact: &[Pointer]) -> Self {
         let mut secrets = Secrets::default();
         credentials::note_headers(&head.headers, &mut secrets);
-        let mut query = body::form(head.uri.query().unwrap_or_default().as_bytes());
-        credentials::remove_parameters(&mut query, &mut secrets);
-        let mut body = Body::parse(&head.headers, body, redact);
-        credentials::remove_from_body(&mut body, &mut secrets);
-
-        let mut redacted = Vec::new();
-        for pointer in redact {
-            let removed = pointer.remove(&mut query, &mut body.value);
-            removed.iter().filter_map(Value::as_str).for_each(|text| secrets.note(text));
-            redacted.extend((!removed.is_empty()).then(|| pointer.clone()));
-        }
-        let (method, path) = (head.method.clone(), head.uri.path().to_owned());
-        Self { method, path, query, body, redacted, secrets }.sorted()
+        let request = Self {
+            method: head.method.clone(),
+            path: head.uri.path().to_owned(),
+            query: body::form(head.uri.query().unwrap_or_default().as_bytes()),
+            body: Body::parse(&head.headers, body, redact),
+            redacted: Vec::new(),
+            digest_masks: None,
+            secrets,
+        };
+        request.cleaned(redact)
     }
 
     /// The method.
@@ -55,28 +62,54 @@ impl Request {
 
     /// The body as a `T`, if it is JSON of that shape.
     pub fn json<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
-        (self.body.kind == Kind::Json).then(|| T::deserialize(&self.body.value).ok())?
+        (self.body.kind == Kind::Json).then(|| serde_json::from_str(self.body_json()).ok())?
+    }
+
+    /// The query's parameters by name, as compact JSON.
+    pub fn query_json(&self) -> &str {
+        self.query.root().text()
+    }
+
+    /// A body of any kind as a tape holds it, in compact JSON. It is `null` if there is none.
+    pub fn body_json(&self) -> &str {
+        self.body.value.root().text()
     }
 
     /// What this has in common with every equal request, leaving out the fields in `ignore`.
     pub fn key(&self, ignore: &[Pointer]) -> Key {
-        if ignore.is_empty() { Key::of(self) } else { Key::of(&self.without(ignore)) }
+        self.masked_key(ignore, &[])
     }
 
-    pub(crate) fn without<'a>(&self, pointers: impl IntoIterator<Item = &'a Pointer>) -> Self {
-        let mut request = self.clone();
-        for pointer in pointers {
-            pointer.remove(&mut request.query, &mut request.body.value);
-        }
-        request
+    /// Like [`key`](Self::key), also leaving out what `masks` match.
+    pub fn masked_key(&self, ignore: &[Pointer], masks: &[Mask]) -> Key {
+        Key::of(&View { ignore, masks, digest_masks: masks }.of(self))
     }
 
-    /// Maps keep their insertion order if any crate in the program asks serde_json for that.
-    pub(crate) fn sorted(mut self) -> Self {
-        self.query.sort_keys();
-        self.query.values_mut().for_each(Value::sort_all_objects);
-        self.body.value.sort_all_objects();
-        self.redacted.sort();
-        self
+    /// The request with each string of more than 64 KiB replaced by its length and SHA-256.
+    ///
+    /// A [`Recorder`](crate::Recorder) does this by itself. Call it first to have `masks` applied
+    /// to those strings, which nothing can do once only their digests are left.
+    pub fn with_digests(&self, masks: &[Mask]) -> Self {
+        view::shorten(self, masks)
+    }
+
+    /// Whether a string of a request is the digest of one that was too large to keep.
+    pub fn is_digest(text: &str) -> bool {
+        large::is_digest(text)
+    }
+
+    /// Without the usual credentials, and without what `redact` names.
+    pub(crate) fn cleaned(mut self, redact: &[Pointer]) -> Self {
+        let secrets = RefCell::new(std::mem::take(&mut self.secrets));
+        let redacted = RefCell::new(BTreeSet::from_iter(std::mem::take(&mut self.redacted)));
+        let on_removed = |pointer: &Pointer, value: Node<'_>| {
+            value.as_str().iter().for_each(|text| secrets.borrow_mut().note(text));
+            redacted.borrow_mut().insert(pointer.clone());
+        };
+        let (in_query, in_body) = Removal::of(redact, &on_removed);
+        self.query = self.query.with((Cleaning::of_query(&secrets), in_query));
+        let cleaning = Cleaning::of_body(self.body.kind, self.body.value.root(), &secrets);
+        self.body.value = self.body.value.with((cleaning, in_body));
+        Self { secrets: secrets.take(), redacted: Vec::from_iter(redacted.take()), ..self }
     }
 }

@@ -1,3 +1,4 @@
+use std::io;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -13,6 +14,7 @@ use crate::{Error, Request, format};
 pub struct Tape {
     pub(crate) upstream_name: Option<String>,
     pub(crate) upstream_url: Option<String>,
+    pub(crate) imported: bool,
     pub(crate) request: Request,
     pub(crate) rank: u64,
     pub(crate) status: StatusCode,
@@ -61,7 +63,19 @@ impl Tape {
 
     /// The tape as a file, with one frame on each line.
     pub fn to_json(&self) -> String {
-        format::write(self)
+        let mut json = Vec::new();
+        self.write_json(&mut json).expect("every map in a tape has string keys");
+        String::from_utf8(json).expect("serde_json writes UTF-8")
+    }
+
+    /// Writes what [`to_json`](Self::to_json) gives, in many small pieces and with no copy of it.
+    pub fn write_json(&self, out: impl io::Write) -> io::Result<()> {
+        format::write(self, out)
+    }
+
+    /// Whether it was converted from another tool's recording.
+    pub fn is_imported(&self) -> bool {
+        self.imported
     }
 
     /// The name of the upstream that answered, if it had one.

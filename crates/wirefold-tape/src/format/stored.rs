@@ -1,4 +1,4 @@
-//! The file: version 1 of the tape format.
+//! A tape in the shape of its file.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,66 +9,21 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
-use crate::body::{Body, Kind, without_bom};
-use crate::{Ending, Error, ErrorKind, Frame, Request, Tape};
-
-const VERSION: u64 = 1;
-
-pub fn is_start(start: &[u8]) -> bool {
-    let inside = without_bom(start).trim_ascii_start().strip_prefix(b"{");
-    inside.is_some_and(|inside| inside.trim_ascii_start().starts_with(b"\"wirefold_tape\""))
-}
-
-pub fn read(file: &[u8]) -> Result<Tape, Error> {
-    let json = without_bom(file);
-    let damaged = |error: serde_json::Error| {
-        let lines = json.split_inclusive(|&byte| byte == b'\n');
-        let before: usize = lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
-        let offset = file.len() - json.len() + before + error.column().saturating_sub(1);
-        Error::new(ErrorKind::Damaged, offset, format!("damaged tape: {error}"))
-    };
-    // The version comes first, since a later one may have changed anything else.
-    match serde_json::from_slice::<Version>(json).map_err(damaged)?.wirefold_tape {
-        Some(VERSION) => {}
-        Some(later) if later > VERSION => {
-            let message = format!(
-                "this is a version {later} tape, and this release of wirefold reads version {VERSION}"
-            );
-            return Err(Error::new(ErrorKind::LaterVersion, 0, message));
-        }
-        _ => {
-            let message = "not a tape: it has no \"wirefold_tape\" version";
-            return Err(Error::new(ErrorKind::NotATape, 0, message));
-        }
-    }
-    let stored: Stored<'_> = serde_json::from_slice(json).map_err(damaged)?;
-    stored
-        .into_tape()
-        .map_err(|why| Error::new(ErrorKind::Damaged, 0, format!("damaged tape: {why}")))
-}
-
-pub fn write(tape: &Tape) -> String {
-    let json = serde_json::to_string_pretty(&Stored::of(tape));
-    json.expect("every map in a tape has string keys") + "\n"
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "a JSON object")]
-struct Version {
-    wirefold_tape: Option<u64>,
-}
+use super::request::StoredRequest;
+use super::{VERSION, millis};
+use crate::{Ending, Frame, Tape};
 
 #[derive(Serialize, Deserialize)]
-struct Stored<'a> {
+pub struct Stored<'a> {
     wirefold_tape: u64,
     #[serde(default)]
     upstream: StoredUpstream,
+    #[serde(borrow)]
     request: StoredRequest<'a>,
-    response: StoredResponse,
+    response: StoredResponse<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    result: Option<Box<RawValue>>,
+    result: Option<Cow<'a, RawValue>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -77,38 +32,31 @@ struct StoredUpstream {
     name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     url: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    imported: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredRequest<'a> {
-    method: String,
-    path: String,
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    query: Map<String, Value>,
-    #[serde(default)]
-    rank: u64,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    redacted: Vec<String>,
-    #[serde(default, skip_serializing_if = "Kind::is_json")]
-    body_kind: Kind,
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    body: Cow<'a, Value>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredResponse {
+struct StoredResponse<'a> {
     status: u16,
     #[serde(default)]
     headers: BTreeMap<String, String>,
     #[serde(default)]
     headers_ms: u64,
-    #[serde(serialize_with = "one_on_each_line")]
-    frames: Vec<StoredFrame>,
+    frames: StoredFrames<'a>,
     end: StoredEnding,
     #[serde(default)]
     end_ms: u64,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     masked: bool,
+}
+
+/// Frames are converted one at a time as they are written, so that the body is not copied.
+#[derive(Deserialize)]
+#[serde(from = "Vec<StoredFrame>")]
+struct StoredFrames<'a> {
+    read: Vec<StoredFrame>,
+    to_write: &'a [Frame],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -129,8 +77,7 @@ enum StoredEnding {
 }
 
 impl<'a> Stored<'a> {
-    fn of(tape: &'a Tape) -> Self {
-        let request = &tape.request;
+    pub fn of(tape: &'a Tape) -> Self {
         let header = |(name, value): (&HeaderName, &HeaderValue)| {
             (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
         };
@@ -139,21 +86,14 @@ impl<'a> Stored<'a> {
             upstream: StoredUpstream {
                 name: tape.upstream_name.clone(),
                 url: tape.upstream_url.clone(),
+                imported: tape.imported,
             },
-            request: StoredRequest {
-                method: request.method.to_string(),
-                path: request.path.clone(),
-                query: request.query.clone(),
-                rank: tape.rank,
-                redacted: request.redacted.iter().map(ToString::to_string).collect(),
-                body_kind: request.body.kind,
-                body: Cow::Borrowed(&request.body.value),
-            },
+            request: StoredRequest::of(&tape.request, tape.rank),
             response: StoredResponse {
                 status: tape.status.as_u16(),
                 headers: tape.headers.iter().map(header).collect(),
                 headers_ms: millis(tape.headers_at),
-                frames: tape.frames.iter().map(StoredFrame::of).collect(),
+                frames: StoredFrames { read: Vec::new(), to_write: &tape.frames },
                 end: match tape.ending {
                     Ending::Normal => StoredEnding::Normal,
                     Ending::Cut => StoredEnding::Cut,
@@ -162,11 +102,11 @@ impl<'a> Stored<'a> {
                 end_ms: millis(tape.ended_at),
                 masked: tape.masked,
             },
-            result: tape.result.clone(),
+            result: tape.result.as_deref().map(Cow::Borrowed),
         }
     }
 
-    fn into_tape(self) -> Result<Tape, String> {
+    pub fn into_tape(self) -> Result<Tape, String> {
         let Self { upstream, request, response, result, .. } = self;
         let status = StatusCode::from_u16(response.status).ok().filter(|s| !s.is_informational());
         let status = status.ok_or_else(|| format!("{} is no final status", response.status))?;
@@ -181,8 +121,8 @@ impl<'a> Stored<'a> {
 
         // Someone who edits one time to make a stall need not edit all that follow.
         let mut latest = response.headers_ms;
-        let mut frames = Vec::with_capacity(response.frames.len());
-        for (index, frame) in response.frames.into_iter().enumerate() {
+        let mut frames = Vec::with_capacity(response.frames.read.len());
+        for (index, frame) in response.frames.read.into_iter().enumerate() {
             latest = latest.max(frame.ms);
             let bytes = frame.into_bytes().map_err(|why| format!("frame {index} {why}"))?;
             frames.push(Frame { at: Duration::from_millis(latest), bytes });
@@ -191,6 +131,7 @@ impl<'a> Stored<'a> {
         Ok(Tape {
             upstream_name: upstream.name,
             upstream_url: upstream.url,
+            imported: upstream.imported,
             rank: request.rank,
             request: request.into_request()?,
             status,
@@ -204,23 +145,8 @@ impl<'a> Stored<'a> {
             },
             ended_at: Duration::from_millis(latest.max(response.end_ms)),
             masked: response.masked,
-            result,
+            result: result.map(Cow::into_owned),
         })
-    }
-}
-
-impl StoredRequest<'_> {
-    fn into_request(self) -> Result<Request, String> {
-        let redacted = self.redacted.iter().map(|pointer| pointer.parse());
-        let request = Request {
-            method: self.method.parse().map_err(|_| format!("{:?} is no method", self.method))?,
-            path: self.path,
-            query: self.query,
-            body: Body { kind: self.body_kind, value: self.body.into_owned() },
-            redacted: redacted.collect::<Result<_, Error>>().map_err(|error| error.to_string())?,
-            secrets: Default::default(),
-        };
-        Ok(request.sorted())
     }
 }
 
@@ -252,11 +178,16 @@ fn whole_characters(mut bytes: &[u8]) -> Option<String> {
     decoder.finish().ok().map(|()| text)
 }
 
-fn one_on_each_line<S: Serializer>(frames: &[StoredFrame], out: S) -> Result<S::Ok, S::Error> {
-    let compact = |frame| serde_json::value::to_raw_value(frame).expect("a frame has no maps");
-    out.collect_seq(frames.iter().map(compact))
+impl From<Vec<StoredFrame>> for StoredFrames<'_> {
+    fn from(read: Vec<StoredFrame>) -> Self {
+        Self { read, to_write: &[] }
+    }
 }
 
-pub fn millis(time: Duration) -> u64 {
-    u64::try_from(time.as_millis()).unwrap_or(u64::MAX)
+/// One frame on each line.
+impl Serialize for StoredFrames<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let compact = |frame| serde_json::value::to_raw_value(&StoredFrame::of(frame));
+        out.collect_seq(self.to_write.iter().map(|frame| compact(frame).expect("it has no maps")))
+    }
 }
