@@ -33,14 +33,16 @@ const FLAWED: u8 = 1;
 const UNUSABLE: u8 = 2;
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let status = match Cli::parse().command.run() {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::warn(format_args!("{error:#}"));
             ExitCode::from(UNUSABLE)
         }
-    }
+    };
+    terminal::queue::drain();
+    status
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

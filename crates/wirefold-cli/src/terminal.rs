@@ -1,15 +1,15 @@
 //! Keeps other people's text from steering a terminal.
 
+pub mod queue;
+
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
 /// Writes one line to standard error, with control characters escaped.
 pub fn warn(message: impl Display) {
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "wirefold: {}", one_line(&message.to_string()));
+    queue::send(&format!("wirefold: {}", one_line(&message.to_string())));
 }
 
 /// Escapes every control character, line breaks included.
@@ -20,6 +20,12 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
 /// Escapes control characters but keeps line feeds and tabs.
 pub fn prose(text: &str) -> Cow<'_, str> {
     escape(text, |c| steers(c) && !matches!(c, '\n' | '\t'))
+}
+
+/// JSON leaves some characters that steer a terminal as they are. This escapes them as JSON does.
+pub fn json(json: &str) -> Cow<'_, str> {
+    // Below DEL, the only controls left are the line breaks between values.
+    escape_as(json, |c| c >= '\x7f' && steers(c), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
 /// Escapes like [`one_line`], and shortens the text to at most `max` columns.
@@ -49,12 +55,20 @@ fn steers(c: char) -> bool {
 }
 
 fn escape(text: &str, unwanted: impl Fn(char) -> bool) -> Cow<'_, str> {
+    escape_as(text, unwanted, |c| c.escape_default().to_string())
+}
+
+fn escape_as(
+    text: &str,
+    unwanted: impl Fn(char) -> bool,
+    spell: fn(char) -> String,
+) -> Cow<'_, str> {
     if !text.chars().any(&unwanted) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if unwanted(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+        if unwanted(c) { escaped += &spell(c) } else { escaped.push(c) }
     }
     Cow::Owned(escaped)
 }

@@ -29,6 +29,9 @@ struct File {
     fixtures: Vec<Fixture>,
     #[serde(rename = "_warnings", skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    /// How many were read, with those that were skipped.
+    #[serde(skip)]
+    tapes: usize,
 }
 
 #[derive(Serialize)]
@@ -58,20 +61,21 @@ struct Timings {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut files = Vec::new();
+    let mut export = File { fixtures: Vec::new(), warnings: Vec::new(), tapes: 0 };
     for path in args.paths {
-        if path.is_dir() { files.extend(tapes::list(&path)?) } else { files.push(path) }
+        if !path.is_dir() {
+            export.add(&path.display().to_string(), &read(&path)?);
+            continue;
+        }
+        for file in tapes::list(&path)? {
+            file.read()?.inspect(|tape| export.add(&file.name(), tape));
+        }
     }
-    ensure!(!files.is_empty(), "there are no tapes to export");
-
-    let mut export = File { fixtures: Vec::new(), warnings: Vec::new() };
-    for file in &files {
-        export.add(&file.display().to_string(), &read(file)?);
-    }
+    ensure!(export.tapes > 0, "there are no tapes to export");
     export.arrange();
     export.warnings.iter().for_each(terminal::warn);
-    writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&export)?)?;
-    let skipped = export.fixtures.len() < files.len();
+    writeln!(io::stdout(), "{}", terminal::json(&serde_json::to_string_pretty(&export)?))?;
+    let skipped = export.fixtures.len() < export.tapes;
     Ok(if skipped { ExitCode::from(crate::FLAWED) } else { ExitCode::SUCCESS })
 }
 
@@ -86,10 +90,16 @@ fn read(file: &Path) -> anyhow::Result<Tape> {
 
 impl File {
     fn add(&mut self, name: &str, tape: &Tape) {
+        self.tapes += 1;
         let mut losses = Losses::new();
         let criteria = Criteria::of(tape.request()).ok_or_else(|| "it is no chat request".into());
         match criteria.and_then(|criteria| Ok((criteria, Response::of(tape, &mut losses)?))) {
-            Ok((criteria, response)) => {
+            Ok((mut criteria, response)) => {
+                if criteria.forget_digest() {
+                    self.warnings.push(format!(
+                        "{name}: the user's message was too large to keep, so any message matches"
+                    ));
+                }
                 let request = tape.request().key(&[]);
                 let source = Source { name: name.to_owned(), request, rank: tape.rank() };
                 let recorded_timings = Timings::of(tape);

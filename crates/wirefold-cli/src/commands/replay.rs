@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::server::{self, Mode};
+use crate::server::{self, Mode, Replay};
 
 /// Answer requests from tapes, with the recorded bytes, pace and failures
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wirefold replay tapes -- pytest")]
+#[command(after_help = "Example:\n  wirefold replay tapes --offline -- pytest")]
 pub struct Args {
     /// The directory of tapes
     dir: PathBuf,
@@ -13,6 +13,14 @@ pub struct Args {
     /// How many times faster than recorded to play; 0 does not wait
     #[arg(long, value_name = "X", default_value = "1", value_parser = speed)]
     speed: f64,
+
+    /// Point all six SDKs at the server, even those with no tape, so that none makes a paid call
+    #[arg(long, conflicts_with = "upstream")]
+    offline: bool,
+
+    /// Delete the tapes that were never used, if the command succeeds
+    #[arg(long)]
+    prune: bool,
 
     /// An API to record from when no tape matches (repeatable)
     #[arg(long, value_name = "[NAME=]URL")]
@@ -23,7 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    server::run(Mode::Replay { speed: args.speed }, &args.dir, &args.upstream, args.options)
+    let replay = Replay { speed: args.speed, is_offline: args.offline, prunes: args.prune };
+    server::run(Mode::Replay(replay), &args.dir, &args.upstream, args.options)
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {

@@ -10,18 +10,9 @@ use anyhow::Context;
 use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
+use super::providers::{PROVIDERS, Provider};
 use super::signals::{Signals, Stop};
 use super::{Server, bedrock, first_set};
-
-/// An upstream's name, the variable its SDK takes a base URL from, and those it takes a key from.
-const SDKS: &[(&str, &str, &[&str])] = &[
-    ("openai", "OPENAI_BASE_URL", &["OPENAI_API_KEY"]),
-    ("anthropic", "ANTHROPIC_BASE_URL", &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]),
-    ("gemini", "GOOGLE_GEMINI_BASE_URL", &["GEMINI_API_KEY", "GOOGLE_API_KEY"]),
-    ("ollama", "OLLAMA_HOST", &[]),
-    ("cohere", "CO_API_URL", &["CO_API_KEY"]),
-    (bedrock::NAME, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", &[]),
-];
 
 /// Ctrl-C reaches the command too, and a second interrupt would spoil its own clean-up.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
@@ -35,7 +26,8 @@ pub fn spawn(words: &[OsString], at: SocketAddr, server: &Server) -> anyhow::Res
     command.args(arguments).env("WIREFOLD_URL", format!("http://{address}"));
 
     let names = server.names();
-    for (name, base_url, keys) in SDKS.iter().filter(|(name, ..)| names.contains(name)) {
+    for Provider { name, base_url, keys, .. } in PROVIDERS.iter().filter(|p| names.contains(p.name))
+    {
         command.env(base_url, format!("http://{address}/{name}"));
         // SDKs refuse to start without a key, and a CI job that only replays has none.
         let is_live = server.upstreams.names().any(|live| live == *name);
@@ -58,11 +50,20 @@ pub fn spawn(words: &[OsString], at: SocketAddr, server: &Server) -> anyhow::Res
     command.spawn().map(Some).with_context(|| format!("cannot run {}", program.display()))
 }
 
-/// The command's exit status. A signal is passed on, and the server stays up for the clean-up.
-pub async fn wait(mut child: Child, signals: &mut Signals) -> io::Result<u8> {
-    let id = child.id();
+/// How the command ended.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub code: u8,
+    /// Whether it was told to stop, so that even a status of 0 does not mean that it did all.
+    pub was_stopped: bool,
+}
+
+/// A signal is passed on, and the server stays up for the clean-up.
+pub async fn wait(mut child: Child, signals: &mut Signals) -> io::Result<Exit> {
+    let (id, mut was_stopped) = (child.id(), false);
     let lose_patience = async {
         let stop = signals.next().await;
+        was_stopped = true;
         let ask = async {
             if stop == Stop::Interrupt {
                 sleep(INTERRUPT_GRACE).await;
@@ -76,10 +77,11 @@ pub async fn wait(mut child: Child, signals: &mut Signals) -> io::Result<u8> {
         }
     };
     tokio::select! {
-        status = child.wait() => return status.map(code),
+        biased;
         () = lose_patience => child.start_kill()?,
+        _ = child.wait() => {}
     }
-    child.wait().await.map(code)
+    Ok(Exit { code: code(child.wait().await?), was_stopped })
 }
 
 fn reachable(mut address: SocketAddr) -> SocketAddr {

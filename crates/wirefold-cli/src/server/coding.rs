@@ -1,11 +1,11 @@
-//! Content codings.
+//! The content codings of requests.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use bytes::Bytes;
-use flate2::{read, write};
+use flate2::read;
 use hyper::HeaderMap;
-use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use hyper::header::CONTENT_ENCODING;
 use ruzstd::decoding::StreamingDecoder;
 
 pub struct TooLarge;
@@ -39,39 +39,6 @@ pub fn decode(headers: &mut HeaderMap, body: Bytes, limit: usize) -> Result<Byte
     }
     headers.remove(CONTENT_ENCODING);
     Ok(decoded.into())
-}
-
-/// Decompresses a response as it arrives.
-pub struct Gunzip {
-    decoder: write::MultiGzDecoder<Vec<u8>>,
-    started: bool,
-}
-
-impl Gunzip {
-    /// How much to decompress at a time, as it can grow a thousandfold.
-    pub const STEP: usize = 1024;
-
-    /// If the headers say gzip, changes them to describe the decompressed body.
-    pub fn take_over(headers: &mut HeaderMap) -> Option<Self> {
-        if !matches!(coding(headers).as_deref(), Some("gzip" | "x-gzip")) {
-            return None;
-        }
-        headers.remove(CONTENT_ENCODING);
-        headers.remove(CONTENT_LENGTH);
-        Some(Self { decoder: write::MultiGzDecoder::new(Vec::new()), started: false })
-    }
-
-    pub fn push(&mut self, chunk: &[u8]) -> io::Result<Bytes> {
-        self.started = true;
-        self.decoder.write_all(chunk)?;
-        self.decoder.flush()?;
-        Ok(std::mem::take(self.decoder.get_mut()).into())
-    }
-
-    /// Whether the compressed data was all there, with the right checksum.
-    pub fn is_whole(&mut self) -> bool {
-        !self.started || self.decoder.try_finish().is_ok()
-    }
 }
 
 fn coding(headers: &HeaderMap) -> Option<String> {

@@ -1,20 +1,28 @@
 //! The server behind `record` and `replay`.
 //!
-//! `listen` accepts connections and `exchange` decides what answers a request: `playback` of a
-//! tape, or a `relay` from an upstream that ends in the `store`.
+//! `listen` accepts connections and `exchange` decides what answers a request in its `scope`:
+//! `playback` of a tape that the `player` finds, or a `relay` from an upstream that ends in the
+//! `store`.
 
 mod bedrock;
 mod child;
 mod client;
-mod coding;
+pub mod coding;
+pub mod decoder;
 mod exchange;
 mod feed;
+mod learned;
 mod listen;
 pub mod log;
+mod matching;
 mod playback;
+mod player;
+pub mod providers;
 mod relay;
+mod saving;
+pub mod scope;
 mod signals;
-mod store;
+pub mod store;
 pub mod tapes;
 mod upstream;
 
@@ -23,15 +31,21 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Context;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use wirefold_tape::Pointer;
 
-use self::playback::Player;
+use self::child::Exit;
+use self::learned::Learned;
+pub use self::matching::Matching;
+use self::player::Player;
+use self::providers::PROVIDERS;
+use self::saving::Saving;
+use self::scope::Scopes;
 use self::signals::Signals;
 use self::store::Store;
 use self::upstream::Upstreams;
@@ -39,6 +53,8 @@ use crate::terminal;
 
 /// Enough to overlap the waits for the disk, and too few to crowd out the streams.
 const BLOCKING_THREADS: usize = 8;
+/// How many of those may look for the tape nearest to a miss, so that hits always find one free.
+const EXPLAINING_THREADS: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -47,14 +63,12 @@ pub struct Options {
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
 
-    /// A field that does not count when requests are compared, such as /metadata/run (repeatable)
-    #[arg(long, value_name = "POINTER")]
-    ignore: Vec<Pointer>,
+    /// Do not log each exchange and the unused tapes, only what goes wrong
+    #[arg(long, short)]
+    quiet: bool,
 
-    /// A field to keep out of tapes beside the usual credentials, such as '/messages/*/name'
-    /// (repeatable)
-    #[arg(long, value_name = "POINTER")]
-    redact: Vec<Pointer>,
+    #[command(flatten)]
+    matching: Matching,
 
     /// A command to run with its SDKs pointed at the server, which stops when the command ends
     #[arg(last = true)]
@@ -64,16 +78,29 @@ pub struct Options {
 #[derive(Clone, Copy)]
 pub enum Mode {
     Record,
-    Replay { speed: f64 },
+    Replay(Replay),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Replay {
+    pub speed: f64,
+    pub is_offline: bool,
+    pub prunes: bool,
 }
 
 /// What all exchanges share.
-struct Server {
-    redact: Vec<Pointer>,
+pub struct Server {
+    matching: Matching,
+    replay: Replay,
+    is_quiet: bool,
+    scopes: Scopes,
     upstreams: Upstreams,
     store: Store,
     /// None when only recording.
     player: Option<Player>,
+    learned: Learned,
+    saving: Saving,
+    explaining: Arc<Semaphore>,
     stopping: CancellationToken,
     /// The responses under way, each of which has yet to be logged or saved.
     responses: TaskTracker,
@@ -82,17 +109,18 @@ struct Server {
 }
 
 pub fn run(mode: Mode, dir: &Path, urls: &[String], options: Options) -> anyhow::Result<ExitCode> {
+    terminal::queue::start();
     let server = Arc::new(Server::new(mode, dir, urls, &options)?);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(BLOCKING_THREADS)
         .enable_all()
         .build()?;
-    let status = runtime.block_on(serve(&server, &options));
+    let exit = runtime.block_on(serve(&server, &options));
     // Every tape is saved by now, and a stuck name lookup must not hold up the exit.
     runtime.shutdown_background();
-    let status = status?;
+    let exit = exit?;
 
-    server.player.iter().for_each(Player::report_unplayed);
+    server.player.iter().filter(|_| !options.quiet).for_each(Player::report_unused);
     let missed = !options.command.is_empty() && server.missed_a_tape.load(Ordering::Relaxed);
     let lost = server.lost_a_tape.load(Ordering::Relaxed);
     if missed {
@@ -101,10 +129,18 @@ pub fn run(mode: Mode, dir: &Path, urls: &[String], options: Options) -> anyhow:
     if lost {
         terminal::warn("an exchange could not be saved");
     }
-    Ok(ExitCode::from(if missed || lost { crate::FLAWED } else { status }))
+    let code = if missed || lost { crate::FLAWED } else { exit.code };
+    match &server.player {
+        Some(player) if server.replay.prunes && code == 0 && !exit.was_stopped => {
+            player.prune(dir)?
+        }
+        _ if server.replay.prunes => terminal::warn("nothing was pruned, as no command succeeded"),
+        _ => {}
+    }
+    Ok(code.into())
 }
 
-async fn serve(server: &Arc<Server>, options: &Options) -> anyhow::Result<u8> {
+async fn serve(server: &Arc<Server>, options: &Options) -> anyhow::Result<Exit> {
     let default = if options.command.is_empty() { "127.0.0.1:7878" } else { "127.0.0.1:0" };
     let address = options.listen.as_deref().unwrap_or(default);
     let listener = listen::bind(address).with_context(|| format!("cannot listen on {address}"))?;
@@ -116,11 +152,11 @@ async fn serve(server: &Arc<Server>, options: &Options) -> anyhow::Result<u8> {
     let child = child::spawn(&options.command, address, server)?;
     listen::allow_many_connections();
     let accepting = tokio::spawn(listen::accept(listener, Arc::clone(server)));
-    let status = match child {
+    let exit = match child {
         Some(child) => child::wait(child, &mut signals).await,
         None => {
             signals.next().await;
-            Ok(0)
+            Ok(Exit { code: 0, was_stopped: true })
         }
     };
 
@@ -128,27 +164,39 @@ async fn serve(server: &Arc<Server>, options: &Options) -> anyhow::Result<u8> {
     server.stopping.cancel();
     server.responses.close();
     server.responses.wait().await;
-    Ok(status?)
+    Ok(exit?)
 }
 
 impl Server {
     fn new(mode: Mode, dir: &Path, urls: &[String], options: &Options) -> anyhow::Result<Self> {
         let upstreams = Upstreams::parse(urls)?;
-        // A tape made before a field was redacted is still a tape of the same request.
-        let ignore = [&options.ignore[..], &options.redact].concat();
-        let (store, player) = match mode {
-            Mode::Record => (Store::replacing(dir, &ignore), None),
-            Mode::Replay { speed } => {
+        let matching = options.matching.clone();
+        let (store, player, replay) = match mode {
+            Mode::Record => (Store::replacing(dir, &matching), None, Replay::default()),
+            Mode::Replay(replay) => {
                 let is_first_run = !urls.is_empty() && !dir.exists();
                 let files = if is_first_run { Vec::new() } else { tapes::list(dir)? };
-                (Store::adding(dir, &ignore), Some(Player::load(&files, &ignore, speed)?))
+                let player = Player::load(files, &matching)?;
+                if player.is_empty() {
+                    let is_open = !replay.is_offline && urls.is_empty();
+                    let risk =
+                        if is_open { "; without --offline, SDKs call their providers" } else { "" };
+                    terminal::warn(format_args!("there are no tapes in {}{risk}", dir.display()));
+                }
+                (Store::adding(dir, &matching), Some(player), replay)
             }
         };
         Ok(Self {
-            redact: options.redact.clone(),
+            matching,
+            replay,
+            is_quiet: options.quiet,
+            scopes: Scopes::default(),
             upstreams,
             store,
             player,
+            learned: Learned::default(),
+            saving: Saving::default(),
+            explaining: Arc::new(Semaphore::new(EXPLAINING_THREADS)),
             stopping: CancellationToken::new(),
             responses: TaskTracker::new(),
             lost_a_tape: AtomicBool::new(false),
@@ -158,8 +206,20 @@ impl Server {
 
     /// The upstream names that this server answers for, live or from tapes.
     fn names(&self) -> BTreeSet<&str> {
-        self.upstreams.names().chain(self.player.iter().flat_map(Player::names)).collect()
+        let taped = self.player.iter().flat_map(Player::names);
+        let known =
+            PROVIDERS.iter().map(|provider| provider.name).filter(|_| self.replay.is_offline);
+        self.upstreams.names().chain(taped).chain(known).collect()
     }
+
+    fn note_miss(&self) {
+        self.missed_a_tape.fetch_or(self.player.is_some(), Ordering::Relaxed);
+    }
+}
+
+/// A panic in one exchange must not fail all the others.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The value of the first of these environment variables that has one.

@@ -1,88 +1,30 @@
 //! Answers from tapes.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::header::CONTENT_LENGTH;
 use hyper::{Method, Response};
-use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::time::{Instant, sleep};
-use wirefold_tape::{Ending, Library, Miss, Pointer, Request, Tape};
+use wirefold_tape::{Ending, Tape};
 
 use super::feed::{self, Body, Feed};
-use super::{Server, log, tapes};
-use crate::terminal;
-
-pub struct Player {
-    library: Mutex<Library>,
-    names: BTreeSet<String>,
-    speed: f64,
-    /// Shared by the responses that have ended and whose tapes are not in the library yet.
-    arriving: Arc<RwLock<()>>,
-}
+use super::{Server, log};
 
 /// When the recorded times fall in this run.
 #[derive(Clone, Copy)]
-pub struct Pace {
+struct Pace {
     start: Instant,
     speed: f64,
 }
 
-impl Player {
-    pub fn load(files: &[PathBuf], ignore: &[Pointer], speed: f64) -> anyhow::Result<Self> {
-        let (mut library, mut names) = (Library::new(ignore), BTreeSet::new());
-        for file in files {
-            let tape = tapes::read(file)?;
-            names.extend(tape.upstream_name().map(str::to_owned));
-            library.insert(file.display().to_string(), tape);
-        }
-        Ok(Self { library: Mutex::new(library), names, speed, arriving: Arc::default() })
-    }
-
-    /// The names of the tapes' upstreams.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str)
-    }
-
-    pub fn pace(&self, start: Instant) -> Pace {
-        Pace { start, speed: self.speed }
-    }
-
-    pub async fn find(&self, request: &Request) -> Result<(String, Arc<Tape>), Miss> {
-        if self.arriving.try_write().is_err() {
-            drop(self.arriving.write().await);
-        }
-        self.library().play(request)
-    }
-
-    /// Makes requests wait until the guard is dropped, since a tape for them may be on its way.
-    pub async fn expect_tape(&self) -> OwnedRwLockReadGuard<()> {
-        Arc::clone(&self.arriving).read_owned().await
-    }
-
-    /// Lets a tape made in this run answer the next equal request, unless it is a failure, which
-    /// the client's retry has to get past.
-    pub fn learn(&self, name: String, tape: Tape) {
-        let failed = tape.status().is_client_error() || tape.status().is_server_error();
-        if !failed && tape.ending() == Ending::Normal {
-            self.library().insert_played(name, tape);
-        }
-    }
-
-    pub fn report_unplayed(&self) {
-        for name in self.library().unplayed() {
-            terminal::warn(format_args!("never used: {name}"));
-        }
-    }
-
-    fn library(&self) -> MutexGuard<'_, Library> {
-        self.library.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-pub async fn play(server: &Server, name: String, tape: Arc<Tape>, pace: Pace) -> Response<Body> {
+pub async fn play(
+    server: &Server,
+    name: String,
+    tape: Arc<Tape>,
+    start: Instant,
+) -> Response<Body> {
+    let (pace, is_quiet) = (Pace { start, speed: server.replay.speed }, server.is_quiet);
     let mut headers = tape.headers().clone();
     // The length is counted again, since someone may have edited the frames.
     if tape.request().method() != Method::HEAD
@@ -96,7 +38,9 @@ pub async fn play(server: &Server, name: String, tape: Arc<Tape>, pace: Pace) ->
     let (headers_at, stopping) = (tape.headers_at(), server.stopping.clone());
     server.responses.spawn(async move {
         stopping.run_until_cancelled(send_body(feed, &tape, pace)).await;
-        let _ = tokio::task::spawn_blocking(move || log::exchange(&tape, &name)).await;
+        if !is_quiet {
+            let _ = tokio::task::spawn_blocking(move || log::exchange(&tape, &name)).await;
+        }
     });
     pace.reach(headers_at).await;
     response

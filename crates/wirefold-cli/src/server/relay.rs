@@ -1,5 +1,6 @@
 //! Answers from an upstream, recorded on the way.
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -10,20 +11,29 @@ use hyper::header::{ACCEPT_ENCODING, EXPECT, HOST, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Request, Response, StatusCode};
 use tokio::time::Instant;
-use wirefold_tape::{Ending, Recorder};
+use wirefold_tape::{Ending, Recorder, Tape};
 
-use super::coding::Gunzip;
-use super::exchange::{Received, Refusal};
+use super::decoder::Decoder;
+use super::exchange::Refusal;
 use super::feed::{self, Body, Feed};
+use super::scope::{Entry, Visit};
 use super::store::Slot;
 use super::upstream::Upstream;
 use super::{Server, bedrock, log};
 use crate::terminal;
 
+/// A request that is to be recorded, and where its tape belongs.
+pub struct Recording {
+    pub request: wirefold_tape::Request,
+    pub visit: Arc<Visit>,
+    pub slot: Slot,
+    pub entry: Arc<Entry>,
+}
+
 /// A response on its way from an upstream to the client and to a tape.
 struct Relay {
     source: Incoming,
-    gunzip: Option<Gunzip>,
+    decoder: Option<Decoder>,
     recorder: Recorder,
     sent: Instant,
 }
@@ -34,15 +44,16 @@ struct Unanswered(Option<String>);
 pub async fn forward(
     server: &Arc<Server>,
     upstream: &Upstream,
-    Received { head, body, request }: Received,
+    head: Parts,
+    body: Bytes,
+    recording: Recording,
 ) -> Result<Response<Body>, Refusal> {
-    let asked = format!("{} {}", request.method(), request.path());
+    let asked = recording.to_string();
     let is_signed = bedrock::is_signed(&head.headers);
     let outgoing = address(upstream, head, body)?;
-    let slot = server.store.reserve(&request);
 
     let sent = Instant::now();
-    let mut unanswered = Unanswered(Some(asked.clone()));
+    let mut unanswered = Unanswered(Some(asked));
     let response = upstream.client.send(outgoing).await;
     unanswered.0 = None;
     let response = response.map_err(|error| {
@@ -57,13 +68,14 @@ pub async fn forward(
     if is_signed && matches!(head.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
         terminal::warn(bedrock::ADVICE);
     }
-    let gunzip = Gunzip::take_over(&mut head.headers);
-    let recorder = Recorder::new(request, head.status, &head.headers, sent.elapsed())
-        .with_upstream(upstream.name.as_deref(), &upstream.url)
-        .with_rank(slot.rank);
+    let decoder = Decoder::take_over(&mut head.headers);
+    let recorder =
+        Recorder::new(recording.request.clone(), head.status, &head.headers, sent.elapsed())
+            .with_upstream(upstream.name.as_deref(), &upstream.url)
+            .with_rank(recording.slot.rank);
     let (feed, response) = feed::open(head.status, head.headers);
-    let relay = Relay { source, gunzip, recorder, sent };
-    server.responses.spawn(relay.run(Arc::clone(server), feed, slot, asked));
+    let relay = Relay { source, decoder, recorder, sent };
+    server.responses.spawn(relay.run(Arc::clone(server), feed, recording));
     Ok(response)
 }
 
@@ -81,7 +93,7 @@ fn address(upstream: &Upstream, head: Parts, body: Bytes) -> Result<Request<Full
 }
 
 impl Relay {
-    async fn run(mut self, server: Arc<Server>, feed: Feed, slot: Slot, asked: String) {
+    async fn run(mut self, server: Arc<Server>, feed: Feed, recording: Recording) {
         let (ending, last_chunk) = tokio::select! {
             biased;
             ended = self.pass_on(&feed) => ended,
@@ -92,16 +104,11 @@ impl Relay {
         // This ends the upstream's request, if it has not ended by itself.
         drop(self.source);
 
-        let expected = match &server.player {
-            Some(player) => Some(player.expect_tape().await),
-            None => None,
-        };
-        let saver = Arc::clone(&server);
+        let ticket = server.saving.begin(recording.visit.scope(), recording.slot.key);
+        let (saver, asked) = (Arc::clone(&server), recording.to_string());
         let saved = tokio::task::spawn_blocking(move || {
-            let tape = self.recorder.finish(ending, ended_at);
-            let outcome = tape.map_err(Into::into).and_then(|tape| save(&saver, slot, tape));
-            drop(expected);
-            outcome
+            let _ticket = ticket;
+            save(&saver, &recording, &self.recorder.finish(ending, ended_at)?)
         });
         let finish_body = server.stopping.run_until_cancelled(async {
             feed.send(last_chunk).await;
@@ -126,7 +133,7 @@ impl Relay {
                 None => break,
             };
             let at = self.sent.elapsed();
-            let Some(gunzip) = &mut self.gunzip else {
+            let Some(decoder) = &mut self.decoder else {
                 self.recorder.push(&chunk, at);
                 if self.source.is_end_stream() {
                     return (Ending::Normal, chunk);
@@ -134,25 +141,38 @@ impl Relay {
                 feed.send(chunk).await;
                 continue;
             };
-            for step in chunk.chunks(Gunzip::STEP) {
-                let Ok(plain) = gunzip.push(step) else { return (Ending::Cut, Bytes::new()) };
+            decoder.push(chunk);
+            while let Some(piece) = decoder.next().transpose() {
+                let Ok(plain) = piece else { return (Ending::Cut, Bytes::new()) };
                 self.recorder.push(&plain, at);
                 feed.send(plain).await;
             }
         }
-        let is_whole = self.gunzip.as_mut().is_none_or(Gunzip::is_whole);
+        let is_whole = self.decoder.as_mut().is_none_or(Decoder::is_whole);
         (if is_whole { Ending::Normal } else { Ending::Cut }, Bytes::new())
     }
 }
 
-fn save(server: &Server, slot: Slot, tape: wirefold_tape::Tape) -> anyhow::Result<()> {
-    let saved = server.store.save(slot, &tape).map(|path| path.display().to_string());
-    log::exchange(&tape, saved.as_deref().unwrap_or("not saved"));
-    let name = saved?;
-    if let Some(player) = &server.player {
-        player.learn(name, tape);
+fn save(server: &Server, recording: &Recording, tape: &Tape) -> anyhow::Result<()> {
+    let Recording { visit, slot, entry, .. } = recording;
+    let path = server.store.save(&visit.batch, *slot, tape);
+    let name = path.as_ref().map_or("not saved".into(), |path| path.display().to_string());
+    if !server.is_quiet {
+        log::exchange(tape, &name);
+    }
+    let path = path?;
+    entry.answered_by(&name);
+    if server.player.is_some() {
+        server.learned.add(visit.scope(), *slot, path, tape);
     }
     Ok(())
+}
+
+/// Never the query, which may hold a key.
+impl fmt::Display for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.request.method(), self.request.path())
+    }
 }
 
 impl Drop for Unanswered {

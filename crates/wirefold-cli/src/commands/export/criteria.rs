@@ -55,6 +55,11 @@ impl Criteria {
         })
     }
 
+    /// Leaves out a message that the tape has only as a digest, which no request would match.
+    pub fn forget_digest(&mut self) -> bool {
+        self.user_message.take_if(|text| Request::is_digest(text)).is_some()
+    }
+
     /// Greater than that of any criteria that match all the same requests and more.
     pub fn strictness(&self) -> [usize; 3] {
         [&self.user_message, &self.tool_call_id, &self.model]

@@ -1,16 +1,23 @@
 //! Writing tapes: their ranks, their names, and the earlier tapes that they replace.
 
-use std::collections::HashMap;
+pub mod files;
+mod group;
+mod standing;
+
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use anyhow::Context;
-use tempfile::NamedTempFile;
-use wirefold_tape::{Key, Pointer, Request, Tape};
+use anyhow::{Context, bail, ensure};
+use wirefold_tape::{Key, Tape};
 
-use super::tapes;
+use self::files::{Backups, Draft};
+use self::group::Group;
+use self::standing::Standing;
+use super::scope::ScopeName;
+use super::tapes::{self, TapeFile};
+use super::{Matching, lock};
 use crate::terminal;
 
 /// How much of a request's path goes into its tape's name.
@@ -18,29 +25,57 @@ const MAX_SLUG: usize = 80;
 
 pub struct Store {
     dir: PathBuf,
-    ignore: Vec<Pointer>,
-    /// How many of each request this run has seen.
-    counts: Mutex<HashMap<Key, u64>>,
-    /// The tapes of earlier runs that have not been replaced yet.
-    earlier: Mutex<HashMap<Key, Vec<PathBuf>>>,
+    matching: Matching,
+    replaces: bool,
+    /// The tapes outside any scope, by request.
+    unscoped: Mutex<HashMap<Key, Arc<Mutex<Group>>>>,
+    /// Each scope's files, as they were at start-up or as this run wrote them. No other is replaced.
+    scoped: Mutex<HashMap<ScopeName, BTreeMap<PathBuf, TapeFile>>>,
+    backups: Backups,
 }
 
-/// A request's place among its equals, taken when it arrives.
+/// One recording of a scope.
+pub struct Batch {
+    pub scope: ScopeName,
+    /// How many requests it has seen, in all and of each kind.
+    counts: Mutex<(usize, HashMap<Key, u64>)>,
+    /// The scope's earlier tapes, read when the first new one is saved.
+    group: Mutex<Option<Group>>,
+}
+
+/// A request's place in its batch and among its equals, taken when it arrives.
 #[derive(Clone, Copy)]
 pub struct Slot {
-    key: Key,
+    pub key: Key,
     pub rank: u64,
+    order: usize,
+}
+
+impl Batch {
+    pub fn new(scope: ScopeName) -> Self {
+        Self { scope, counts: Mutex::default(), group: Mutex::default() }
+    }
+
+    pub fn reserve(&self, key: Key) -> Slot {
+        let (all, by_key) = &mut *lock(&self.counts);
+        let equal = by_key.entry(key).or_default();
+        let slot = Slot { key, rank: *equal, order: *all };
+        (*equal, *all) = (slot.rank + 1, slot.order + 1);
+        slot
+    }
 }
 
 impl Store {
     /// A store that leaves every tape already in `dir` alone.
-    pub fn adding(dir: &Path, ignore: &[Pointer]) -> Self {
-        let (counts, earlier) = Default::default();
-        Self { dir: dir.to_owned(), ignore: ignore.to_vec(), counts, earlier }
+    pub fn adding(dir: &Path, matching: &Matching) -> Self {
+        let (unscoped, scoped, backups) = Default::default();
+        let (dir, matching) = (dir.to_owned(), matching.clone());
+        Self { dir, matching, replaces: false, unscoped, scoped, backups }
     }
 
-    /// A store in which a request's new tapes replace those it had.
-    pub fn replacing(dir: &Path, ignore: &[Pointer]) -> Self {
+    /// A store in which the new tapes of a scope, or of a request outside any, replace the old.
+    pub fn replacing(dir: &Path, matching: &Matching) -> Self {
+        let store = Self { replaces: true, ..Self::adding(dir, matching) };
         let created =
             fs::create_dir_all(dir).with_context(|| format!("cannot make {}", dir.display()));
         let files = created.and_then(|()| tapes::list(dir)).unwrap_or_else(|error| {
@@ -48,82 +83,85 @@ impl Store {
             terminal::warn(format_args!("{error:#}"));
             Vec::new()
         });
-        let mut earlier = HashMap::<_, Vec<_>>::new();
         for file in files {
-            match tapes::read(&file) {
-                Ok(tape) => earlier.entry(tape.request().key(ignore)).or_default().push(file),
-                Err(error) => terminal::warn(format_args!("leaving alone {error:#}")),
+            store.remember(&file);
+            if file.scope.is_none()
+                && let Some((key, tape)) = store.read_earlier(&file)
+            {
+                lock(&store.group_of(key)).add_earlier(file, key, &tape);
             }
         }
-        Self { earlier: Mutex::new(earlier), ..Self::adding(dir, ignore) }
+        store
     }
 
-    pub fn reserve(&self, request: &Request) -> Slot {
-        let key = request.key(&self.ignore);
-        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
-        let count = counts.entry(key).or_default();
-        *count += 1;
-        Slot { key, rank: *count - 1 }
-    }
-
-    pub fn save(&self, slot: Slot, tape: &Tape) -> anyhow::Result<PathBuf> {
-        let draft =
-            self.draft(tape).with_context(|| format!("cannot write in {}", self.dir.display()))?;
-        let stem = format!("{}-{:.10}-{}", slug(tape.request().path()), slot.key, slot.rank);
-
-        // Held to the end, so that no tape of this run takes a name that is about to be removed.
-        let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
-        let replaceable = earlier.get(&slot.key).map_or(&[][..], Vec::as_slice);
-        let path = self.publish(draft, &stem, replaceable)?;
-        for old in earlier.remove(&slot.key).into_iter().flatten().filter(|old| *old != path) {
-            // The new name must outlast a power cut before an old one goes, where a system allows.
-            let _ = fs::File::open(&self.dir).and_then(|dir| dir.sync_all());
-            match fs::remove_file(&old) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    return Err(error).context(format!("cannot replace {}", old.display()));
-                }
-                _ => {}
-            }
+    pub fn save(&self, batch: &Batch, slot: Slot, tape: &Tape) -> anyhow::Result<PathBuf> {
+        let draft = Draft::new(&self.dir, &batch.scope, |out| tape.write_json(out))?;
+        if batch.scope.is_none() {
+            let name =
+                format!("{}-{:.10}-{}.json", slug(tape.request().path()), slot.key, slot.rank);
+            let group = self.group_of(slot.key);
+            return self.replace(&mut lock(&group), draft, &self.dir.join(name), slot, tape);
         }
-        Ok(path)
+        let folder = batch.scope.folder_in(&self.dir);
+        let numbered = |order: usize| folder.join(format!("{:03}.json", order + 1));
+        if !self.replaces {
+            return Ok(draft.publish((slot.order..).map(numbered), |_| false)?.path);
+        }
+        let mut group = lock(&batch.group);
+        let group = group.get_or_insert_with(|| self.read_scope(&batch.scope));
+        // Old and new turns of one test do not go together.
+        ensure!(!group.was_restored(), "the scope {} stays as it was, after a denial", batch.scope);
+        self.replace(group, draft, &numbered(slot.order), slot, tape)
     }
 
-    /// The tape, safely on disk under a name that no reader takes for a tape's.
-    fn draft(&self, tape: &Tape) -> io::Result<NamedTempFile> {
-        fs::create_dir_all(&self.dir)?;
-        // Made the usual way, since tempfile's own files are private to their owner.
-        let mut draft = tempfile::Builder::new()
-            .prefix(".wirefold-")
-            .suffix(".tmp")
-            .make_in(&self.dir, |path| fs::File::create_new(path))?;
-        draft.write_all(tape.to_json().as_bytes())?;
-        draft.as_file().sync_data()?;
-        Ok(draft)
-    }
-
-    /// Renames the draft, over one of `replaceable` or else to a name that nothing has.
-    fn publish(
+    fn replace(
         &self,
-        mut draft: NamedTempFile,
-        stem: &str,
-        replaceable: &[PathBuf],
+        group: &mut Group,
+        draft: Draft,
+        path: &Path,
+        slot: Slot,
+        tape: &Tape,
     ) -> anyhow::Result<PathBuf> {
-        let mut path = self.dir.join(format!("{stem}.json"));
-        let mut attempt = 1;
-        loop {
-            let renamed = match replaceable.contains(&path) {
-                true => draft.persist(&path),
-                false => draft.persist_noclobber(&path),
-            };
-            match renamed {
-                Ok(_) => return Ok(path),
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
-                    draft = taken.file
-                }
-                Err(failed) => return Err(failed.error).context(path.display().to_string()),
+        let standing = Standing::of(tape);
+        if standing == Standing::Denial
+            && let Some(success) = group.success_in_place_of(slot)
+        {
+            group.restore(self)?;
+            bail!(
+                "a {} never replaces a success, so {success} stays: check the key, or delete that \
+                 tape to record the denial",
+                tape.status().as_u16()
+            );
+        }
+        Ok(group.replace(self, draft, path, standing)?.path)
+    }
+
+    fn group_of(&self, key: Key) -> Arc<Mutex<Group>> {
+        Arc::clone(lock(&self.unscoped).entry(key).or_default())
+    }
+
+    fn read_scope(&self, scope: &ScopeName) -> Group {
+        let files = lock(&self.scoped).get(scope).cloned().unwrap_or_default();
+        let mut group = Group::default();
+        for file in files.into_values().filter(TapeFile::is_unchanged) {
+            if let Some((key, tape)) = self.read_earlier(&file) {
+                group.add_earlier(file, key, &tape);
             }
-            attempt += 1;
-            path = self.dir.join(format!("{stem}.{attempt}.json"));
+        }
+        group
+    }
+
+    fn read_earlier(&self, file: &TapeFile) -> Option<(Key, Tape)> {
+        let tape = file.read();
+        let tape =
+            tape.inspect_err(|error| terminal::warn(format_args!("leaving alone {error:#}")));
+        tape.ok()?.map(|tape| (self.matching.key(tape.request()), tape))
+    }
+
+    fn remember(&self, file: &TapeFile) {
+        if !file.scope.is_none() {
+            let mut scoped = lock(&self.scoped);
+            scoped.entry(file.scope.clone()).or_default().insert(file.path.clone(), file.clone());
         }
     }
 }
