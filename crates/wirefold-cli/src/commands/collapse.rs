@@ -1,7 +1,7 @@
 mod text;
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::value::RawValue;
@@ -18,7 +18,7 @@ use crate::terminal;
     after_help = "Example:\n  curl -sN \"$URL\" -d @request.json | wirefold collapse --format text"
 )]
 pub struct Args {
-    /// Saved responses or tapes, or - for standard input
+    /// Saved responses, tapes, directories of tapes, HAR files or cassettes, or - for standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// The provider's dialect, instead of detecting it
@@ -34,7 +34,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
-    /// The result, on one line for each file
+    /// The result, on one line for each response
     Json,
     /// The text of choice 0, as it arrives
     Text,
@@ -45,25 +45,13 @@ enum Format {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut worst = 0;
     for path in &args.files {
-        let (complaint, status) = match print(path, &args)?.map(Finished::into_complaint) {
-            Ok((complaint, true)) => (complaint, 0),
-            Ok((complaint, false)) => (complaint, crate::FLAWED),
-            Err(error) => (Some(format!("{error:#}")), crate::UNUSABLE),
-        };
-        if let Some(complaint) = complaint {
-            terminal::warn(format_args!("{}: {complaint}", input::name(path)));
-        }
-        worst = worst.max(status);
+        worst = worst.max(input::for_each_response(path, |name, input| print(name, input, &args))?);
     }
     Ok(worst.into())
 }
 
-/// The outer error is the output's, and ends the command. The inner one is only this file's.
-fn print(path: &Path, args: &Args) -> anyhow::Result<anyhow::Result<Finished>> {
-    let mut input = match Input::open(path) {
-        Ok(input) => input,
-        Err(error) => return Ok(Err(error)),
-    };
+/// Returns this response's exit status. An error is the output's, and ends the command.
+fn print(name: &str, mut input: Input, args: &Args) -> anyhow::Result<u8> {
     let mut reading = Reading::new(args.dialect, args.chunk_size.get());
     let mut text = LiveText::new();
     while reading.wants_more()
@@ -76,22 +64,26 @@ fn print(path: &Path, args: &Args) -> anyhow::Result<anyhow::Result<Finished>> {
             reading.push(chunk.bytes);
         }
     }
-    let mut finished = reading.finish(&input, |delta| text.take(delta));
-    if let Ok(Finished { result, notes }) = &mut finished {
-        match args.format {
-            Format::Json => print_json(result)?,
-            Format::Text => notes.extend(text.finish(result)?),
-            Format::Native => print_native(result, path)?,
-        }
+    let mut finished = match reading.finish(&input, |delta| text.take(delta)) {
+        Ok(finished) => finished,
+        Err(error) => return Ok(input::unusable(name, &error)),
+    };
+    let Finished { result, notes } = &mut finished;
+    match args.format {
+        Format::Json => print_json(result)?,
+        Format::Text => notes.extend(text.finish(result)?),
+        Format::Native => print_native(result, name)?,
     }
-    Ok(finished)
+    let (complaint, is_whole) = finished.into_complaint();
+    complaint.inspect(|complaint| terminal::warn(format_args!("{name}: {complaint}")));
+    Ok(if is_whole { 0 } else { crate::FLAWED })
 }
 
-fn print_native(result: &Collapsed, path: &Path) -> anyhow::Result<()> {
+fn print_native(result: &Collapsed, name: &str) -> anyhow::Result<()> {
     let native = result.to_native();
     print_json(&serde_json::from_slice::<&RawValue>(native.bytes())?)?;
     for report in native.reports() {
-        terminal::warn(format_args!("{}: {report}", input::name(path)));
+        terminal::warn(format_args!("{name}: {report}"));
     }
     Ok(())
 }

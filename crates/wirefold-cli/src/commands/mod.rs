@@ -5,6 +5,7 @@ mod collapse;
 mod completions;
 mod encode;
 mod export;
+mod import;
 mod inspect;
 mod record;
 mod replay;
@@ -20,6 +21,7 @@ pub enum Command {
     Encode(encode::Args),
     Record(record::Args),
     Replay(replay::Args),
+    Import(import::Args),
     Export(export::Args),
     Sniff(sniff::Args),
     Check(check::Args),
@@ -35,6 +37,7 @@ impl Command {
             Self::Encode(args) => encode::run(args),
             Self::Record(args) => record::run(args),
             Self::Replay(args) => replay::run(args),
+            Self::Import(args) => import::run(args),
             Self::Export(args) => export::run(args),
             Self::Sniff(args) => sniff::run(args),
             Self::Check(args) => check::run(args),

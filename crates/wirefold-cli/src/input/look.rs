@@ -88,7 +88,7 @@ fn json(text: &[u8]) -> Option<Look> {
         _ if is_request => Look::Request,
         _ if has(&["outcome"]) && has(&["dialect", "choices", "integrity"]) => Look::Result,
         _ if has(&["wirefold_tape"]) => Look::Json("a tape, but its version must be its first key"),
-        Ok(_) if has(&["log"]) => Look::Json("a log or HAR archive; save the one response from it"),
+        Ok(_) if has(&["log"]) => Look::Json("a log; save the one response from it"),
         Ok(_) if rest_of_line.trim_ascii_start().starts_with(b"{") => {
             Look::Json("JSON documents with no line feed between them")
         }

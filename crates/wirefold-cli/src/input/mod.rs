@@ -1,11 +1,13 @@
 //! Reads a response as people save it, as it arrives and in bounded memory.
 
+pub mod archive;
 mod chunked;
 mod document;
 mod gzip;
 mod http;
 mod look;
 mod reading;
+mod responses;
 mod source;
 mod tape;
 mod utf16;
@@ -24,6 +26,7 @@ use wirefold_tape::Tape;
 pub use self::document::{MAX_BYTES, read_document};
 use self::http::Head;
 pub use self::reading::{Finished, Reading};
+pub use self::responses::{for_each_response, unusable};
 pub use self::source::Position;
 use self::source::Source;
 

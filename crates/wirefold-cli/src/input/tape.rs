@@ -34,7 +34,7 @@ pub fn read(source: &mut Source) -> anyhow::Result<Option<Tape>> {
 }
 
 /// Waits for nothing that a whole frame could lack.
-fn first_key(source: &mut Source) -> Option<Vec<u8>> {
+pub fn first_key(source: &mut Source) -> Option<Vec<u8>> {
     let ahead = (0..REACH).map_while(|index| source.peek(index));
     let mut bytes = ahead.filter(|byte| !byte.is_ascii_whitespace());
     let is_object = bytes.next()? == b'{' && bytes.next()? == b'"';

@@ -7,13 +7,14 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::source::{Source, corrupt, cut};
 
+pub const MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const NAME: &str = "zstd";
 /// An empty last block, and room for a checksum.
 const FRAME_END: &[u8] = &[1, 0, 0, 0, 0, 0, 0];
 
 /// Whether a frame comes next: of data, or one to skip, as `pzstd` writes first.
 pub fn starts(source: &mut Source) -> bool {
-    source.starts_with(b"\x28\xb5\x2f\xfd")
+    source.starts_with(MAGIC)
         || (0x50..=0x5f).any(|first| source.starts_with(&[first, 0x2a, 0x4d, 0x18]))
 }
 

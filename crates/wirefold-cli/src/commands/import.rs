@@ -1,0 +1,131 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail, ensure};
+
+use crate::input;
+use crate::input::archive::{self, Converted, Exchange, Listed};
+use crate::server::Matching;
+use crate::server::scope::ScopeName;
+use crate::server::store::{Batch, Store};
+use crate::terminal;
+
+/// The extensions of the files that are imported from a directory.
+const EXTENSIONS: &[&str] = &["har", "json", "yaml", "yml"];
+
+/// Turn HAR files, or cassettes of VCR.py, Ruby's VCR or go-vcr, into tapes
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wirefold import tests/cassettes/*.yaml --dir tapes")]
+pub struct Args {
+    /// The files, or directories of them. Each file becomes a scope with its name
+    #[arg(value_name = "HAR_OR_CASSETTE", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// The directory to save tapes in
+    #[arg(long)]
+    dir: PathBuf,
+
+    /// Do not list the scopes, only what goes wrong
+    #[arg(long, short)]
+    quiet: bool,
+
+    #[command(flatten)]
+    matching: Matching,
+}
+
+/// The file that each scope comes from.
+type Sources = BTreeMap<ScopeName, PathBuf>;
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut sources = Sources::new();
+    for path in &args.paths {
+        ensure!(path != "-", "a scope is named after its file, so standard input will not do");
+        gather(path, None, &args.dir, &mut sources).with_context(|| input::name(path))?;
+    }
+    ensure!(!sources.is_empty(), "there is no HAR file or cassette to import");
+
+    let store = Store::replacing(&args.dir, &args.matching);
+    let (mut saved, mut is_flawed) = (0, false);
+    for (scope, path) in sources {
+        let (name, batch) = (input::name(&path), Batch::new(scope));
+        let exchanges = input::read_document(&path).and_then(|file| archive::parse(&file));
+        let report = |error: &_| terminal::warn(format_args!("{name}: {error:#}"));
+        let Ok(exchanges) = exchanges.inspect_err(report) else {
+            is_flawed = true;
+            continue;
+        };
+        let before = saved;
+        for (number, Listed { exchange, .. }) in (1..).zip(exchanges) {
+            let flaw = exchange.and_then(|exchange| save(exchange, &store, &batch, &args.matching));
+            saved += usize::from(flaw.is_ok());
+            if let Some(flaw) = flaw.unwrap_or_else(|error| Some(format!("skipped: {error:#}"))) {
+                terminal::warn(format_args!("{name}#{number}: {flaw}"));
+                is_flawed = true;
+            }
+        }
+        if !args.quiet {
+            let (count, folder) = (saved - before, batch.scope.folder_in(&args.dir));
+            let plural = if count == 1 { "" } else { "s" };
+            terminal::warn(format_args!("{name}: {count} tape{plural} in {}", folder.display()));
+        }
+    }
+    Ok(ExitCode::from(match (is_flawed, saved) {
+        (false, _) => 0,
+        (true, 0) => crate::UNUSABLE,
+        (true, _) => crate::FLAWED,
+    }))
+}
+
+/// Returns the tape's flaw, if it has one.
+fn save(
+    exchange: Exchange,
+    store: &Store,
+    batch: &Batch,
+    matching: &Matching,
+) -> anyhow::Result<Option<String>> {
+    let mut slot = None;
+    let Converted { tape, flaw } = exchange
+        .into_tape(matching, |request| slot.insert(batch.reserve(matching.key(request))).rank)?;
+    store.save(batch, slot.context("it has no place in its scope")?, &tape)?;
+    Ok(flaw.map(str::to_owned))
+}
+
+/// Adds `path`, or the files below it. `parent` is the scope of the directory that it was found in.
+fn gather(
+    path: &Path,
+    parent: Option<&[u8]>,
+    dir: &Path,
+    sources: &mut Sources,
+) -> anyhow::Result<()> {
+    let within = |name: Option<&std::ffi::OsStr>| {
+        [parent.unwrap_or_default(), b"/", name.unwrap_or_default().as_encoded_bytes()].concat()
+    };
+    if path.is_dir() && (parent.is_none() || !path.is_symlink()) {
+        let scope = if parent.is_some() { within(path.file_name()) } else { Vec::new() };
+        for entry in path.read_dir()? {
+            let entry = entry?;
+            let is_output = entry.path().canonicalize().ok() == dir.canonicalize().ok();
+            if !entry.file_name().as_encoded_bytes().starts_with(b".") && !is_output {
+                gather(&entry.path(), Some(&scope), dir, sources)?;
+            }
+        }
+        return Ok(());
+    }
+    let has = |path: &Path, known: &[&str]| {
+        path.extension()
+            .is_some_and(|found| known.iter().any(|one| found.eq_ignore_ascii_case(one)))
+    };
+    let unpacked = if has(path, &["gz", "zst"]) { &path.with_extension("") } else { path };
+    if parent.is_some() && !has(unpacked, EXTENSIONS) {
+        return Ok(());
+    }
+    let scope = ScopeName::new(&within(unpacked.file_stem()))?;
+    match sources.insert(scope.clone(), path.to_owned()) {
+        Some(other) if other != path => bail!(
+            "{} would be the scope {scope} too; import the directory that holds both",
+            other.display()
+        ),
+        _ => Ok(()),
+    }
+}
