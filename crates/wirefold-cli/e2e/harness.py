@@ -96,7 +96,10 @@ def is_listening(port: int) -> bool:
 
 @contextmanager
 def upstream(answer: Callable[[str], tuple[str, bytes]]) -> Iterator[str]:
-    """Serves `answer(path)`, a media type and a body, in pieces that ignore its frames."""
+    """Serves `answer(path)`, a media type and a body, in pieces that ignore its frames.
+
+    A body in gzip is labelled as such.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
@@ -104,6 +107,8 @@ def upstream(answer: Callable[[str], tuple[str, bytes]]) -> Iterator[str]:
             media_type, body = answer(self.path)
             self.send_response(200)
             self.send_header("content-type", media_type)
+            if body.startswith(b"\x1f\x8b"):
+                self.send_header("content-encoding", "gzip")
             self.end_headers()
             for start in range(0, len(body), 97):
                 self.wfile.write(body[start : start + 97])

@@ -1,7 +1,5 @@
 //! `-- COMMAND`.
 
-use std::process::Stdio;
-
 use tokio::io::AsyncBufReadExt;
 
 use crate::support::*;
@@ -14,16 +12,6 @@ const BASE_URLS: [(&str, &str); 6] = [
     ("cohere", "CO_API_URL"),
     ("bedrock", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"),
 ];
-
-/// Runs `script` as the command until the returned pipe is dropped, while the test is the client.
-async fn hold(
-    command: &mut tokio::process::Command,
-    script: &str,
-) -> (Wirefold, std::io::PipeWriter) {
-    let (reader, writer) = std::io::pipe().unwrap();
-    command.stdin(Stdio::from(reader)).args(["--", "sh", "-c", &format!("cat; {script}")]);
-    (Wirefold::start(command).await, writer)
-}
 
 #[tokio::test]
 async fn the_command_gets_base_urls_and_in_replay_keys() {

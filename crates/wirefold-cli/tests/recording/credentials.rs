@@ -74,3 +74,16 @@ async fn a_recorded_upstreams_requests_never_go_to_the_unnamed_one() {
     let server = Wirefold::start(command.args(["--upstream", &upstream.url])).await;
     assert_eq!(server.ask("/a/2", "").await.status, 404);
 }
+
+#[tokio::test]
+async fn a_nested_key_and_its_escaped_echo_reach_neither_tape_nor_log() {
+    let (key, dir) = ("live/0123456789+x", tempdir().unwrap());
+    let line =
+        json!({"fallbacks": [{"api_key": key}], "tools": [{"exaAiSearch": {"api_key": key}}]});
+    let echo = r#"{"error":{"message":"live\/0123456789+x, or live%2F0123456789%2Bx, is wrong"}}"#;
+    let bodies = [line.to_string(), format!("{line}\n{line}\n")];
+    let exit =
+        record_run(dir.path(), &bodies.each_ref().map(|body| ["", body, "401 No", echo])).await;
+    let written = exit.log + &String::from_iter(snapshot(dir.path()).into_values());
+    assert!(written.contains("is wrong") && !written.contains("0123456789"), "{written}");
+}

@@ -6,12 +6,6 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-fn bodies(dir: &std::path::Path) -> Vec<String> {
-    let mut bodies: Vec<_> = tapes(dir).iter().map(|tape| frames(tape).concat()).collect();
-    bodies.sort();
-    bodies
-}
-
 #[tokio::test]
 async fn recording_again_replaces_that_requests_tapes_and_no_others() {
     let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);

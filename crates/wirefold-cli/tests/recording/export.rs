@@ -240,3 +240,14 @@ async fn a_tool_result_is_recognised_in_every_providers_request() {
         assert_eq!(shelf.export().await.0[0]["match"], expected, "{path}");
     }
 }
+
+#[tokio::test]
+async fn what_steers_a_terminal_is_escaped_and_a_digest_is_no_message() {
+    let (shelf, stream) =
+        (Shelf::new(), [&HELLO.replace("Héllo", "\u{9b}2J"), STOP, DONE].concat());
+    let (fixtures, exit) =
+        shelf.chat(&"x".repeat(70_000), 200, &stream, Ending::Normal).export().await;
+    assert!(!exit.stdout.contains('\u{9b}') && exit.log.contains("too large to keep"));
+    assert_eq!(fixtures[0]["response"]["content"], "\u{9b}2J");
+    assert_eq!(fixtures[0]["match"].get("userMessage"), None);
+}

@@ -98,3 +98,17 @@ async fn the_request_in_the_docs_is_answered_from_the_corpus() {
     let answer = server.send(post("/ollama/api/generate", &as_curl_sends_it, body)).await;
     assert!(answer.text().await.contains(r#""response":" Paris""#));
 }
+
+#[tokio::test]
+async fn with_an_upstream_a_retry_gets_past_a_stream_that_failed_under_200() {
+    let overloaded = "event: error\ndata: {\"type\":\"error\",\"error\":\
+                      {\"type\":\"overloaded_error\",\"message\":\"Overloaded\"}}\n\n";
+    let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);
+    let mut command = Wirefold::replayer(dir.path());
+    let server = Wirefold::start(command.args(["--upstream", &upstream.url])).await;
+    let whole = [HELLO, STOP, DONE].concat();
+    for stream in [overloaded, HELLO, &whole] {
+        upstream.answer_through(&server, "[1]", SSE, stream).await;
+    }
+    assert_eq!(server.ask("/chat", "[1]").await.text().await, whole);
+}

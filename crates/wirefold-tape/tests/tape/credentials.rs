@@ -129,3 +129,84 @@ fn a_placeholder_key_is_not_masked_in_an_answer() {
     let tape = tape(recorder(request), b"Ask me anything");
     assert_eq!((tape.masked(), body(&tape)), (false, b"Ask me anything".to_vec()));
 }
+
+#[test]
+fn a_credential_is_removed_at_any_depth_of_json_and_json_lines() {
+    let bearer = json!({"Authorization": SECRET});
+    for mut body in [
+        json!({"fallbacks": [{"model": "b", "api_key": SECRET}]}),
+        json!({"litellm_params": {"api_key": SECRET, "extra_headers": bearer}}),
+        json!({"litellm_params": {"api_base": format!("https://me:{SECRET}@h/v1")}}),
+        json!({"tools": [{"environment": {"policy": {"domain_secrets": [{"value": SECRET}]}}}]}),
+        json!({"tools": [{"exaAiSearch": {"api_key": SECRET}}]}),
+        json!({"tools": [{"retrieval": {"apiKeyConfig": {"apiKeyString": SECRET}}}]}),
+        json!({"input": {"prompt": "hi", "hf_token": SECRET}}),
+        json!({"parameters": {"private_key": SECRET}, "properties": {"api_key": SECRET}}),
+    ] {
+        body["model"] = "kept".into();
+        for text in [body.to_string(), format!("{body}\n{}\n", json!({"body": body}))] {
+            let file = file(post(&text));
+            assert!(!file.contains(SECRET) && file.contains("kept"), "{file}");
+        }
+    }
+    let broken = format!("{{\"domain_secrets\": [\"{SECRET}\"]}}\n{{oops");
+    assert!(!file(post(&broken)).contains(SECRET));
+}
+
+#[test]
+fn the_conversation_and_schemas_keep_what_sounds_like_a_credential() {
+    let said = json!({"password": "hunter2", "api_key": "k"});
+    let properties = json!({"password": {"type": "string"}, "secret": true});
+    for body in [
+        json!({"messages": [{"content": [{"type": "tool_use", "input": said}]}]}),
+        json!({"requests": [{"params": {"contents": [{"parts": [{"args": said}]}]}}]}),
+        json!({"input": [{"output": said}], "logit_bias": {"secret": -100}}),
+        json!({"tools": [{"function": {"parameters": {"properties": properties}}}]}),
+        json!({"format": {"type": "object", "default": said}}),
+        json!({"generationConfig": {"responseSchema": {"example": said}}}),
+        json!({"options": {"pageToken": "p", "eos_token": "</s>", "use_auth": true}}),
+        json!({"max_tokens": 1, "stop_tokens": ["a"], "prompt_cache_key": "k"}),
+    ] {
+        assert_eq!(post(&body.to_string()).json::<Value>(), Some(body));
+    }
+}
+
+#[test]
+fn an_echo_is_masked_however_it_is_escaped() {
+    let key = "AB/cd+0123456789=";
+    for echo in [
+        r"AB\/cd+0123456789=",
+        r"AB\\\/cd\\u002b0123456789\\u003D",
+        "AB%2Fcd%2b0123456789%3D",
+        "%41B%252Fcd%252B0123456789%253D",
+        r"AB\u0026#x2F;cd&#43;0123456789&equals;",
+    ] {
+        // The second place lies across the edge of what is searched at a time.
+        for padding in [0, (1 << 20) - 20] {
+            let around = |text: &str| format!(r#"["{}\n\\{text}\"%"]"#, "x".repeat(padding));
+            let request = request("/", &[("x-api-key", key)], b"", &[]);
+            let tape = tape(recorder(request), around(echo).as_bytes());
+            assert!(body(&tape) == around(&"*".repeat(echo.len())).as_bytes(), "{echo}");
+        }
+    }
+}
+
+#[test]
+fn an_echo_inside_base64_is_masked_and_still_decodes() {
+    let base64 = base64_simd::STANDARD;
+    let basic = format!("Basic {}", base64.encode_to_string(format!("me:{SECRET}")));
+    for before in ["", "a", "ab"] {
+        let request = request("/", &[("authorization", &basic)], b"", &[]);
+        let echo = base64.encode_to_string(format!("{before}{SECRET} is wrong"));
+        let decoded = base64.decode_to_vec(body(&tape(recorder(request), echo.as_bytes())));
+        let decoded = String::from_utf8(decoded.unwrap()).unwrap();
+        assert!(decoded.contains(&"*".repeat(15)) && decoded.ends_with(" is wrong"), "{decoded}");
+    }
+}
+
+#[test]
+fn the_domain_beside_a_secret_is_not_masked_in_an_answer() {
+    let secrets = json!([{"domain": "api.example.com", "value": SECRET}]);
+    let request = post(&json!({"tools": [{"domain_secrets": secrets}]}).to_string());
+    assert!(!tape(recorder(request), b"I called api.example.com").masked());
+}

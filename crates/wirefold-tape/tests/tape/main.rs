@@ -4,6 +4,7 @@ mod collapse;
 mod credentials;
 mod format;
 mod frames;
+mod large;
 mod matching;
 
 use std::time::Duration;

@@ -103,3 +103,39 @@ fn a_miss_names_the_nearest_tape_and_the_first_difference() {
     let miss = library(&[], vec![]).play(&post("")).unwrap_err();
     assert!(miss.to_string().ends_with("there are no tapes"));
 }
+
+#[test]
+fn of_two_members_with_one_name_the_last_counts() {
+    assert!(matches(post(r#"{"a":1, "b" : {"é":1} ,"\u0061":2}"#), post(r#"{"a":2,"b":{"é":1}}"#)));
+}
+
+#[test]
+fn a_file_that_holds_a_nested_key_still_matches_and_still_tells_keys_apart() {
+    let body = |key| format!(r#"{{"fallbacks":[{{"api_key":"{key}"}}]}}"#);
+    let mut library = Library::new(&[]);
+    for key in ["good", "bad"] {
+        let file = format!(
+            r#"{{"wirefold_tape":1,"request":{{"method":"POST","path":"/chat","body":{}}},
+                "response":{{"status":200,"frames":[],"end":"normal"}}}}"#,
+            body(key)
+        );
+        library.insert(key, Tape::from_json(file.as_bytes()).unwrap());
+    }
+    for (key, name) in [("bad", "bad"), ("bad", "bad"), ("other", "good"), ("good", "good")] {
+        assert_eq!(library.play(&post(&body(key))).unwrap().0, name);
+    }
+}
+
+#[test]
+fn a_key_is_still_the_one_in_the_names_of_released_tapes() {
+    let files = testkit::files_under(&testkit::corpus("tapes"));
+    let files: Vec<_> = files.iter().filter(|file| file.extension().unwrap() == "json").collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let json = std::fs::read_to_string(file).unwrap();
+        let tape = Tape::from_json(json.as_bytes()).unwrap();
+        let ending = format!("-{:.10}-{}.json", tape.request().key(&[]), tape.rank());
+        assert!(file.to_str().unwrap().ends_with(&ending), "{file:?}");
+        assert_eq!(tape.to_json(), json);
+    }
+}

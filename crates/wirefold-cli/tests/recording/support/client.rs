@@ -2,7 +2,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::{http1, http2};
-use hyper::{HeaderMap, Request, Response};
+use hyper::{HeaderMap, Method, Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
 
@@ -34,6 +34,23 @@ pub fn post(
 impl Wirefold {
     pub async fn ask(&self, target: &str, body: &str) -> Answer {
         self.send(post(target, &[], body)).await
+    }
+
+    /// Asks for `/chat` in the scope that a header names.
+    pub async fn ask_in(&self, scope: &str, body: &str) -> Answer {
+        self.send(post("/chat", &[("x-wirefold-scope", scope)], body)).await
+    }
+
+    pub async fn set_scope(&self, name: &str) {
+        let mut request = post("/_wirefold/scope", &[], name);
+        *request.method_mut() = Method::PUT;
+        assert_eq!(self.send(request).await.status, 204);
+    }
+
+    pub async fn journal_of(&self, headers: &[(&str, &str)]) -> serde_json::Value {
+        let mut request = post("/_wirefold/journal", headers, "");
+        *request.method_mut() = Method::GET;
+        serde_json::from_slice(&self.send(request).await.bytes().await).unwrap()
     }
 
     pub async fn send(&self, request: Request<Full<Bytes>>) -> Answer {

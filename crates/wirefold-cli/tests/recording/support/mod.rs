@@ -4,11 +4,12 @@ mod client;
 mod process;
 mod upstream;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use client::{Answer, Protocol, post};
-pub use process::{Exit, Wirefold, wirefold};
+pub use process::{Exit, Wirefold, hold, wirefold};
 pub use tempfile::tempdir;
 pub use upstream::{Peer, Upstream};
 pub use wirefold_tape::{Ending, Tape};
@@ -45,4 +46,42 @@ pub fn only_tape(dir: &Path) -> Tape {
 
 pub fn frames(tape: &Tape) -> Vec<String> {
     tape.frames().iter().map(|frame| String::from_utf8_lossy(&frame.bytes).into()).collect()
+}
+
+/// The response of each tape directly in `dir`, sorted.
+pub fn bodies(dir: &Path) -> Vec<String> {
+    let mut bodies: Vec<_> = tapes(dir).iter().map(|tape| frames(tape).concat()).collect();
+    bodies.sort();
+    bodies
+}
+
+/// The names of all files below `dir`, hidden ones too, and what each holds.
+pub fn snapshot(dir: &Path) -> BTreeMap<String, String> {
+    let name = |file: &Path| file.strip_prefix(dir).unwrap().to_str().unwrap().to_owned();
+    let entry = |file: PathBuf| (name(&file), std::fs::read_to_string(&file).unwrap());
+    let is_empty = dir.read_dir().unwrap().next().is_none();
+    if is_empty {
+        BTreeMap::new()
+    } else {
+        testkit::files_under(dir).into_iter().map(entry).collect()
+    }
+}
+
+/// Records one run: a scope, a request's body, and the response's head and body for each exchange.
+pub async fn record_run(dir: &Path, exchanges: &[[&str; 4]]) -> Exit {
+    let upstream = Upstream::new().await;
+    let server = Wirefold::record(dir, &upstream.url).await;
+    for [scope, asked, head, body] in exchanges {
+        let (answer, _) = tokio::join!(server.ask_in(scope, asked), upstream.answer(head, body));
+        assert_eq!(answer.text().await, *body);
+        // This waits for the tape, so that they are saved in order.
+        server.journal_of(&[("x-wirefold-scope", scope)]).await;
+    }
+    server.stop().await
+}
+
+/// Recordings by four other tools, each of two answers that say "Héllo".
+pub fn cassettes() -> [PathBuf; 4] {
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recording/cassettes");
+    ["browser.har", "go.yaml", "python.yaml", "ruby.yml"].map(|name| dir.join(name))
 }

@@ -31,6 +31,13 @@ pub fn wirefold(verb: &str) -> Command {
     command
 }
 
+/// Runs `script` as the command until the returned pipe is dropped, while the test is the client.
+pub async fn hold(command: &mut Command, script: &str) -> (Wirefold, std::io::PipeWriter) {
+    let (reader, writer) = std::io::pipe().unwrap();
+    command.stdin(Stdio::from(reader)).args(["--", "sh", "-c", &format!("cat; {script}")]);
+    (Wirefold::start(command).await, writer)
+}
+
 impl Wirefold {
     pub fn recorder(dir: &Path, upstream: &str) -> Command {
         let mut command = wirefold("record");
@@ -54,14 +61,16 @@ impl Wirefold {
 
     pub async fn start(command: &mut Command) -> Self {
         let mut child = command.spawn().unwrap();
-        let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
         let (logger, log) = watch::channel(String::new());
-        tokio::spawn(async move {
-            while let Some(line) = stderr.next_line().await.unwrap() {
-                eprintln!("{line}");
-                logger.send_modify(|log| *log += &format!("{line}\n"));
-            }
-        });
+        if let Some(stderr) = child.stderr.take() {
+            let mut stderr = BufReader::new(stderr).lines();
+            tokio::spawn(async move {
+                while let Some(line) = stderr.next_line().await.unwrap() {
+                    eprintln!("{line}");
+                    logger.send_modify(|log| *log += &format!("{line}\n"));
+                }
+            });
+        }
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let mut line = String::new();
         patiently(stdout.read_line(&mut line)).await.unwrap();
@@ -72,6 +81,14 @@ impl Wirefold {
     /// Waits until the log has `text` in it `times` times.
     pub async fn logged(&mut self, text: &str, times: usize) {
         patiently(self.log.wait_for(|log| log.matches(text).count() >= times)).await.unwrap();
+    }
+
+    /// The most memory that the process has had, in bytes.
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory(&self) -> usize {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id().unwrap()));
+        let kilobytes = status.unwrap().split_once("VmHWM:").unwrap().1.to_owned();
+        kilobytes.split_whitespace().next().unwrap().parse::<usize>().unwrap() << 10
     }
 
     pub async fn stop(self) -> Exit {

@@ -2,6 +2,11 @@
 //!
 //! `cargo bench -p wirefold-cli --bench load -- [STREAMS [SECONDS]]`, by default 1,000 and 10. Each
 //! stream has ten events a second. The run fails if an event is lost or reaches the wrong stream.
+//!
+//! `cargo bench -p wirefold-cli --bench load -- memory [MIB]` sends large requests instead, by
+//! default of 30 MiB, and fails if a server takes more memory than it promises.
+
+mod memory;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -43,6 +48,9 @@ struct Seen {
 async fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let mut numbers = arguments.iter().filter_map(|argument| argument.parse::<u16>().ok());
+    if arguments.iter().any(|argument| argument == "memory") {
+        return memory::run(numbers.next().unwrap_or(30).max(1).into()).await;
+    }
     // `cargo test --all-targets` runs this too, without the flag.
     let defaults = if arguments.iter().any(|a| a == "--bench") { [1000, 10] } else { [4, 1] };
     let [streams, seconds] = defaults.map(|default| u32::from(numbers.next().unwrap_or(default)));
