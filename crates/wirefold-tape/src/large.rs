@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
+use crate::{Mask, mask};
+
 /// More than most prompts, and less than most pictures.
 const MAX_STRING: usize = 64 << 10;
 
@@ -13,11 +15,17 @@ pub fn is_large(text: &str) -> bool {
 
 /// The text, or its digest if it is large.
 pub fn shorten(text: Cow<'_, str>) -> Cow<'_, str> {
-    if is_large(&text) { digest(&text).into() } else { text }
+    if is_large(&text) { digest(&text, &[]).into() } else { text }
 }
 
-pub fn digest(text: &str) -> String {
-    format!("<{} bytes, sha256:{:x}>", text.len(), Sha256::digest(text))
+/// The digest of what `masks` leave of the text.
+pub fn digest(text: &str, masks: &[Mask]) -> String {
+    let (mut length, mut hash) = (0, Sha256::new());
+    mask::for_each_piece(masks, text, |piece| {
+        length += piece.len();
+        hash.update(piece);
+    });
+    format!("<{length} bytes, sha256:{:x}>", hash.finalize())
 }
 
 pub fn is_digest(text: &str) -> bool {

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::{Error, ErrorKind};
 
 /// Takes the place of what is masked. It is one byte, so that masking never makes a string longer.
-pub const HOLE: char = '\x7f';
+pub const HOLE: &str = "\x7f";
 
 /// A regular expression for the parts of a request's strings that change between runs, such as a
 /// date. What it matches does not count when requests are compared.
@@ -36,23 +36,30 @@ impl Mask {
     }
 }
 
-/// Every mask looks at the original text, so their order does not matter.
 pub fn apply<'t>(masks: &[Mask], text: Cow<'t, str>) -> Cow<'t, str> {
-    let parts_of = |mask| Regex::find_iter(mask, &text).filter(|part| !part.is_empty()).peekable();
+    if !masks.iter().any(|mask| mask.is_in(&text)) {
+        return text;
+    }
+    let mut masked = String::new();
+    for_each_piece(masks, &text, |piece| masked += piece);
+    masked.into()
+}
+
+/// Gives the masked text in pieces. Every mask looks at the original, so their order does not matter.
+pub fn for_each_piece(masks: &[Mask], text: &str, mut take: impl FnMut(&str)) {
+    let parts_of = |mask| Regex::find_iter(mask, text).filter(|part| !part.is_empty()).peekable();
     let mut searches: Vec<_> = masks.iter().map(|mask| parts_of(&mask.0)).collect();
-    let (mut masked, mut copied) = (String::new(), 0);
+    let mut done = 0;
     loop {
         let waiting = searches.iter_mut().filter_map(|parts| Some((parts.peek()?.start(), parts)));
         let first = waiting.min_by_key(|(start, _)| *start).and_then(|(_, parts)| parts.next());
-        let Some(part) = first else { break };
-        if part.start() >= copied {
-            masked += &text[copied..part.start()];
-            masked.push(HOLE);
+        let Some(part) = first else { return take(&text[done..]) };
+        if part.start() >= done {
+            take(&text[done..part.start()]);
+            take(HOLE);
         }
-        copied = copied.max(part.end());
+        done = done.max(part.end());
     }
-    drop(searches);
-    if copied == 0 { text } else { (masked + &text[copied..]).into() }
 }
 
 impl Ord for Mask {

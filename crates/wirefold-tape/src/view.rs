@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use crate::body::{Body, Kind};
-use crate::json::{Node, Rules};
+use crate::json::{Node, Rules, Shape};
 use crate::pointer::Removal;
 use crate::{Mask, Pointer, Request, large, mask};
 
@@ -32,7 +32,7 @@ impl View<'_> {
             return shorten(request, &[]);
         }
         let change = for_strings(|text| match large::is_large(&text) {
-            true => large::digest(&mask::apply(self.digest_masks, text)).into(),
+            true => large::digest(&text, self.digest_masks).into(),
             false if large::is_digest(&text) => text,
             false => mask::apply(self.masks, text),
         });
@@ -60,7 +60,7 @@ pub fn shorten(request: &Request, masks: &[Mask]) -> Request {
             return text;
         }
         used.borrow_mut().extend(masks.iter().filter(|mask| mask.is_in(&text)));
-        large::digest(&mask::apply(masks, text)).into()
+        large::digest(&text, masks).into()
     });
     let value = value.with(Strings { change: &change, kind: *kind });
     let digest_masks = Some(used.take().into_iter().cloned().collect());
@@ -69,9 +69,9 @@ pub fn shorten(request: &Request, masks: &[Mask]) -> Request {
 
 fn has_large_string(node: Node<'_>) -> bool {
     large::is_large(node.text())
-        && match node.as_str() {
-            Some(text) => large::is_large(&text),
-            None => node.children().any(has_large_string),
+        && match node.shape() {
+            Shape::String => node.with_str(large::is_large) == Some(true),
+            _ => node.children().any(has_large_string),
         }
 }
 
@@ -88,6 +88,10 @@ impl Rules for Strings<'_> {
 
     fn item(&self, _: usize, _: Node<'_>) -> Option<Self> {
         Some(*self)
+    }
+
+    fn changes_strings(&self) -> bool {
+        true
     }
 
     fn string<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {

@@ -4,6 +4,7 @@
 //! `playback` of a tape that the `player` finds, or a `relay` from an upstream that ends in the
 //! `store`.
 
+mod allocator;
 mod bedrock;
 mod child;
 mod client;
@@ -109,6 +110,7 @@ pub struct Server {
 }
 
 pub fn run(mode: Mode, dir: &Path, urls: &[String], options: Options) -> anyhow::Result<ExitCode> {
+    allocator::return_large_blocks();
     terminal::queue::start();
     let server = Arc::new(Server::new(mode, dir, urls, &options)?);
     let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -19,9 +19,9 @@ async fn a_log_that_nobody_reads_holds_up_neither_tapes_nor_the_exit() {
 async fn hits_are_answered_while_a_miss_is_still_being_explained() {
     let dir = tempdir().unwrap();
     // Comparing with these is slow, as the only difference is at the far end of deep lists.
-    let body = |end| format!("{}{}{end}{}", "[".repeat(20), "0,".repeat(20_000), "]".repeat(20));
+    let body = |end| format!("{}{}{end}{}", "[".repeat(10), "0,".repeat(5_000), "]".repeat(10));
     record_run(dir.path(), &[["", "[1]", "200 OK", "hit"]]).await;
-    for number in 0..30 {
+    for number in 0..60 {
         let request = format!(r#"{{"method":"POST","path":"/chat","body":{}}}"#, body(number));
         let response = r#"{"status":200,"frames":[],"end":"normal"}"#;
         let tape = format!(r#"{{"wirefold_tape":1,"request":{request},"response":{response}}}"#);
@@ -44,7 +44,7 @@ async fn hits_are_answered_while_a_miss_is_still_being_explained() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn memory_is_at_most_four_times_a_body_of_tiny_objects() {
-    let body = format!("[{}0]", r#"{"a":0},"#.repeat(1 << 18));
+    let body = format!("[{}0]", r#"{"a":0},"#.repeat(1 << 17));
     let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);
     let mut server = Wirefold::record(dir.path(), &upstream.url).await;
     upstream.answer_through(&server, r#"[{"warm":"up"}]"#, "200 OK", "").await;

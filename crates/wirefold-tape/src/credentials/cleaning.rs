@@ -136,12 +136,16 @@ impl Rules for Cleaning<'_> {
         Some(Self { is_tool, ..*self }.enter(value))
     }
 
+    fn changes_strings(&self) -> bool {
+        self.has_files || matches!(self.zone, Zone::Server | Zone::Address)
+    }
+
     fn string<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
         let is_url = text.starts_with("http") && text.contains("://");
         if is_url && matches!(self.zone, Zone::Server | Zone::Address) {
             clean_url(&text, &mut self.secrets.borrow_mut()).into()
         } else if self.has_files && names_in_quotes(text.as_bytes()).any(|name| name.is_likely()) {
-            large::digest(&text).into()
+            large::digest(&text, &[]).into()
         } else {
             text
         }

@@ -1,8 +1,9 @@
 //! One value of a document. serde_json finds where each value ends, and decodes the scalars.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use serde::Deserialize;
+use serde::de::{Deserialize, Deserializer, Visitor};
 use serde_json::Number;
 use serde_json::value::RawValue;
 
@@ -50,12 +51,21 @@ impl<'a> Node<'a> {
     }
 
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        let inside = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        if !inside.contains('\\') {
-            return Some(inside.into());
+        match self.0.strip_prefix('"')?.strip_suffix('"')? {
+            inside if !inside.contains('\\') => Some(inside.into()),
+            _ => self.with_str(|text| text.to_owned().into()),
         }
-        let spelled_out = |_| serde_json::from_slice(&spell_out_lone_surrogates(self.0.as_bytes()));
-        serde_json::from_str::<String>(self.0).or_else(spelled_out).ok().map(Cow::Owned)
+    }
+
+    /// Lends a string from where serde_json decoded it, which saves a copy of a large one.
+    pub fn with_str<T>(self, read: impl FnOnce(&str) -> T) -> Option<T> {
+        let mut read = Some(read);
+        let mut decode = |json: &str| {
+            serde_json::Deserializer::from_str(json).deserialize_str(Lend(&mut read)).ok()
+        };
+        decode(self.0).or_else(|| {
+            decode(str::from_utf8(&spell_out_lone_surrogates(self.0.as_bytes())).ok()?)
+        })?
     }
 
     /// An array's items, or an object's names and values in turn.
@@ -104,6 +114,20 @@ impl<'a> Node<'a> {
             let value = text(span[1], span[2]).trim_start_matches([':', ' ', '\n', '\r', '\t']);
             (name(&span), Self(value))
         }))
+    }
+}
+
+struct Lend<'a, F>(&'a mut Option<F>);
+
+impl<T, F: FnOnce(&str) -> T> Visitor<'_> for Lend<'_, F> {
+    type Value = Option<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Option<T>, E> {
+        Ok(self.0.take().map(|read| read(text)))
     }
 }
 

@@ -14,6 +14,11 @@ pub trait Rules: Sized {
     /// None makes the item null, so that the others keep their place.
     fn item(&self, index: usize, value: Node<'_>) -> Option<Self>;
 
+    /// Whether [`string`](Self::string) may change anything. If not, nothing needs decoding.
+    fn changes_strings(&self) -> bool {
+        false
+    }
+
     fn string<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
         text
     }
@@ -24,18 +29,18 @@ pub struct Rewrite<'a, R> {
     node: Node<'a>,
     rules: R,
     max_depth: usize,
-    is_sorted: bool,
+    is_checked: bool,
 }
 
 impl<'a, R> Rewrite<'a, R> {
     /// For any JSON. It fails past `max_depth`, and at a number that is out of range.
     pub fn checking(node: Node<'a>, rules: R, max_depth: usize) -> Self {
-        Self { node, rules, max_depth, is_sorted: false }
+        Self { node, rules, max_depth, is_checked: false }
     }
 
     /// For what has been through a rewrite before.
     pub fn again(node: Node<'a>, rules: R) -> Self {
-        Self { node, rules, max_depth: usize::MAX, is_sorted: true }
+        Self { node, rules, max_depth: usize::MAX, is_checked: true }
     }
 }
 
@@ -53,7 +58,7 @@ impl<R: Rules> Serialize for Rewrite<'_, R> {
                     Some(rules) => members.serialize_entry(&name, &inner(value, rules)),
                     None => Ok(()),
                 };
-                if self.is_sorted {
+                if self.is_checked {
                     self.node.members().try_for_each(write)?;
                 } else {
                     let sorted = self.node.sorted_members();
@@ -69,15 +74,15 @@ impl<R: Rules> Serialize for Rewrite<'_, R> {
                 }
                 items.end()
             }
-            Shape::String => {
-                let text =
-                    self.node.as_str().ok_or_else(|| Error::custom("a string is invalid"))?;
-                out.serialize_str(&self.rules.string(text))
+            Shape::String if !self.is_checked || self.rules.changes_strings() => {
+                let written =
+                    self.node.with_str(|text| out.serialize_str(&self.rules.string(text.into())));
+                written.unwrap_or_else(|| Err(Error::custom("a string is invalid")))
             }
-            Shape::Number if self.node.as_number().is_none() => {
+            Shape::Number if !self.is_checked && self.node.as_number().is_none() => {
                 Err(Error::custom("a number is out of range"))
             }
-            Shape::Null | Shape::Bool | Shape::Number => self.node.raw().serialize(out),
+            _ => self.node.raw().serialize(out),
         }
     }
 }
@@ -101,6 +106,10 @@ impl<A: Rules, B: Rules> Rules for (A, B) {
 
     fn item(&self, index: usize, value: Node<'_>) -> Option<Self> {
         Some((self.0.item(index, value)?, self.1.item(index, value)?))
+    }
+
+    fn changes_strings(&self) -> bool {
+        self.0.changes_strings() || self.1.changes_strings()
     }
 
     fn string<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
