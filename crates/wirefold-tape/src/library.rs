@@ -113,9 +113,10 @@ impl Library {
         });
         let all = sequence.map_or(&[][..], |sequence| &sequence.entries);
         // A file can hold a credential that was once not known for one, and so tell requests apart.
-        let fits = |&at: &usize| self.entries[at].tape.request.secrets.are_among(&request.secrets);
-        let fitting: Vec<_> = all.iter().copied().filter(fits).collect();
-        if fitting.is_empty() { all.to_vec() } else { fitting }
+        let fit =
+            |&at: &usize| self.entries[at].tape.request.secrets.removals_among(&request.secrets);
+        let best = all.iter().map(fit).max().flatten();
+        all.iter().copied().filter(|at| fit(at) == best).collect()
     }
 
     fn view(&self, shelf: &Shelf, also_ignore: &[Pointer], request: &Request) -> Request {

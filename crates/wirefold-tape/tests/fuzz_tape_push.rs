@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use arbitrary::{Arbitrary, Unstructured};
+use serde_json::Value;
 use testkit::Cuts;
 use wirefold_tape::http::header::CONTENT_TYPE;
 use wirefold_tape::http::{self, StatusCode};
@@ -49,14 +50,34 @@ pub fn check(data: &[u8]) {
         assert_eq!(frame.at, time_of_byte[end - 1]);
     }
 
+    // Credentials aside, what is kept of a JSON body is what serde_json reads in it.
+    let kept = Request::new(&head, body, &[]).json::<Value>();
+    if let (Some(kept), Ok(sent)) = (kept, serde_json::from_slice::<Value>(body)) {
+        assert!(is_part_of(&kept, &sent), "{kept} from {sent}");
+    }
+
     let (whole, _) = record(&request, vec![body]);
     assert!(whole.masked() || bytes(whole.frames()) == bytes(tape.frames()));
     let read = Tape::from_json(whole.to_json().as_bytes()).unwrap();
     assert_eq!(read.frames(), whole.frames());
 
-    let mut library = Library::new(&[]);
+    let mut library = Library::with_masks(&[], &["[0-9]*".parse().unwrap()]);
     library.insert("tape", read);
     library.play(&request).unwrap();
+}
+
+fn is_part_of(kept: &Value, sent: &Value) -> bool {
+    match (kept, sent) {
+        (Value::Object(kept), Value::Object(sent)) => kept
+            .iter()
+            .all(|(name, kept)| sent.get(name).is_some_and(|sent| is_part_of(kept, sent))),
+        (Value::Array(kept), Value::Array(sent)) => {
+            kept.len() == sent.len()
+                && kept.iter().zip(sent).all(|(kept, sent)| is_part_of(kept, sent))
+        }
+        (Value::String(_), Value::String(url)) if url.starts_with("http") => true,
+        _ => kept == sent,
+    }
 }
 
 fn bytes(frames: &[Frame]) -> Vec<&[u8]> {
@@ -83,6 +104,8 @@ fn seeded() {
         "--b",
         "\r\n--b--",
         "key=",
+        "\"api_key\":\"abc/1234\"",
+        "abc\\/1234",
         "&",
     ];
     testkit::run_seeded(3000, &words.map(str::as_bytes), check);

@@ -119,7 +119,9 @@ impl Rules for Cleaning<'_> {
             return None;
         }
         if self.is_credential(&name, value) {
-            note_value(value, &mut self.secrets.borrow_mut());
+            let mut secrets = self.secrets.borrow_mut();
+            note_value(value, &mut secrets);
+            secrets.note_removal((key, value.text()));
             return None;
         }
         let zone = match key {
@@ -143,7 +145,12 @@ impl Rules for Cleaning<'_> {
     fn string<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
         let is_url = text.starts_with("http") && text.contains("://");
         if is_url && matches!(self.zone, Zone::Server | Zone::Address) {
-            clean_url(&text, &mut self.secrets.borrow_mut()).into()
+            let mut secrets = self.secrets.borrow_mut();
+            let clean = clean_url(&text, &mut secrets);
+            if clean != text {
+                secrets.note_removal(&text);
+            }
+            clean.into()
         } else if self.has_files && names_in_quotes(text.as_bytes()).any(|name| name.is_likely()) {
             large::digest(&text, &[]).into()
         } else {

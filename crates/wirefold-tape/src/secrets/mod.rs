@@ -4,6 +4,7 @@ mod escapes;
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 
 use base64_simd::{STANDARD, URL_SAFE};
@@ -21,7 +22,11 @@ const MAX_LAYERS: usize = 3;
 const MAX_GROWTH: usize = 16;
 
 #[derive(Clone, Default)]
-pub struct Secrets(BTreeSet<String>);
+pub struct Secrets {
+    values: BTreeSet<String>,
+    /// A hash of each whole thing that was removed, whatever it held.
+    removals: BTreeSet<u64>,
+}
 
 /// One way to write a secret, and what to repeat over it so that the encoding stays valid.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -36,24 +41,31 @@ impl Secrets {
             Some((scheme, rest)) if is_scheme(scheme) => (scheme, rest.trim()),
             _ => ("", value),
         };
-        if self.0.len() < MAX_SECRETS {
-            self.0.insert(secret[..secret.floor_char_boundary(MAX_LENGTH)].to_owned());
+        if self.values.len() < MAX_SECRETS {
+            self.values.insert(secret[..secret.floor_char_boundary(MAX_LENGTH)].to_owned());
         }
         if scheme.eq_ignore_ascii_case("basic")
             && let Ok(Ok(pair)) = STANDARD.decode_to_vec(secret).map(String::from_utf8)
-            && self.0.len() < MAX_SECRETS
+            && self.values.len() < MAX_SECRETS
         {
-            self.0.extend(pair.splitn(2, ':').map(str::to_owned));
+            self.values.extend(pair.splitn(2, ':').map(str::to_owned));
         }
     }
 
-    pub fn are_among(&self, others: &Self) -> bool {
-        self.0.is_subset(&others.0)
+    pub fn note_removal(&mut self, removed: impl Hash) {
+        if self.removals.len() < MAX_SECRETS {
+            self.removals.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(removed));
+        }
+    }
+
+    /// How many things were removed here, if `others` lost them all too.
+    pub fn removals_among(&self, others: &Self) -> Option<usize> {
+        self.removals.is_subset(&others.removals).then_some(self.removals.len())
     }
 
     /// Overwrites each secret in place, so that offsets and lengths hold. True if there was one.
     pub fn mask(&self, bytes: &mut [u8]) -> bool {
-        let real = self.0.iter().filter(|secret| !is_placeholder(secret));
+        let real = self.values.iter().filter(|secret| !is_placeholder(secret));
         let spellings: BTreeSet<_> = real.flat_map(|secret| spellings(secret)).collect();
         let Some(longest) = spellings.iter().map(|spelling| spelling.text.len()).max() else {
             return false;

@@ -111,9 +111,10 @@ fn of_two_members_with_one_name_the_last_counts() {
 
 #[test]
 fn a_file_that_holds_a_nested_key_still_matches_and_still_tells_keys_apart() {
-    let body = |key| format!(r#"{{"fallbacks":[{{"api_key":"{key}"}}]}}"#);
+    let body = |key| format!(r#"{{"fallbacks":[{{"api_key":{key}}}]}}"#);
     let mut library = Library::new(&[]);
-    for key in ["good", "bad"] {
+    let (good, bad) = ("\"good\"", "0");
+    for key in [good, bad] {
         let file = format!(
             r#"{{"wirefold_tape":1,"request":{{"method":"POST","path":"/chat","body":{}}},
                 "response":{{"status":200,"frames":[],"end":"normal"}}}}"#,
@@ -121,7 +122,7 @@ fn a_file_that_holds_a_nested_key_still_matches_and_still_tells_keys_apart() {
         );
         library.insert(key, Tape::from_json(file.as_bytes()).unwrap());
     }
-    for (key, name) in [("bad", "bad"), ("bad", "bad"), ("other", "good"), ("good", "good")] {
+    for (key, name) in [(bad, bad), (bad, bad), ("\"other\"", good), (good, good)] {
         assert_eq!(library.play(&post(&body(key))).unwrap().0, name);
     }
 }
