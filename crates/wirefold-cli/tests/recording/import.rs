@@ -168,3 +168,14 @@ async fn two_files_never_become_one_scope() {
     let exit = import(to.path(), &[first, second]).await;
     assert_eq!((exit.code, snapshot(to.path()).len()), (Some(2), 0));
 }
+
+#[tokio::test]
+async fn the_indent_after_a_line_separator_is_not_text() {
+    for body in
+        ["'a\u{2028}      b\u{2029}\n      c'", "|-\n      a\u{2028}      b\u{2029}\n      c"]
+    {
+        let file = format!("interactions:\n- response:\n    code: 200\n    body: {body}\n");
+        let (_, tapes) = import_text(file).await;
+        assert_eq!(tapes[0]["response"]["frames"][0]["text"], "a\u{2028}b\u{2029}\nc");
+    }
+}

@@ -15,6 +15,11 @@ const MAX_ALIASED: usize = 64 << 20;
 /// What a value counts towards that, beside its text.
 const OVERHEAD: usize = 32;
 
+/// YAML 1.1, which cassettes are in, takes these for line breaks and indents what follows them.
+const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
+/// Marks a line feed that was put after one of those. Unicode reserves it for such private uses.
+const ADDED: char = '\u{fdd0}';
+
 /// A value, and how large and deep it is with its aliases spelled out.
 #[derive(Clone)]
 struct Measured {
@@ -43,7 +48,7 @@ struct Builder {
 
 pub fn parse(text: &str) -> anyhow::Result<Tree> {
     let mut builder = Builder::default();
-    for event in Parser::new_from_str(text) {
+    for event in Parser::new_from_str(&break_at_separators(text)) {
         let (event, span) = event.context("it is not valid YAML")?;
         builder.take(event).with_context(|| format!("line {}", span.start.line()))?;
     }
@@ -132,5 +137,24 @@ fn scalar(text: Cow<'_, str>, style: &ScalarStyle, tag: Option<&Tag>) -> anyhow:
         "true" | "false" => Some(Tree::Bool(text == "true")),
         number => number.parse().ok().filter(|_| !is_word()).map(Tree::Number),
     };
-    Ok(typed.unwrap_or_else(|| Tree::Text(text.into_owned().into())))
+    Ok(typed.unwrap_or_else(|| Tree::Text(without_added_breaks(text, style).into())))
+}
+
+/// The parser reads YAML 1.2, and would take the indent after one of 1.1's breaks for text.
+fn break_at_separators(text: &str) -> Cow<'_, str> {
+    let mut changes = vec![("\u{85}".to_owned(), "\n".to_owned())];
+    for (separator, next) in SEPARATORS.iter().flat_map(|one| [(one, "  "), (one, "\n")]) {
+        changes.push((format!("{separator}{next}"), format!("{separator}{ADDED}\n{next}")));
+    }
+    let needed = changes.iter().filter(|(from, _)| text.contains(from));
+    needed.fold(text.into(), |text, (from, to)| text.replace(from, to).into())
+}
+
+/// In a block the added line feed has stayed one. Elsewhere it has become a space, or nothing.
+fn without_added_breaks(text: Cow<'_, str>, style: &ScalarStyle) -> String {
+    let left = if matches!(style, ScalarStyle::Literal { .. }) { '\n' } else { ' ' };
+    match text.contains(ADDED) {
+        true => text.replace(&format!("{ADDED}{left}"), "").replace(ADDED, ""),
+        false => text.into_owned(),
+    }
 }
