@@ -12,7 +12,6 @@ use std::io::{self, BufWriter};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use wirefold::Dialect;
 
 use self::page::Page;
@@ -25,7 +24,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wirefold inspect response.sse")]
 pub struct Args {
-    /// A saved response or a tape, or - for standard input
+    /// A saved response, a tape, a directory of tapes, a HAR file or a cassette, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// The provider's dialect, instead of detecting it
@@ -37,12 +36,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let name = input::name(&args.file);
-    let mut input = Input::open(&args.file).with_context(|| name.clone())?;
+    Ok(input::for_each_response(&args.file, |name, input| report(name, input, &args))?.into())
+}
+
+/// Returns this response's exit status.
+fn report(name: &str, mut input: Input, args: &Args) -> anyhow::Result<u8> {
     let mut page = Page::new(BufWriter::new(io::stdout().lock()));
     let mut reading = Reading::frame_by_frame(args.dialect);
     let mut walk = Walk::new(input.origin(), input.tape().is_some(), !args.all);
-    let mut table = Table::new(&name, &input, !args.all);
+    let mut table = Table::new(name, &input, !args.all);
 
     while reading.wants_more()
         && let Some(chunk) = input.next_chunk()
@@ -56,7 +58,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         page.flush()?;
     }
 
-    let (finished, last_row) = walk.finish(reading, &input).with_context(|| name.clone())?;
+    let (finished, last_row) = match walk.finish(reading, &input) {
+        Ok(finished) => finished,
+        Err(error) => return Ok(input::unusable(name, &error)),
+    };
     let result = &finished.result;
     table.start(&mut page, result.dialect, walk.framing())?;
     table.finish(&mut page, last_row)?;
@@ -65,12 +70,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         walk.timing().write(&mut page, tape, result)?;
     }
     for diagnostic in walk.into_diagnostics(&finished) {
-        diagnostic.write(&mut page, &name)?;
+        diagnostic.write(&mut page, name)?;
     }
     summary::write_verdict(&mut page, result)?;
     page.flush()?;
 
-    let (Some(complaint), false) = finished.into_complaint() else { return Ok(ExitCode::SUCCESS) };
+    let (Some(complaint), false) = finished.into_complaint() else { return Ok(0) };
     terminal::warn(format_args!("{name}: {complaint}"));
-    Ok(crate::FLAWED.into())
+    Ok(crate::FLAWED)
 }

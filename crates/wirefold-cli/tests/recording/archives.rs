@@ -45,3 +45,12 @@ async fn collapse_and_export_take_a_folder_with_its_scopes() {
     let exit = Exit::of(wirefold("export").arg(dir.path())).await;
     assert!(exit.stdout.contains("Héllo") && exit.log.contains("a/001.json"), "{}", exit.log);
 }
+
+#[tokio::test]
+async fn inspect_reports_on_each_answer_in_a_cassette_or_har_file() {
+    for file in cassettes() {
+        let exit = Exit::of(wirefold("inspect").arg(&file)).await;
+        assert_eq!((exit.code, exit.stdout.matches("verdict: ").count()), (Some(0), 2));
+        assert!(exit.stdout.contains(&format!("{}#2", file.display())), "{}", exit.stdout);
+    }
+}
