@@ -8,6 +8,9 @@ use crate::grammar::{self, Kind, Visitor};
 use crate::value::Value;
 use crate::values::{Place, Values};
 
+/// No frame that a shape matches has more values than this.
+pub const FEW_VALUES: usize = crate::MAX_FRAME / 2 + 1;
+
 /// One JSON value, read in place.
 #[derive(Debug)]
 pub struct Document<'a> {
@@ -30,6 +33,22 @@ impl<'a> Document<'a> {
         max_depth: usize,
         max_values: usize,
     ) -> Result<Self, Error> {
+        Self::index(bytes, max_depth, max_values, usize::MAX)
+    }
+
+    /// The same, but past the first [`FEW_VALUES`] the numbers in arrays take no memory and do not
+    /// count. Such an array can be forwarded, but not [listed](Self::was_listed_in_part).
+    pub fn parse_lean(bytes: &'a [u8], max_depth: usize, max_values: usize) -> Result<Self, Error> {
+        Self::index(bytes, max_depth, max_values, FEW_VALUES)
+    }
+
+    #[inline]
+    fn index(
+        bytes: &'a [u8],
+        max_depth: usize,
+        max_values: usize,
+        lean_from: usize,
+    ) -> Result<Self, Error> {
         if bytes.len() >= u32::MAX as usize {
             return Err(Error::new(ErrorKind::TooLarge, 0));
         }
@@ -39,7 +58,10 @@ impl<'a> Document<'a> {
         let mut document = Self { text, nodes, places: RefCell::new(places) };
         document.nodes.push(Node::default());
 
-        let mut indexer = Indexer::new(bytes, &mut document.nodes, max_depth, max_values);
+        let mut indexer = Indexer {
+            lean_from,
+            ..Indexer::new(bytes, &mut document.nodes, max_depth, max_values)
+        };
         let mut end = grammar::walk(bytes, 0, &mut indexer)?;
         grammar::peek::<Indexer>(bytes, &mut end);
         if end < bytes.len() {
@@ -54,6 +76,12 @@ impl<'a> Document<'a> {
     #[inline]
     pub fn root(&self) -> Value<'_> {
         Value::new(self, &self.nodes[ROOT as usize])
+    }
+
+    /// Whether the items of an array were asked for, and some had been left out to save memory.
+    pub fn was_listed_in_part(&self) -> bool {
+        let lean = self.nodes.len() > FEW_VALUES;
+        lean && self.nodes.iter().any(|node| node.is_abridged && node.usage.get() == Use::Read)
     }
 
     /// Lends what has been forwarded. Nothing more can be until `visit` returns.
@@ -104,6 +132,10 @@ pub(crate) struct Node {
     pub kind: Kind,
     pub escaped: bool,
     pub usage: Cell<Use>,
+    /// Whether the reader has accounted for it.
+    pub is_taken: Cell<bool>,
+    /// An array with numbers that have no nodes.
+    pub is_abridged: bool,
 }
 
 /// How much the reader knows of a value, which is how much must recur for a frame to match.
@@ -138,6 +170,8 @@ impl Default for Node {
             kind: Kind::Null,
             escaped: false,
             usage: Cell::new(Use::Skipped),
+            is_taken: Cell::new(false),
+            is_abridged: false,
         }
     }
 }
@@ -152,6 +186,7 @@ struct Indexer<'a> {
     nodes: &'a mut Vec<Node>,
     depth_left: usize,
     max_values: usize,
+    lean_from: usize,
     parent: u32,
     last_child: u32,
     keys: u64,
@@ -172,6 +207,7 @@ impl<'a> Indexer<'a> {
             nodes,
             depth_left,
             max_values,
+            lean_from: usize::MAX,
             parent,
             last_child,
             keys: 0,
@@ -206,6 +242,13 @@ impl Visitor for Indexer<'_> {
 
     #[inline(always)]
     fn leaf(&mut self, kind: Kind, start: usize, end: usize, escaped: bool) -> bool {
+        if self.nodes.len() > self.lean_from && kind == Kind::Number && self.last_child != ABSENT {
+            let parent = &mut self.nodes[self.parent as usize];
+            if parent.kind == Kind::Array {
+                parent.is_abridged = true;
+                return true;
+            }
+        }
         let after = self.nodes.len() as u32 + 1;
         let rest = Node { end: end as u32, after, escaped, ..Node::default() };
         self.last_child = self.push(kind, start, rest);

@@ -38,7 +38,7 @@ impl<'a> Value<'a> {
 
     /// False if an object certainly lacks a member. For a constant name, this tests one bit.
     #[inline(always)]
-    pub fn may_have(self, name: &str) -> bool {
+    fn may_have(self, name: &str) -> bool {
         let end = |byte: Option<&u8>| byte.copied().unwrap_or(b'"');
         let bit = key_bit(end(name.as_bytes().first()), end(name.as_bytes().last()), name.len());
         if self.is_object() {
@@ -55,7 +55,7 @@ impl<'a> Value<'a> {
 
     /// An array's elements.
     #[inline]
-    pub fn items(self) -> impl Iterator<Item = Self> {
+    pub fn items(self) -> impl Iterator<Item = Self> + Clone {
         self.children(Kind::Array)
     }
 
@@ -132,8 +132,10 @@ impl<'a> Value<'a> {
     /// A string to branch on. Anything else gives the empty string.
     #[inline(always)]
     pub fn tag(self) -> Cow<'a, str> {
+        if !self.is_string() {
+            return Cow::Borrowed("");
+        }
         match self.read() {
-            node if node.kind != Kind::String => Cow::Borrowed(""),
             node if node.escaped => self.raw().to_str(),
             node => {
                 Cow::Borrowed(&self.document.text[node.start as usize + 1..node.end as usize - 1])
@@ -144,10 +146,7 @@ impl<'a> Value<'a> {
     /// Whether this is the string `text`.
     #[inline(always)]
     pub fn is(self, text: &str) -> bool {
-        let node = self.read();
-        node.kind == Kind::String
-            && (node.escaped || (node.end - node.start) as usize == text.len() + 2)
-            && self.tag() == text
+        self.is_string() && self.tag() == text
     }
 
     /// The whole value, to branch on. It may not vary in any way.
@@ -189,6 +188,28 @@ impl<'a> Value<'a> {
         self.name_place().in_document(self.document.text)
     }
 
+    /// Notes that the reader has accounted for this value, as forwarding it does.
+    #[inline]
+    pub fn take(self) -> Self {
+        self.node.is_taken.set(true);
+        self
+    }
+
+    /// Whether the value was taken or forwarded.
+    #[inline]
+    pub fn is_taken(self) -> bool {
+        self.node.is_taken.get()
+    }
+
+    /// An object's members that hold something and were not taken, apart from the `noise`. That is
+    /// not even glanced at, so it may be anything in a frame of the same shape.
+    #[inline]
+    pub fn untaken(self, noise: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
+        let wanted = move |member: &Self| !member.is_taken() && !noise(&member.name());
+        let members = self.unseen_children(Kind::Object).filter(wanted);
+        members.map(|member| Self::new(member.document, member.node)).filter(|it| it.is_filled())
+    }
+
     /// Forwards the name of an object's member.
     #[inline]
     pub fn forward_name(self) -> Ref {
@@ -198,13 +219,13 @@ impl<'a> Value<'a> {
     /// Forwards any value that is present, unread.
     #[inline]
     pub fn json(self) -> Option<Ref> {
-        self.is_present().then(|| self.add(self.node.place()))
+        self.is_present().then(|| self.take().add(self.node.place()))
     }
 
     /// Forwards a string that is not empty, unread.
     #[inline]
     pub fn text(self) -> Option<Ref> {
-        self.has_text().then(|| self.add(self.node.place()))
+        self.has_text().then(|| self.take().add(self.node.place()))
     }
 
     #[inline(always)]
@@ -233,11 +254,16 @@ impl<'a> Value<'a> {
     }
 
     #[inline]
-    fn children(self, of: Kind) -> impl Iterator<Item = Self> {
+    fn children(self, of: Kind) -> impl Iterator<Item = Self> + Clone {
+        self.unseen_children(of).map(|child| Self::new(child.document, child.node))
+    }
+
+    #[inline]
+    fn unseen_children(self, of: Kind) -> impl Iterator<Item = Self> + Clone {
         let (mut next, end) =
             if self.node.kind == of { (self.index() + 1, self.read().after) } else { (0, 0) };
         iter::from_fn(move || {
-            let child = (next < end).then(|| Self::new(self.document, self.at(next).node))?;
+            let child = (next < end).then(|| self.at(next))?;
             next = child.node.after;
             Some(child)
         })

@@ -60,7 +60,7 @@ pub enum Delta<'a> {
     Finish {
         /// The choice's index.
         choice: u64,
-        /// The provider's own word.
+        /// The provider's own word. It is empty for a prompt that was blocked, which has none.
         reason: &'a str,
         /// What that means.
         stop: Stop,
@@ -84,6 +84,14 @@ pub enum Delta<'a> {
     Truncated(&'a Truncation),
     /// The stream is complete but lacks the marker that would follow its usage.
     EndMarkerMissing,
+    /// An event that the dialect does not know.
+    #[non_exhaustive]
+    Unknown {
+        /// Its type.
+        name: &'a str,
+        /// Its payload.
+        json: &'a str,
+    },
 }
 
 impl Delta<'_> {
@@ -166,7 +174,7 @@ pub enum Attachment<'a> {
     },
 }
 
-/// A fact about a response. Each is given once.
+/// A fact about a response. An id, a model and each choice are given once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Metadata<'a> {
@@ -176,4 +184,6 @@ pub enum Metadata<'a> {
     Model(&'a str),
     /// There is a choice with this index.
     Choice(u64),
+    /// This model has taken over from the one before.
+    Fallback(&'a str),
 }

@@ -97,6 +97,7 @@ impl Fold {
             Delta::Error(error) => message.fail(|| error.clone()),
             Delta::Dropped { reason, offset, sample } => message.drop_chunk(reason, offset, sample),
             Delta::Truncated(truncation) => message.truncate(truncation.clone()),
+            Delta::Unknown { name, json } => message.pass_unknown(name, json),
             Delta::EndMarkerMissing => message.miss_end_marker(),
         }
         Ok(())

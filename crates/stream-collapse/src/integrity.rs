@@ -10,6 +10,13 @@ pub struct Integrity {
     /// The first of them.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub first_dropped_sample: Option<DroppedSample>,
+    /// How many calls cannot be run: their arguments are not JSON, or the finish reason announces a
+    /// call that never came.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_zero"))]
+    pub broken_calls: u64,
+    /// How many events were of a type that the dialect does not know. The result is whole all the same.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_zero"))]
+    pub unknown_events: u64,
     /// Where and why the stream stopped short.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub truncation: Option<Truncation>,
@@ -21,6 +28,21 @@ pub struct Integrity {
     /// Why markup was left in the text.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub harmony_note: Option<String>,
+    /// The family of other markup that the text held, such as `hermes`. It was taken out of the text
+    /// only if that was asked for.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub markup: Option<String>,
+    /// Such markup was to be parsed but could not be, and is kept as it came.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
+    pub markup_unparsed: bool,
+    /// Why such markup was left in the text.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub markup_note: Option<String>,
+}
+
+#[cfg(feature = "serde")]
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// A payload that was dropped.
@@ -77,4 +99,8 @@ pub enum TruncationKind {
     Corrupt,
     /// A limit was passed.
     Limit,
+    /// A second response starts, as when a gateway retries. The first is kept.
+    Restarted,
+    /// The stream lacks its start event, so its beginning was lost.
+    NoStart,
 }

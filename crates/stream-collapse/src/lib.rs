@@ -27,6 +27,7 @@
 mod block;
 mod delta;
 
+mod error;
 mod fields;
 mod fold;
 mod integrity;
@@ -37,12 +38,15 @@ mod response;
 #[cfg(feature = "serde")]
 mod serialize;
 mod usage;
+#[cfg(feature = "serde")]
+mod verbatim;
 
 pub use block::{Block, Content, Kind, ToolCall};
 pub use delta::{Attachment, Delta, Field, Metadata, Scope};
+pub use error::{ErrorClass, ProviderError};
 pub use fields::Fields;
 pub use fold::Fold;
 pub use integrity::{DroppedSample, Integrity, Truncation, TruncationKind};
 pub use json::Json;
-pub use response::{Choice, Outcome, ProviderError, Response, Stop};
+pub use response::{Choice, Outcome, Response, Stop};
 pub use usage::Usage;

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::{Block, Content, Fields, Integrity, Json, ToolCall, Usage};
+use crate::{Block, Content, Fields, Integrity, Json, ProviderError, ToolCall, Usage};
 
 /// Everything that a stream carried, and what is known to be missing from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -9,7 +9,7 @@ use crate::{Block, Content, Fields, Integrity, Json, ToolCall, Usage};
 pub struct Response {
     /// The first id that was not blank.
     pub id: Option<String>,
-    /// The first model name that was not blank.
+    /// The first model name that was not blank, or that of the model that took over from it.
     pub model: Option<String>,
     /// The choices, in index order.
     pub choices: Vec<Choice>,
@@ -33,11 +33,13 @@ impl Response {
         }
     }
 
-    /// Whether it is complete, with nothing dropped and no harmony left unparsed.
+    /// Whether it is complete, with nothing dropped, no call broken and no markup left unparsed.
     pub fn is_whole(&self) -> bool {
         self.outcome() == Outcome::Complete
             && self.integrity.dropped_chunks == 0
+            && self.integrity.broken_calls == 0
             && !self.integrity.harmony_unparsed
+            && !self.integrity.markup_unparsed
     }
 
     /// The choice with this index.
@@ -155,28 +157,3 @@ impl Stop {
         if self == Self::End && has_calls { Self::ToolCalls } else { self }
     }
 }
-
-/// A failure that the provider reported inside the stream.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[non_exhaustive]
-pub struct ProviderError {
-    /// What it said.
-    pub message: String,
-    /// Its type, status or code.
-    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
-    pub kind: Option<String>,
-    /// The error as it was sent.
-    pub raw: Json,
-}
-
-impl fmt::Display for ProviderError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            Some(kind) => write!(f, "{kind}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
-    }
-}
-
-impl std::error::Error for ProviderError {}

@@ -1,28 +1,11 @@
 //! The JSON form of the types that cannot derive it.
-//!
-//! Kept JSON is embedded through `serde_json`'s `RawValue`, which does not survive `flatten` or
-//! internal tags. Hence the flat records here.
 
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Block, Content, Fields, Json, Kind};
-
-impl Serialize for Json {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let raw: &RawValue = serde_json::from_str(self.as_str()).map_err(ser::Error::custom)?;
-        raw.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Json {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Box::<RawValue>::deserialize(deserializer).map(|raw| Self::new(raw.get()))
-    }
-}
+use crate::{Block, Content, ErrorClass, Fields, Json, Kind, ProviderError};
 
 impl Serialize for Fields {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -47,8 +30,8 @@ impl<'de> de::Visitor<'de> for InOrder {
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Fields, A::Error> {
         let mut fields = Fields::new();
-        while let Some((key, value)) = map.next_entry::<String, Box<RawValue>>()? {
-            fields.set(&key, value.get());
+        while let Some((key, value)) = map.next_entry::<String, Json>()? {
+            fields.set(&key, value.as_sent());
         }
         Ok(fields)
     }
@@ -153,6 +136,44 @@ impl<'de> Deserialize<'de> for Block {
         };
         let (id, signature) = (owned(record.id), owned(record.signature));
         Ok(Self { content, id, signature, extra: record.extra.into_owned() })
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct ErrorRecord<'a> {
+    message: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    class: Option<ErrorClass>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retryable: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retry_after_ms: Option<u64>,
+    raw: Cow<'a, Json>,
+}
+
+impl Serialize for ProviderError {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { class, status, retry_after_ms, .. } = *self;
+        let (message, kind, raw) =
+            (self.message.as_str().into(), optional(&self.kind), Cow::Borrowed(&self.raw));
+        let retryable = class.map(ErrorClass::is_retryable);
+        ErrorRecord { message, kind, class, retryable, status, retry_after_ms, raw }
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ProviderError {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let ErrorRecord { message, kind, class, status, retry_after_ms, raw, .. } =
+            ErrorRecord::deserialize(deserializer)?;
+        let (message, kind, raw) =
+            (message.into_owned(), kind.map(Cow::into_owned), raw.into_owned());
+        Ok(Self { message, kind, class, status, retry_after_ms, raw })
     }
 }
 

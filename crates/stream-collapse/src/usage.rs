@@ -1,6 +1,7 @@
 use crate::Fields;
 
-/// Token counts. Each is the last value that was reported; nothing is summed.
+/// Token counts. Each is the last value that was reported, except that a zero erases no count.
+/// Nothing is summed over the stream.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
@@ -26,6 +27,9 @@ pub struct Usage {
     /// All output, reasoning included.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub total_output_tokens: Option<u64>,
+    /// The provider's grand total, or else the sum of those two.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub total_tokens: Option<u64>,
     /// The provider's usage objects, merged key by key.
     pub raw: Fields,
 }

@@ -11,7 +11,7 @@ use crate::secrets::Secrets;
 impl Tape {
     /// The message in the frames. It has no dialect if they are no LLM's answer.
     pub fn collapse(&self) -> Collapsed {
-        let mut collapser = Collapser::detect();
+        let mut collapser = Collapser::detect().with_head(self.status().as_u16(), self.headers());
         self.frames.iter().for_each(|frame| collapser.push(&frame.bytes));
         collapser.finish()
     }

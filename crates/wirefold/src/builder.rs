@@ -3,6 +3,7 @@ use stream_collapse::message::Room;
 use crate::apply::Retention;
 use crate::decode::{Progress, Reader};
 use crate::limits::Limits;
+use crate::markup::Wanted;
 use crate::{Collapser, Decoder, Dialect};
 
 /// Sets up a [`Collapser`] or a [`Decoder`]. It is `Copy`, so one serves any number of streams.
@@ -22,6 +23,7 @@ pub struct Builder {
     dialect: Option<Dialect>,
     limits: Limits,
     harmony: bool,
+    markup: bool,
     shape_cache: bool,
     metadata_only: bool,
 }
@@ -32,6 +34,7 @@ impl Default for Builder {
             dialect: None,
             limits: Limits::default(),
             harmony: true,
+            markup: false,
             shape_cache: true,
             metadata_only: false,
         }
@@ -75,6 +78,12 @@ impl Builder {
         Self { harmony, ..self }
     }
 
+    /// Whether the reasoning and tool calls that other open models write in markup of their own are
+    /// parsed at the end. By default the text is left alone, and the result only names the family.
+    pub fn markup(self, markup: bool) -> Self {
+        Self { markup, ..self }
+    }
+
     /// Whether events that repeat an earlier one skip the JSON reader. They do by default. This
     /// changes the speed and nothing else.
     pub fn shape_cache(self, shape_cache: bool) -> Self {
@@ -94,13 +103,16 @@ impl Builder {
     /// Makes a collapser.
     pub fn build(self) -> Collapser {
         let retention = if self.metadata_only { Retention::Nothing } else { Retention::Everything };
-        Collapser::with(self.reader(retention), self.harmony && !self.metadata_only)
+        Collapser::with(
+            self.reader(retention),
+            Wanted { harmony: self.harmony, others: self.markup, tools: None },
+        )
     }
 
     /// Makes a decoder.
     pub fn build_decoder(self) -> Decoder {
         let retention = if self.metadata_only { Retention::Nothing } else { Retention::UntilSent };
-        Decoder(Collapser::with(self.reader(retention), false))
+        Decoder(Collapser::with(self.reader(retention), Wanted::default()))
     }
 
     fn reader(self, retention: Retention) -> Reader {

@@ -21,7 +21,7 @@ impl Collapsed {
         Self { dialect, response }
     }
 
-    /// The result, if it is complete with nothing dropped and no harmony left unparsed.
+    /// The result, if it is complete with nothing dropped, no call broken and no markup left unparsed.
     pub fn into_whole(self) -> Result<Self, NotWhole> {
         if self.is_whole() { Ok(self) } else { Err(NotWhole(Box::new(self))) }
     }
@@ -76,6 +76,19 @@ impl fmt::Display for NotWhole {
             error.as_ref().map(|error| format!("the provider reported an error: {error}")),
             integrity.truncation.as_ref().map(|truncation| format!("truncated: {truncation}")),
             dropped,
+            (integrity.broken_calls > 0).then(|| {
+                let plural = if integrity.broken_calls == 1 { "" } else { "s" };
+                format!(
+                    "{} broken tool call{plural}: missing, or with arguments that are not JSON",
+                    integrity.broken_calls
+                )
+            }),
+            integrity.markup_unparsed.then(|| {
+                format!(
+                    "markup left unparsed: {}",
+                    integrity.markup_note.as_deref().unwrap_or("no note")
+                )
+            }),
             integrity.harmony_unparsed.then(|| format!("harmony left unparsed: {note}")),
         ];
         f.write_str(&flaws.into_iter().flatten().collect::<Vec<_>>().join("; "))

@@ -33,6 +33,16 @@ impl Decoder {
         Collapser::builder().build_decoder()
     }
 
+    /// Tells it the response's HTTP status and headers, as [`Collapser::with_head`] does.
+    #[must_use]
+    pub fn with_head<N: AsRef<[u8]>, V: AsRef<[u8]>>(
+        self,
+        status: u16,
+        headers: impl IntoIterator<Item = (N, V)>,
+    ) -> Self {
+        Self(self.0.with_head(status, headers))
+    }
+
     /// Takes the next chunk, and shows each delta that it completes.
     pub fn push(&mut self, chunk: &[u8], on_delta: impl FnMut(Delta<'_>)) {
         self.0.push_with(chunk, on_delta);

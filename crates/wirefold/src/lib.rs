@@ -36,6 +36,7 @@
 
 mod apply;
 mod builder;
+mod calls;
 mod collapsed;
 mod collapser;
 mod decode;
@@ -46,6 +47,7 @@ mod encode;
 #[cfg(feature = "encode")]
 mod encoder;
 mod frame;
+mod head;
 mod limits;
 mod markup;
 #[cfg(feature = "serde")]
@@ -63,10 +65,11 @@ pub use dialects::{Dialect, UnknownDialect};
 pub use encode::{Encoded, Report, ReportKind};
 #[cfg(feature = "encode")]
 pub use encoder::Encoder;
+pub use markup_lexer::{Tools, ToolsError};
 pub use stream_collapse::{
-    Attachment, Block, Choice, Content, Delta, DroppedSample, Field, Fields, Fold, Integrity, Json,
-    Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall, Truncation,
-    TruncationKind, Usage,
+    Attachment, Block, Choice, Content, Delta, DroppedSample, ErrorClass, Field, Fields, Fold,
+    Integrity, Json, Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall,
+    Truncation, TruncationKind, Usage,
 };
 #[cfg(feature = "http")]
 pub use tap::{BodyEnd, Observation, Tap, Tapped};

@@ -21,6 +21,8 @@ pub(crate) enum Limit {
     Frame,
     Result(Full),
     Detection,
+    /// Tiny values take many times their size once parsed.
+    Values,
 }
 
 /// How much is kept while no payload shows its dialect. Real streams show it at once.
@@ -33,6 +35,7 @@ impl Limits {
             Limit::Result(Full::Bytes) => ("result size", self.result.bytes, "bytes"),
             Limit::Result(Full::Choices) => ("choice", self.result.choices, "choices"),
             Limit::Result(Full::Blocks) => ("block", self.result.blocks, "blocks"),
+            Limit::Values => ("value", json_shape::FEW_VALUES, "tiny values in one payload"),
             Limit::Detection => ("detection", MAX_BACKLOG, "bytes in no known dialect"),
         };
         let reason = format!("the {name} limit of {value} {unit} was passed");

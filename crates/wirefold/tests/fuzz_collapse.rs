@@ -15,7 +15,8 @@ pub fn check(data: &[u8]) {
     let mut data = Unstructured::new(data);
     let Ok((cuts, dialect, options)) = data.arbitrary::<(Cuts, u8, u8)>() else { return };
     let dialect = Dialect::ALL.get(usize::from(dialect % 12)).copied();
-    let stream = frame(data.take_rest(), dialect, options & 1 == 0, options & 2 != 0);
+    let input = data.take_rest();
+    let stream = frame(input, dialect, options & 1 == 0, options & 2 != 0);
     let is_limited = options >= 224;
     let builder = Collapser::builder().dialect(dialect).harmony(false);
     let builder = match options & 28 {
@@ -42,8 +43,10 @@ pub fn check(data: &[u8]) {
     }
     assert_eq!((parsed.outcome(), &parsed.usage), (expected.outcome(), &expected.usage));
 
-    // A decoder keeps less, so it meets the size limit later.
-    if !is_limited {
+    // A decoder keeps less, so it meets the size limit later, and cannot send again the arguments of
+    // a call that is withdrawn or left open.
+    let has = |word: &str| memchr::memmem::find(input, word.as_bytes()).is_some();
+    if !is_limited && !has("incomplete") && !has("willContinue") {
         let (mut decoder, mut deltas) = (builder.build_decoder(), Vec::new());
         let mut on_delta = |delta: Delta<'_>| deltas.push(format!("{delta:?}"));
         chunks.iter().for_each(|chunk| decoder.push(chunk, &mut on_delta));
@@ -64,7 +67,11 @@ fn watch(builder: Builder, chunks: &[&[u8]]) -> (Collapsed, Vec<String>) {
     chunks.iter().for_each(|chunk| collapser.push_with(chunk, &mut on_delta));
     let result = collapser.finish_with(&mut on_delta);
     oracle.assert_gives(&result);
-    assert_eq!(fold.finish(), result.response);
+    let mut folded = fold.finish();
+    // These come from the finished message, and so have no delta.
+    folded.integrity.broken_calls = result.integrity.broken_calls;
+    folded.integrity.markup.clone_from(&result.integrity.markup);
+    assert_eq!(folded, result.response);
     (result, deltas)
 }
 

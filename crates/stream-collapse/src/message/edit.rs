@@ -8,8 +8,8 @@ use std::ops::Deref;
 use super::entry::{CITATION_END, streamed_field};
 use super::{At, Body, Entry, Full, Message, Opening, Room, Table};
 use crate::{
-    Attachment, Choice, Delta, DroppedSample, Field, Json, Kind, Metadata, ProviderError, Scope,
-    Stop, Truncation, Usage,
+    Attachment, Choice, Delta, DroppedSample, Field, Fields, Json, Kind, Metadata, ProviderError,
+    Scope, Stop, Truncation, Usage,
 };
 
 /// Charged for each entry of a list or map, so that tiny entries cannot hide their cost.
@@ -70,6 +70,7 @@ impl<L: Listener> Edit<'_, L> {
         table.named_calls += usize::from(entry.is_named_call());
         table.blocks.push(entry);
         table.open.insert((number, block));
+        table.has_late_content = true;
         table.latest[kind as usize] = block + 1;
         self.listener.tell(|| Delta::Start { choice, block, kind, id, name });
         Ok(At { choice, block })
@@ -139,6 +140,10 @@ impl<L: Listener> Edit<'_, L> {
                 room.charge(body.bytes().map_or(0, <[u8]>::len), body.cost(text.len()))?;
                 body.clear();
                 body.push(text);
+                // What came with text that is withdrawn goes with it.
+                if text.is_empty() {
+                    entry.extra = Fields::new();
+                }
             }
         }
         table.named_calls += usize::from(entry.is_named_call());
@@ -178,11 +183,11 @@ impl<L: Listener> Edit<'_, L> {
             (Attachment::Extra { key, json }, choice, block) => {
                 let own = block.map(|block| &mut block.extra).or(choice.map(|it| &mut it.extra));
                 let extra = own.unwrap_or(&mut self.message.response.extra);
-                let old = extra.get(key).map_or("", Json::as_sent);
-                if old == json {
-                    return Ok(());
+                match extra.get(key).map(Json::as_sent) {
+                    Some(old) if old == json => return Ok(()),
+                    Some(old) => room.charge(old.len(), json.len())?,
+                    None => room.charge(0, ENTRY + key.len() + json.len())?,
                 }
-                room.charge(old.len(), json.len())?;
                 extra.set(key, json);
             }
             _ => {}
@@ -218,15 +223,17 @@ impl<L: Listener> Edit<'_, L> {
         self.table_mut(at.choice).0.reopen(at.block);
     }
 
-    /// Gives a choice its finish reason.
+    /// Gives a choice its finish reason. An empty one gives only a meaning.
     pub fn finish(&mut self, choice: u64, reason: &str, stop: Stop) -> Result<(), Full> {
         self.choose(choice)?;
         let (table, room) = self.table_mut(choice);
         let (old, has_calls) = (&mut table.choice, table.named_calls > 0);
         let stop = stop.given_calls(has_calls);
         let old_stop = old.stop.map(|stop| stop.given_calls(has_calls));
-        if (old.finish_reason.as_deref(), old_stop) != (Some(reason), Some(stop)) {
-            old.finish_reason = Some(room.copy(old.finish_reason.as_deref(), reason)?);
+        table.has_late_content = false;
+        if (old.finish_reason.as_deref().unwrap_or_default(), old_stop) != (reason, Some(stop)) {
+            let reason_now = room.copy(old.finish_reason.as_deref(), reason)?;
+            old.finish_reason = Some(reason_now).filter(|reason| !reason.is_empty());
             old.stop = Some(stop);
             self.listener.tell(|| Delta::Finish { choice, reason, stop });
         }
@@ -238,11 +245,11 @@ impl<L: Listener> Edit<'_, L> {
         let Message { response, room, .. } = self.message;
         let (known, value) = match fact {
             Metadata::Id(id) => (&mut response.id, id),
-            Metadata::Model(model) => (&mut response.model, model),
+            Metadata::Model(model) | Metadata::Fallback(model) => (&mut response.model, model),
             Metadata::Choice(index) => return self.choose(index),
         };
-        if known.is_none() {
-            *known = Some(room.copy(None, value)?);
+        if known.is_none() || matches!(fact, Metadata::Fallback(_)) {
+            *known = Some(room.copy(known.as_deref(), value)?);
             self.listener.tell(|| Delta::Metadata(fact));
         }
         Ok(())
@@ -293,6 +300,12 @@ impl<L: Listener> Edit<'_, L> {
         self.listener.tell(|| Delta::Dropped { reason, offset, sample });
     }
 
+    /// Counts an event that the dialect does not know.
+    pub fn pass_unknown(&mut self, name: &str, json: &str) {
+        self.message.response.integrity.unknown_events += 1;
+        self.listener.tell(|| Delta::Unknown { name, json });
+    }
+
     /// Notes that the stream stopped short. The first reason stays.
     pub fn truncate(&mut self, truncation: Truncation) {
         let first = self.message.response.integrity.truncation.get_or_insert(truncation);
@@ -323,7 +336,7 @@ impl Table {
     fn reopen(&mut self, block: usize) {
         let entry = &mut self.blocks[block];
         if entry.has_ended {
-            entry.has_ended = false;
+            (entry.has_ended, self.has_late_content) = (false, true);
             self.open.insert((entry.number, block));
         }
     }

@@ -45,8 +45,8 @@ pub struct Entry {
     /// A transcript or a query.
     pub(super) caption: Body,
     pub signature: Body,
-    pub(super) citations: Body,
-    pub(super) extra: Fields,
+    pub citations: Body,
+    pub extra: Fields,
 }
 
 impl Entry {
@@ -88,12 +88,24 @@ impl Entry {
         }
     }
 
-    /// Gives nothing for a block that holds nothing, or for a call that has no name.
-    pub(super) fn into_block(self) -> Option<Block> {
+    /// Gives nothing for a call that has no name, or for a block that holds nothing. The extras of
+    /// an empty block go to its `choice`.
+    pub(super) fn into_block(self, choice: &mut Fields) -> Option<Block> {
         let holds = |text: &Body| text.bytes().is_some_and(|text| !text.is_empty());
         let texts = [&self.body, &self.caption, &self.signature, &self.citations];
-        if !(self.is_named_call() || self.kind != Kind::ToolCall && texts.into_iter().any(holds)) {
-            return None;
+        // The next request must repeat reasoning by its id, even if none of it was shown.
+        let is_hidden_reasoning =
+            self.kind == Kind::Reasoning && self.id.is_some() && !self.extra.is_empty();
+        if self.kind == Kind::ToolCall {
+            self.is_named_call().then_some(())?;
+        } else if !texts.into_iter().any(holds) {
+            self.body.bytes()?;
+            if !is_hidden_reasoning {
+                let new: Vec<_> =
+                    self.extra.iter().filter(|(key, _)| choice.get(key).is_none()).collect();
+                new.into_iter().for_each(|(key, json)| choice.set(key, json.as_sent()));
+                return None;
+            }
         }
         let Self { kind, id, name, body, caption, signature, citations, extra, .. } = self;
         let filled = |text: String| Some(text).filter(|text| !text.is_empty());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::value::RawValue;
-use wirefold::{Collapsed, Dialect};
+use wirefold::{Collapsed, Collapser, Dialect};
 
 use self::text::LiveText;
 use super::check::output::print_json;
@@ -27,6 +27,12 @@ pub struct Args {
     /// Push the input in chunks of at most this many bytes
     #[arg(long, value_name = "N", default_value = "65536")]
     chunk_size: NonZeroUsize,
+    /// Parse the reasoning and tool calls that an open model left in the text
+    #[arg(long)]
+    markup: bool,
+    /// The request's OpenAI `tools` list, which limits the calls in markup and types their values
+    #[arg(long, value_name = "FILE")]
+    tools: Option<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Json)]
     format: Format,
@@ -43,16 +49,25 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut worst = 0;
+    let (tools, mut worst) = (args.tools.as_deref().map(input::read_tools).transpose()?, 0);
+    let collapser = || {
+        Collapser::builder()
+            .dialect(args.dialect)
+            .markup(args.markup)
+            .build()
+            .with_tools(tools.clone())
+    };
     for path in &args.files {
-        worst = worst.max(input::for_each_response(path, |name, input| print(name, input, &args))?);
+        worst = worst.max(input::for_each_response(path, |name, input| {
+            print(name, input, collapser(), &args)
+        })?);
     }
     Ok(worst.into())
 }
 
 /// Returns this response's exit status. An error is the output's, and ends the command.
-fn print(name: &str, mut input: Input, args: &Args) -> anyhow::Result<u8> {
-    let mut reading = Reading::new(args.dialect, args.chunk_size.get());
+fn print(name: &str, mut input: Input, collapser: Collapser, args: &Args) -> anyhow::Result<u8> {
+    let mut reading = Reading::new(collapser, &input, args.chunk_size.get());
     let mut text = LiveText::new();
     while reading.wants_more()
         && let Some(chunk) = input.next_chunk()

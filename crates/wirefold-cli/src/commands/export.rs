@@ -12,6 +12,7 @@ use wirefold_tape::{Key, Tape};
 
 use self::criteria::Criteria;
 use self::response::{Losses, Response};
+use crate::input::MAX_BYTES;
 use crate::server::tapes;
 use crate::terminal;
 
@@ -84,7 +85,12 @@ fn read(file: &Path) -> anyhow::Result<Tape> {
         return tapes::read(file);
     }
     let mut json = Vec::new();
-    io::stdin().read_to_end(&mut json)?;
+    io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut json)?;
+    ensure!(
+        json.len() <= MAX_BYTES,
+        "standard input: it is over the limit of {} MiB",
+        MAX_BYTES >> 20
+    );
     Tape::from_json(&json).context("standard input")
 }
 

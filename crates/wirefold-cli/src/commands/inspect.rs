@@ -42,7 +42,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 /// Returns this response's exit status.
 fn report(name: &str, mut input: Input, args: &Args) -> anyhow::Result<u8> {
     let mut page = Page::new(BufWriter::new(io::stdout().lock()));
-    let mut reading = Reading::frame_by_frame(args.dialect);
+    let mut reading = Reading::frame_by_frame(args.dialect, &input);
     let mut walk = Walk::new(input.origin(), input.tape().is_some(), !args.all);
     let mut table = Table::new(name, &input, !args.all);
 

@@ -15,6 +15,8 @@ pub struct Head {
     pub is_chunked: bool,
     /// The `Content-Encoding`, which curl may or may not have undone.
     pub coding: Option<String>,
+    /// The headers that say when to try again.
+    pub timing: Vec<(String, String)>,
 }
 
 impl Head {
@@ -31,11 +33,14 @@ impl Head {
         let Some(status) = status.or(is_request.then_some(StatusCode::OK)) else {
             anyhow::bail!("this starts like an HTTP response, but has no status code");
         };
-        let mut head = Self { status, is_chunked: false, coding: None };
+        let mut head = Self { status, is_chunked: false, coding: None, timing: Vec::new() };
         while !starts_body(source) {
             let line = source.skip_line(end - source.skipped().offset);
             ensure!(source.skipped().offset < end, "the HTTP headers are over {MAX_HEAD} bytes");
-            let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
+            let line = String::from_utf8_lossy(&line);
+            let header = line.split_once(':').filter(|(name, _)| is_timing(name));
+            head.timing.extend(header.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            let line = line.to_ascii_lowercase();
             match line.split_once(':') {
                 Some(("transfer-encoding", value)) => head.is_chunked = value.contains("chunked"),
                 Some(("content-encoding", value)) => head.coding = Some(value.trim().to_owned()),
@@ -48,8 +53,16 @@ impl Head {
 
     pub fn of_tape(tape: &Tape) -> Self {
         let coding = tape.headers().get("content-encoding").and_then(|value| value.to_str().ok());
-        Self { status: tape.status(), is_chunked: false, coding: coding.map(str::to_owned) }
+        let timing = tape.headers().iter().filter(|(name, _)| is_timing(name.as_str()));
+        let timing = timing
+            .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())))
+            .collect();
+        Self { status: tape.status(), is_chunked: false, coding: coding.map(str::to_owned), timing }
     }
+}
+
+fn is_timing(name: &str) -> bool {
+    ["retry-after", "retry-after-ms", "date"].iter().any(|it| it.eq_ignore_ascii_case(name))
 }
 
 /// Pasting can lose the blank line, and the first event must not then pass for headers.

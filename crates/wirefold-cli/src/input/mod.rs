@@ -18,9 +18,9 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use wirefold::Dialect;
+use wirefold::{Dialect, Tools};
 use wirefold_tape::Tape;
 
 pub use self::document::{MAX_BYTES, read_document};
@@ -61,6 +61,12 @@ pub fn name(path: &Path) -> String {
 pub fn open(path: &Path) -> anyhow::Result<Box<dyn Read>> {
     ensure!(path == "-" || !path.is_dir(), "this is a directory; name the files in it");
     Ok(if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
+}
+
+/// Reads `--tools`.
+pub fn read_tools(path: &Path) -> anyhow::Result<Tools> {
+    let read = || anyhow::Ok(Tools::from_json(read_document(path)?)?);
+    read().with_context(|| name(path))
 }
 
 /// Reads `--dialect`, so that help and completions list the names.

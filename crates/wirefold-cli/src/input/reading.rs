@@ -1,11 +1,8 @@
 //! Collapses a body, and weighs the result against what else is known of the file.
 
 use anyhow::bail;
-use serde::de::IgnoredAny;
 use wirefold::internal::Sink;
-use wirefold::{
-    Collapsed, Collapser, Delta, Dialect, Json, ProviderError, Truncation, TruncationKind,
-};
+use wirefold::{Collapsed, Collapser, Delta, Dialect, Truncation, TruncationKind};
 use wirefold_tape::{Ending, Tape};
 
 use super::Input;
@@ -38,10 +35,12 @@ pub struct Finished {
 
 impl Reading {
     /// The collapser gets at most `chunk_size` bytes at a time.
-    pub fn new(dialect: Option<Dialect>, chunk_size: usize) -> Self {
+    pub fn new(collapser: Collapser, input: &Input, chunk_size: usize) -> Self {
+        let headers =
+            input.head.iter().flat_map(|head| &head.timing).map(|(name, value)| (name, value));
         Self {
-            collapser: Collapser::builder().dialect(dialect).build(),
-            probe: dialect.map(|_| Collapser::builder().metadata_only(true).build()),
+            probe: collapser.dialect().map(|_| Collapser::builder().metadata_only(true).build()),
+            collapser: collapser.with_head(input.status().map_or(200, |it| it.as_u16()), headers),
             chunk_size,
             sample: Vec::new(),
             len: 0,
@@ -50,9 +49,9 @@ impl Reading {
     }
 
     /// A reading whose sink is shown every frame.
-    pub fn frame_by_frame(dialect: Option<Dialect>) -> Self {
+    pub fn frame_by_frame(dialect: Option<Dialect>, input: &Input) -> Self {
         let collapser = Collapser::builder().dialect(dialect).shape_cache(false).build();
-        Self { collapser, ..Self::new(dialect, usize::MAX) }
+        Self::new(collapser, input, usize::MAX)
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -112,15 +111,7 @@ impl Reading {
         dropped_at.into_iter().chain(truncated_at).for_each(|at| *at += input.origin().offset);
 
         let has_content = result.choices.iter().any(|choice| !choice.blocks.is_empty());
-        if let Some(status) = input.status().filter(|status| status.as_u16() >= 400)
-            && result.error.is_none()
-        {
-            let is_json = matches!(self.sample.trim_ascii_start(), [b'{' | b'[' | b'"', ..]);
-            if is_json || seen.is_some() {
-                fail(&mut result, status, if seen.is_none() { &self.sample } else { b"" });
-            }
-        }
-        if !has_content {
+        if !has_content && input.status().is_none_or(|status| status.as_u16() < 400) {
             let look = Look::of(&self.sample);
             let is_response = match look {
                 Look::Result => false,
@@ -174,24 +165,6 @@ impl Finished {
         let flaws = flaws.map(|flaws| terminal::clip(&flaws, 2 * MAX_MESSAGE_WIDTH));
         (flaws.into_iter().chain(self.notes).reduce(|all, next| all + "; " + &next), is_whole)
     }
-}
-
-/// Makes an error of a failed response whose body does not say so in any way that is known.
-fn fail(result: &mut Collapsed, status: hyper::StatusCode, body: &[u8]) {
-    let body = String::from_utf8_lossy(body.trim_ascii());
-    let mut error = ProviderError::default();
-    error.kind = Some(format!("HTTP {}", status.as_u16()));
-    error.message = status.canonical_reason().unwrap_or("the request failed").to_owned();
-    if serde_json::from_str::<IgnoredAny>(&body).is_ok() {
-        error.raw = Json::new(&body);
-        error.message = terminal::clip(error.raw.as_str(), MAX_MESSAGE_WIDTH);
-        // All of the body is in the error, so nothing was lost.
-        result.response = Default::default();
-    } else if !body.is_empty() {
-        error.message = terminal::clip(&body, MAX_MESSAGE_WIDTH);
-    }
-    result.integrity.truncation.take_if(|truncation| truncation.kind == TruncationKind::NoEnding);
-    result.error = Some(error);
 }
 
 fn refusal(look: &Look, input: &Input, result: &Collapsed) -> String {

@@ -26,6 +26,10 @@ pub fn exchange(tape: &Tape, file: &str) {
         dropped.map(|dropped| format!("dropped {:?}", dropped.sample)),
         // The outcome quotes the note itself when that is a flaw.
         result.integrity.harmony_note.clone().filter(|_| !result.integrity.harmony_unparsed),
+        result.error.as_ref().and_then(|error| error.class).map(|class| format!("class {class}")),
+        (result.integrity.unknown_events > 0)
+            .then(|| format!("unknown events: {}", result.integrity.unknown_events)),
+        result.integrity.markup.as_ref().map(|family| format!("{family} markup in the text")),
         tape.masked().then(|| "a credential in the response is masked".into()),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");

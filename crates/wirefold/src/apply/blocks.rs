@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use json_shape::Raw;
+use json_shape::{Raw, Writer};
 use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind, Stop};
 
@@ -114,19 +114,68 @@ impl Assembler<'_, '_> {
         Ok(self.message.attach(at.into(), Attachment::Signature(piece))?)
     }
 
-    pub(super) fn merge_numbered(&mut self, field: Option<&str>, value: Raw<'_>) -> Applied {
-        if let Some(at) = self.numbered(Kind::Other) {
-            return self.merge(at, field, value);
+    pub(super) fn merge_numbered(
+        &mut self,
+        field: Option<&str>,
+        value: Raw<'_>,
+        payload: Raw<'_>,
+    ) -> Applied {
+        match (self.numbered(Kind::Other), field) {
+            (Some(at), _) => self.merge(at, field, value),
+            (None, Some(_)) => Err(Fault::Dropped("a delta for a block that was never opened")),
+            (None, None) => {
+                let delta = reread(value);
+                let name = delta.as_ref().map(|delta| delta.root().get("type").tag());
+                self.message.pass_unknown(&name.unwrap_or_default(), payload.json());
+                Ok(())
+            }
         }
-        // To a block that we do understand, this is merely an unknown event.
-        let kinds = [Kind::Text, Kind::Reasoning, Kind::ToolCall];
-        let is_known =
-            field.is_none() || kinds.into_iter().any(|kind| self.numbered(kind).is_some());
-        if is_known {
-            Ok(())
-        } else {
-            Err(Fault::Dropped("a delta for a block that was never opened"))
-        }
+    }
+
+    /// Whether the selected number has a block with this id.
+    pub fn has_numbered(&self, id: &str) -> bool {
+        let blocks =
+            [Kind::ToolCall, Kind::Other].into_iter().filter_map(|kind| self.numbered(kind));
+        blocks.into_iter().any(|at| self.message.block(at).id.as_deref() == Some(id))
+    }
+
+    /// Turns the selected number's call into other content, which holds what was sent of it.
+    pub(super) fn withdraw_call(&mut self, kind: &str) -> Applied {
+        let Some(at) = self.notes.numbered.remove(&(self.notes.number, Kind::ToolCall)) else {
+            return Ok(());
+        };
+        let (call, mut raw) = (self.message.block(at), String::new());
+        let (id, input) = (call.id.clone(), call.body.bytes().map(String::from_utf8_lossy));
+        Writer::new(&mut raw).object(|out| {
+            let members = [
+                ("type", Some(kind)),
+                ("id", id.as_deref()),
+                ("name", Some(&*call.name)),
+                ("input", input.as_deref()),
+            ];
+            for (name, value) in
+                members.into_iter().filter_map(|(name, value)| Some((name, value?)))
+            {
+                let is_json =
+                    name == "input" && json_shape::is_json(value.as_bytes(), self.notes.max_depth);
+                if is_json {
+                    out.key(name).raw(value)
+                } else {
+                    out.key(name).string(value)
+                };
+            }
+        });
+        self.demote(at, kind)?;
+        self.notes.numbered.insert((self.notes.number, Kind::Other), at);
+        id.map_or(Ok(()), |id| self.message.replace(at, Field::Id, id.as_bytes()))?;
+        self.hold(at, &raw)
+    }
+
+    pub(super) fn filter_choice(&mut self) -> Applied {
+        let choice = self.message.choices().find(|choice| choice.index == self.notes.choice);
+        let reason = choice.and_then(|choice| choice.finish_reason.clone()).unwrap_or_default();
+        self.notes.is_filtered = true;
+        Ok(self.message.finish(self.notes.choice, &reason, Stop::Filtered)?)
     }
 
     pub(super) fn restart_number(&mut self) -> Applied {
@@ -145,11 +194,15 @@ impl Assembler<'_, '_> {
             self.notes.pending.entry(at).or_default().half = half;
             self.message.reopen(at);
         }
-        Ok(self.message.finish(choice, reason, stop)?)
+        Ok(self.message.finish(
+            choice,
+            reason,
+            if self.notes.is_filtered { Stop::Filtered } else { stop },
+        )?)
     }
 
     #[inline]
-    fn known(&self, (key, kind): Target) -> Option<At> {
+    pub fn known(&self, (key, kind): Target) -> Option<At> {
         let choice = self.notes.choice;
         match key {
             Key::Last => self.message.last(choice).filter(|&at| {

@@ -46,40 +46,51 @@ impl Held {
         if self.changes.is_empty() && self.arguments.is_empty() {
             return self.raw;
         }
-        let mut object = Object::default();
-        if let Ok(raw) = Document::parse(self.raw.as_bytes(), max_depth) {
-            raw.root().members().map(entry).for_each(|(name, value)| *object.slot(name) = value);
-        }
+        let mut object = Members::of(&self.raw);
         for (name, value) in self.changes {
             let names_something = name.ends_with("id") || name == "name" || name == "signature";
-            let old = object.slot(name);
-            if names_something { *old = value } else { join(old, value) }
+            let old = object.slot(&name);
+            if names_something { *old = value } else { join(old, &value) }
         }
         if !self.arguments.is_empty() {
             let name = if object.places.contains_key("arguments") { "arguments" } else { "input" };
-            *object.slot(name.to_owned()) = parsed(&self.arguments, max_depth);
+            *object.slot(name) = parsed(&self.arguments, max_depth);
         }
-        let mut json = String::new();
-        Writer::new(&mut json).object(|out| {
-            object.members.iter().for_each(|(name, value)| _ = out.key(name).raw(value));
-        });
-        json
+        object.to_json()
     }
 }
 
-#[derive(Default)]
-struct Object {
+/// An object whose members can be changed.
+#[derive(Debug, Default)]
+pub(super) struct Members {
     members: Vec<(String, String)>,
     places: BTreeMap<String, usize>,
 }
 
-impl Object {
-    fn slot(&mut self, name: String) -> &mut String {
-        let place = *self.places.entry(name).or_insert_with_key(|name| {
-            self.members.push((name.clone(), String::new()));
+impl Members {
+    pub fn of(json: &str) -> Self {
+        let (mut all, object) =
+            (Self::default(), Document::parse_lean(json.as_bytes(), usize::MAX, usize::MAX));
+        for member in object.iter().flat_map(|object| object.root().members()) {
+            json[member.span()].clone_into(all.slot(&member.name()));
+        }
+        all
+    }
+
+    /// A member's value, which is empty if it is new.
+    pub fn slot(&mut self, name: &str) -> &mut String {
+        let place = *self.places.entry(name.to_owned()).or_insert_with(|| {
+            self.members.push((name.to_owned(), String::new()));
             self.members.len() - 1
         });
         &mut self.members[place].1
+    }
+
+    pub fn to_json(&self) -> String {
+        let mut json = String::new();
+        Writer::new(&mut json)
+            .object(|out| self.members.iter().for_each(|(name, it)| _ = out.key(name).raw(it)));
+        json
     }
 }
 
@@ -88,10 +99,10 @@ fn entry(member: Value<'_>) -> (String, String) {
 }
 
 /// Extends a string with a string, or an array with an array. Anything else is replaced.
-fn join(old: &mut String, new: String) {
+pub(super) fn join(old: &mut String, new: &str) {
     let is_filled = |array: &str| !inside(array).trim_start().is_empty();
     match (old.bytes().next(), new.bytes().next()) {
-        (Some(b'['), Some(b'[')) if !is_filled(&new) => {}
+        (Some(b'['), Some(b'[')) if !is_filled(new) => {}
         (Some(b'['), Some(b'[')) if is_filled(old) => {
             old.pop();
             old.extend([",", &new[1..]]);
@@ -100,11 +111,11 @@ fn join(old: &mut String, new: String) {
             old.pop();
             old.push_str(&new[1..]);
         }
-        _ => *old = new,
+        _ => new.clone_into(old),
     }
 }
 
-fn inside(enclosed: &str) -> &str {
+pub(super) fn inside(enclosed: &str) -> &str {
     &enclosed[1..enclosed.len() - 1]
 }
 
@@ -112,5 +123,5 @@ fn inside(enclosed: &str) -> &str {
 fn parsed(escaped: &str, max_depth: usize) -> String {
     let string = format!("\"{escaped}\"");
     let text = Document::parse(string.as_bytes(), 0).map(|string| string.root().tag().into_owned());
-    text.ok().filter(|text| Document::parse(text.as_bytes(), max_depth).is_ok()).unwrap_or(string)
+    text.ok().filter(|text| json_shape::is_json(text.as_bytes(), max_depth)).unwrap_or(string)
 }

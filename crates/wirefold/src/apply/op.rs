@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use json_shape::{Ref, Values};
 use stream_collapse::{Kind, Stop};
 
-use super::usage::{Accounting, Counter};
+use super::usage::{Counter, UsageNames};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
@@ -17,12 +17,20 @@ pub(crate) enum Op {
     Choice(u64),
     /// Those that follow are for the blocks that the provider gives this number.
     Number(i64),
-    /// The number starts afresh.
-    Open,
+    /// The number starts afresh, with the next `steps`. If its block has this id already, they only
+    /// repeat it.
+    Open {
+        id: Option<Ref>,
+        steps: usize,
+    },
+    /// The call with the number is not to be run. It is other content, of this kind.
+    Withdraw(&'static str),
     /// The blocks with the number end.
     Close,
     /// More text for a block.
     Append(Target, Ref),
+    /// An empty piece, which needs its block all the same.
+    Expect(Target),
     /// A block that is more than text. For a call, the body is arguments that a delta may replace.
     Block {
         to: Target,
@@ -48,26 +56,38 @@ pub(crate) enum Op {
         stop: Stop,
         ends_stream: bool,
     },
+    /// The prompt or the answer was filtered, whatever the finish reason says.
+    Filtered,
     Id(Ref),
     Model(Ref),
+    /// The model that took over.
+    Fallback(Ref),
+    /// A member that has no field of its own.
     Extra {
         of: Owner,
-        key: &'static str,
+        key: Word,
         value: Ref,
+        join: Join,
     },
     /// The name and value of one member of the provider's usage object.
     Usage(Ref, Ref),
     Count {
         counter: Counter,
         value: Ref,
-        accounting: Accounting,
+        names: &'static UsageNames,
     },
+    /// The list of steps that Anthropic's usage is made of.
+    Iterations(Ref),
     Error(Ref),
+    /// A finish reason or a status says that the generation failed.
+    Failed(Ref),
     Drop(&'static str),
     /// The dialect's ending.
     End,
     /// The marker that follows the usage.
     EndMarker,
+    /// The ending, after which any content belongs to another response.
+    Last,
 }
 
 /// Which block an operation is for.
@@ -107,6 +127,20 @@ pub(crate) enum Owner {
     Response,
     Choice,
     CurrentBlock,
+    /// A numbered block opens if it must. For any other that is not there, the choice stands in.
+    Block(Target),
+}
+
+/// What becomes of a member that comes again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Join {
+    /// The last value counts.
+    Never,
+    Lists,
+    /// Lists, and strings too, unless one equals the one before.
+    ListsAndStrings,
+    /// The lists inside an object, unless the new one starts with all of the old.
+    InnerLists,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -31,9 +31,9 @@ pub(crate) fn as_text(value: Raw<'_>) -> Cow<'_, str> {
     json_shape::tidy(value.json()).map_or(value.json().into(), Cow::Owned)
 }
 
-/// Parses a forwarded value, whose depth was checked with its payload.
+/// Parses a forwarded value, whose depth and size were checked with its payload.
 pub(crate) fn reread(value: Raw<'_>) -> Option<Document<'_>> {
-    Document::parse(value.bytes(), usize::MAX).ok()
+    Document::parse_lean(value.bytes(), usize::MAX, usize::MAX).ok()
 }
 
 impl Assembler<'_, '_> {
@@ -114,9 +114,20 @@ impl Assembler<'_, '_> {
     pub fn propose(&mut self, at: At, text: &str) -> Applied {
         if self.message.block(at).body.is_empty() {
             self.set(at, text.as_bytes())?;
-            self.notes.pending.entry(at).or_default().is_proposal = true;
+            self.set_proposed(at, true);
         }
         Ok(())
+    }
+
+    /// Whether a block has no text but what was proposed.
+    pub fn is_only_proposed(&self, at: At) -> bool {
+        self.message.block(at).body.is_empty()
+            || self.notes.pending.get(&at).is_some_and(|it| it.is_proposal)
+    }
+
+    /// Says whether a delta will replace a block's text, rather than add to it.
+    pub fn set_proposed(&mut self, at: At, is_proposal: bool) {
+        self.notes.pending.entry(at).or_default().is_proposal = is_proposal;
     }
 
     /// Holds a provider's object until its block ends, since deltas may yet change it.

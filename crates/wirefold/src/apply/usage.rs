@@ -5,7 +5,7 @@ use std::mem;
 use json_shape::Raw;
 use stream_collapse::Usage;
 
-use super::{Applied, Assembler};
+use super::{Applied, Assembler, reread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Counter {
@@ -14,32 +14,51 @@ pub(crate) enum Counter {
     CacheRead,
     CacheWrite,
     Reasoning,
+    /// What the provider's own tools were prompted with.
+    ToolPrompts,
+    InputAudio,
+    OutputAudio,
     Total,
 }
 
-/// What a provider leaves out of its input and output counts.
+/// What a provider leaves out of its input and output counts, unless its total shows otherwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Accounting {
-    /// Nothing, unless its total shows otherwise.
     #[default]
     Inclusive,
     CacheApart,
+    /// Reasoning, and the prompts of its own tools.
     ReasoningApart,
+    /// Its input count is meant to hold the cache, but comes in two parts.
+    InputInTwo,
 }
 
 /// Where a provider's usage object keeps its counters.
+#[derive(Debug)]
 pub(crate) struct UsageNames {
     pub accounting: Accounting,
+    /// Whether these count only in a stream that has no others.
+    pub is_fallback: bool,
     /// Each counter with its path. Of several paths in a row for one counter, the first present counts.
     pub counters: &'static [(Counter, &'static [&'static str])],
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Meter {
-    counts: [Option<u64>; Counter::Total as usize + 1],
-    accounting: Accounting,
+    /// The provider's usage, and then what stands in for it.
+    sources: [Counts; 2],
+    /// The input and output that went into compacting the conversation.
+    compaction: (u64, u64),
+    /// In this payload, a zero means that the count has moved into the iterations.
+    zero_erases: bool,
     /// Since the usage was last shown.
     has_changed: bool,
+}
+
+#[derive(Debug, Default)]
+struct Counts {
+    values: [Option<u64>; Counter::Total as usize + 1],
+    accounting: Accounting,
 }
 
 impl Assembler<'_, '_> {
@@ -54,7 +73,8 @@ impl Assembler<'_, '_> {
 
     #[inline]
     pub(super) fn show_usage(&mut self) {
-        if mem::take(&mut self.notes.meter.has_changed) && self.message.head().usage.is_some() {
+        self.notes.meter.zero_erases = false;
+        if mem::take(&mut self.notes.meter.has_changed) {
             self.message.count(|usage| self.notes.meter.write(usage));
         }
     }
@@ -62,32 +82,75 @@ impl Assembler<'_, '_> {
 
 impl Meter {
     #[inline]
-    pub fn count(&mut self, counter: Counter, value: Raw<'_>, accounting: Accounting) {
-        if let Some(count) = value.to_integer().and_then(|count| u64::try_from(count).ok()) {
-            self.has_changed |= self.counts[counter as usize].replace(count) != Some(count);
-            self.accounting = accounting;
+    pub fn count(&mut self, counter: Counter, value: Raw<'_>, names: &UsageNames) {
+        let source = &mut self.sources[usize::from(names.is_fallback)];
+        let old = &mut source.values[counter as usize];
+        if let Some(count) =
+            whole(value).filter(|&count| count > 0 || old.is_none() || self.zero_erases)
+        {
+            self.has_changed |= old.replace(count) != Some(count);
+            source.accounting = names.accounting;
         }
     }
 
-    fn write(&self, usage: &mut Usage) {
-        let [input, output, cache_read, cache_write, reasoning, total] = self.counts;
-        let (with_cache, with_reasoning) =
-            (sum([input, cache_read, cache_write]), sum([output, reasoning]));
-        let declared = match self.accounting {
-            Accounting::Inclusive => (input, output),
-            Accounting::CacheApart => (with_cache, output),
-            Accounting::ReasoningApart => (input, with_reasoning),
+    pub fn count_iterations(&mut self, list: Raw<'_>) {
+        let list = reread(list);
+        let steps = list.iter().flat_map(|list| list.root().items());
+        let total = |names: &[&str]| {
+            let compactions = steps.clone().filter(|step| step.get("type").is("compaction"));
+            let counts = compactions
+                .flat_map(|step| names.iter().filter_map(move |name| whole(step.get(name).raw())));
+            counts.fold(0, u64::saturating_add)
         };
-        // A server that imitates another may count in its own way, which its total then shows.
-        let readings =
-            [declared, (input, with_reasoning), (with_cache, output), (with_cache, with_reasoning)];
-        let adds_up = |&(input, output): &_| total.is_some() && total == sum([input, output]);
-        (usage.total_input_tokens, usage.total_output_tokens) =
-            readings.into_iter().find(adds_up).unwrap_or(declared);
+        let input =
+            total(&["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]);
+        let compaction = (input, total(&["output_tokens"]));
+        self.has_changed |= mem::replace(&mut self.compaction, compaction) != compaction;
+        self.zero_erases = true;
+    }
+
+    fn write(&self, usage: &mut Usage) {
+        let has_counts = |it: &&Counts| {
+            it.values[Counter::Input as usize].or(it.values[Counter::Output as usize]).is_some()
+        };
+        let source = self.sources.iter().find(has_counts).unwrap_or(&self.sources[0]);
+        let [mut input, output, read, write, reasoning, tools, heard, spoken, total] =
+            source.values;
+        if source.accounting == Accounting::InputInTwo {
+            input = sum([input, read]);
+        }
+        // A bit for each count that may be apart.
+        let reading = |apart: u8| {
+            let add = |bit: u8, count: Option<u64>| count.filter(|_| apart & bit != 0);
+            let [compacted, summary] =
+                <[u64; 2]>::from(self.compaction).map(|n| (n > 0).then_some(n));
+            let input =
+                sum([input, add(2, read), add(2, write), add(4, tools), add(8, heard), compacted]);
+            (input, sum([output, add(1, reasoning), add(16, spoken), summary]))
+        };
+        let declared = reading(match source.accounting {
+            Accounting::Inclusive | Accounting::InputInTwo => 0,
+            Accounting::CacheApart => 2,
+            Accounting::ReasoningApart => 1 | 4,
+        });
+        // A server that imitates another may count in its own way, which its total then shows. One
+        // that imitates Anthropic may well give a total of only the two counts that it knows.
+        let total = total.filter(|&total| total > 0);
+        let adds_up = |&(input, output): &_| total == sum([input, output]);
+        let is_doubtful =
+            total.is_some() && !adds_up(&declared) && source.accounting != Accounting::CacheApart;
+        let shown = is_doubtful.then(|| (0..32).map(reading).find(adds_up)).flatten();
+        (usage.total_input_tokens, usage.total_output_tokens) = shown.unwrap_or(declared);
+        usage.total_tokens = total.or(sum([usage.total_input_tokens, usage.total_output_tokens]));
         (usage.input_tokens, usage.output_tokens, usage.reasoning_tokens) =
             (input, output, reasoning);
-        (usage.cache_read_tokens, usage.cache_write_tokens) = (cache_read, cache_write);
+        (usage.cache_read_tokens, usage.cache_write_tokens) = (read, write);
     }
+}
+
+#[inline]
+fn whole(value: Raw<'_>) -> Option<u64> {
+    value.to_integer()?.try_into().ok()
 }
 
 fn sum<const N: usize>(counts: [Option<u64>; N]) -> Option<u64> {

@@ -9,7 +9,6 @@ use crate::limits::MAX_BACKLOG;
 pub(super) struct Backlog {
     entries: Vec<Entry>,
     size: usize,
-    pub has_done: bool,
 }
 
 #[derive(Debug)]
@@ -36,7 +35,7 @@ impl Backlog {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty() && !self.has_done
+        self.entries.is_empty()
     }
 
     pub fn parcels(&self) -> impl Iterator<Item = (Parcel<'_>, Range<u64>)> {

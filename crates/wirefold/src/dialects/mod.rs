@@ -1,6 +1,8 @@
 //! The dialects. To add one, write its module and give it a line in the list below.
 
+mod foreign;
 mod provider_error;
+mod rest;
 mod step;
 mod vocabulary;
 
@@ -11,6 +13,7 @@ use std::str::FromStr;
 use json_shape::Value;
 
 pub(crate) use self::bedrock_invoke::{unwrap, unwrap_known};
+pub(crate) use self::foreign::read_foreign_usage;
 pub(crate) use self::provider_error::reported_error;
 pub(crate) use self::step::{State, Step};
 pub(crate) use self::vocabulary::Ops;
@@ -23,7 +26,7 @@ pub(crate) struct Spec {
     /// What a complete stream has, as in "the stream ended without …".
     pub ending: &'static str,
     pub end_marker: EndMarker,
-    /// Whether gpt-oss control tokens leak into its text.
+    /// Whether a model's own markup, such as gpt-oss control tokens, leaks into its text.
     pub harmony: bool,
 }
 

@@ -10,13 +10,14 @@ use super::{Dialect, Payload};
 pub(crate) fn reported_error(payload: Payload<'_>) -> Option<Value<'_>> {
     let json = payload.json;
     let error = json.get("error");
-    if error.is_present() && is_error(error) {
+    if is_error(error.take()) {
         return Some(error);
     }
     let is_error_event = payload.label == b"error"
         || json.get("type").is("error")
         || json.get("event_type").is("error")
-        || json.get("object").is("error");
+        || json.get("object").is("error")
+        || json.get("error_message").has_text();
     (is_error_event || payload.is_bare && is_error_body(payload)).then_some(json)
 }
 

@@ -2,6 +2,7 @@
 
 use json_shape::{Ref, Values};
 
+use super::openai_responses::{ItemOp, Occasion};
 use super::{gemini, openai_chat, openai_responses};
 use crate::apply::{Applied, Assembler, Fault, Op};
 
@@ -10,7 +11,8 @@ use crate::apply::{Applied, Assembler, Fault, Op};
 pub(crate) enum Step {
     Common(Op),
     Chat(openai_chat::CallPiece),
-    Responses(openai_responses::ItemOp),
+    Recap(openai_chat::Recap),
+    Responses(ItemOp),
     Gemini(gemini::CallOp),
 }
 
@@ -21,8 +23,8 @@ impl From<Op> for Step {
     }
 }
 
-impl From<openai_responses::ItemOp> for Step {
-    fn from(op: openai_responses::ItemOp) -> Self {
+impl From<ItemOp> for Step {
+    fn from(op: ItemOp) -> Self {
         Self::Responses(op)
     }
 }
@@ -30,7 +32,9 @@ impl From<openai_responses::ItemOp> for Step {
 impl Step {
     /// Whether all that this step does is select something or give it a value.
     pub fn only_sets(&self) -> bool {
-        let Self::Common(op) = self else { return false };
+        let Self::Common(op) = self else {
+            return matches!(self, Self::Responses(ItemOp::Select { why: Occasion::Delta, .. }));
+        };
         matches!(
             op,
             Op::Choice(_)
@@ -41,6 +45,20 @@ impl Step {
                 | Op::Usage(..)
                 | Op::Count { .. }
         )
+    }
+
+    /// Whether this step adds to the message's blocks.
+    pub fn is_content(&self) -> bool {
+        match self {
+            Self::Common(op) => matches!(
+                op,
+                Op::Append(..) | Op::Block { .. } | Op::Audio(_) | Op::Sign(..) | Op::Cite(..)
+            ),
+            Self::Chat(piece) => piece.name.or(piece.arguments).is_some(),
+            Self::Responses(op) => op.is_content(),
+            Self::Gemini(op) => matches!(op, gemini::CallOp::Argument { .. }),
+            Self::Recap(_) => false,
+        }
     }
 
     /// The token, if all that this step does is add it to a block.
@@ -55,7 +73,7 @@ impl Step {
             }
             Self::Chat(piece) => piece.token(),
             Self::Responses(op) => op.token(),
-            Self::Gemini(_) => None,
+            Self::Gemini(_) | Self::Recap(_) => None,
         }
     }
 }
@@ -77,19 +95,30 @@ impl State {
         offset: u64,
         out: &mut Assembler,
     ) -> Applied {
-        let (mut steps, mut dropped, mut result) = (steps.iter(), None, Ok(()));
-        out.notes.token_target = None;
-        while let Some(step) = steps.next() {
+        let (mut rest, mut dropped, mut result) = (steps, None, Ok(()));
+        (out.notes.token_target, out.notes.current) = (None, None);
+        while let [step, later @ ..] = rest {
+            rest = later;
+            let mut split_off = |count: usize| rest.split_off(..count).unwrap_or_default();
             let applied = match step {
                 Step::Common(op @ Op::Finish { .. }) => {
                     self.flush(false, out).and_then(|()| out.apply(op, values))
                 }
+                &Step::Common(Op::Open { id: Some(id), steps })
+                    if out.has_numbered(&values.get(id).to_str()) =>
+                {
+                    split_off(steps);
+                    Ok(())
+                }
                 Step::Common(op) => out.apply(op, values),
                 Step::Chat(piece) => self.chat.add(piece, values, out),
+                Step::Recap(recap) => {
+                    recap.apply(split_off(recap.steps), &mut self.chat, values, out)
+                }
                 Step::Gemini(op) => self.gemini.apply(op, values, out),
-                Step::Responses(op) => self.responses.apply(op, values, out).map(|skipped| {
-                    steps.by_ref().take(skipped).for_each(drop);
-                }),
+                Step::Responses(op) => {
+                    self.responses.apply(op, values, out).map(|skipped| _ = split_off(skipped))
+                }
             };
             match applied {
                 Ok(()) => {}
@@ -106,7 +135,7 @@ impl State {
 
     /// Sends what is kept back for the selected choice's calls.
     pub fn flush(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
-        self.gemini.flush(out)?;
-        self.chat.undo_resending(is_over, out)
+        self.gemini.flush(false, out)?;
+        self.chat.flush(is_over, out)
     }
 }

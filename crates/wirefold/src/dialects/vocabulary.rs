@@ -4,37 +4,74 @@ use json_shape::{Ref, Value};
 use stream_collapse::{Kind, Stop};
 
 use super::Step;
-use crate::apply::{Key, Op, Owner, UsageNames, Word};
+use crate::apply::{Key, Op, Signs, UsageNames, Word};
 
 /// The operations of one payload, as a dialect writes them.
 #[derive(Debug, Default)]
 pub(crate) struct Ops {
     pub list: Vec<Step>,
+    pub signs: Signs,
     /// Whether the payload reports an error.
     pub failed: bool,
+    /// Whether it is an event of a type that the dialect does not know.
+    pub is_unknown: bool,
+    /// Whether the dialect branched on content, which a shared shape must not hold.
+    pub has_read_content: bool,
+    max_steps: usize,
 }
 
 impl Ops {
-    pub fn clear(&mut self) {
-        self.list.clear();
-        self.list.shrink_to(32);
-        self.list.reserve(12);
-        self.failed = false;
+    /// Gets ready for a payload of `len` bytes, which bounds the steps that it may take.
+    pub fn start(&mut self, len: usize) {
+        let mut list = std::mem::take(&mut self.list);
+        list.clear();
+        *self = Self { list, max_steps: json_shape::FEW_VALUES + len / 32, ..Self::default() };
     }
 
-    /// Whether the payload neither reports an error nor has anything dropped.
-    pub fn is_ordinary(&self) -> bool {
-        !self.failed && !self.list.iter().any(|step| matches!(step, Step::Common(Op::Drop(_))))
+    /// Follows the dialect's reading.
+    pub fn seal(&mut self) {
+        self.signs.has_content = self.list.iter().any(Step::is_content);
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.list.len() >= self.max_steps
+    }
+
+    /// Whether a later payload of the same shape may repeat these operations.
+    pub fn are_repeatable(&self) -> bool {
+        let has_drop = self.list.iter().any(|step| matches!(step, Step::Common(Op::Drop(_))));
+        !(self.failed || self.is_unknown || self.has_read_content || has_drop)
     }
 
     #[inline]
     pub fn push(&mut self, step: impl Into<Step>) {
-        self.list.push(step.into());
+        if !self.has_overflowed() {
+            self.list.push(step.into());
+        }
     }
 
     #[inline]
     pub fn extend(&mut self, steps: impl IntoIterator<Item: Into<Step>>) {
         steps.into_iter().for_each(|step| self.push(step));
+    }
+
+    /// Writes steps behind a `head` that says how many they are.
+    pub fn group<S: Into<Step>>(
+        &mut self,
+        head: impl Fn(usize) -> S,
+        write: impl FnOnce(&mut Self),
+    ) {
+        let first = self.list.len();
+        self.push(head(0));
+        write(self);
+        if let [own, steps @ ..] = &mut self.list[first..] {
+            *own = head(steps.len()).into();
+        }
+    }
+
+    /// An event that the dialect has no use for. Only keep-alives and errors are known.
+    pub fn unknown(&mut self, event: &str) {
+        self.is_unknown = !self.failed && !matches!(event, "ping" | "keepalive" | "keep_alive");
     }
 
     /// In a dialect without choices, any event but an error opens choice 0.
@@ -68,7 +105,17 @@ impl Ops {
         if list.is_present() && (!list.is_array() || list.items().any(is_misplaced)) {
             self.push(Op::Drop("something else in place of a list of objects"));
         }
-        list.items().filter(|item| item.is_object())
+        list.take().items().filter(|item| item.is_object())
+    }
+
+    /// An object that holds content. Anything else that is there has nowhere to go.
+    #[inline]
+    pub fn object<'a>(&mut self, object: Value<'a>) -> Value<'a> {
+        if !object.is_object() && object.is_filled() {
+            self.push(Op::Drop("something else in place of an object"));
+            object.take();
+        }
+        object
     }
 
     /// Forwards a string that is a piece of the content.
@@ -76,6 +123,7 @@ impl Ops {
     pub fn token(&mut self, text: Value<'_>) -> Option<Ref> {
         if text.is_present() && !text.is_string() {
             self.push(Op::Drop("something else in place of text"));
+            text.take();
         }
         text.text()
     }
@@ -88,8 +136,13 @@ impl Ops {
 
     #[inline]
     pub fn append(&mut self, key: Key, kind: Kind, text: Value<'_>) {
-        let text = self.piece(kind, text);
-        self.extend(text.map(|text| Op::Append((key, kind), text)));
+        match self.piece(kind, text) {
+            Some(text) => self.push(Op::Append((key, kind), text)),
+            None if kind == Kind::ToolCall && text.is_string() => {
+                self.push(Op::Expect((key, kind)))
+            }
+            None => {}
+        }
     }
 
     #[inline]
@@ -103,6 +156,10 @@ impl Ops {
         if let Some(citation) = citation.json() {
             self.push(Op::Cite(key, citation));
         }
+    }
+
+    pub fn citations(&mut self, key: Key, list: Value<'_>) {
+        entries(list).for_each(|citation| self.cite(key, citation));
     }
 
     pub fn call(&mut self, key: Key, id: Value<'_>, name: Value<'_>, arguments: Value<'_>) {
@@ -132,9 +189,21 @@ impl Ops {
         self.push(Op::Block { to: (key, kind), id, name, body });
     }
 
-    /// Starts afresh under a provider's block number.
-    pub fn open(&mut self, number: i64) {
-        self.extend([Op::Number(number), Op::Open]);
+    /// Folds a delta into the selected number's other content.
+    pub fn merge(&mut self, field: Option<&'static str>, delta: Value<'_>) {
+        self.extend(delta.json().map(|value| Op::Merge { field, value }));
+    }
+
+    /// Starts afresh under a provider's block number, unless its block has this `id` already.
+    pub fn open(&mut self, number: i64, id: Option<Value<'_>>, read: impl FnOnce(&mut Self)) {
+        let id = id.and_then(Value::text);
+        self.push(Op::Number(number));
+        self.group(|steps| Op::Open { id, steps }, read);
+    }
+
+    /// Notes the event that a stream starts with, or a whole body.
+    pub fn starts(&mut self) {
+        self.signs.starts = true;
     }
 
     /// Ends the blocks that have a provider's number.
@@ -160,6 +229,15 @@ impl Ops {
         if let Some(reason) = reason.text().filter(|_| !word.trim().is_empty()) {
             self.push(Op::Finish { reason: Word::Sent(reason), stop: meaning(&word), ends_stream });
         }
+        self.check_reason(reason);
+    }
+
+    /// Reports a failure, if that is what a finish reason means.
+    pub fn check_reason(&mut self, reason: Value<'_>) {
+        if means_failure(&reason.tag()) {
+            self.extend(reason.text().map(Op::Failed));
+            self.failed = true;
+        }
     }
 
     #[inline]
@@ -168,33 +246,10 @@ impl Ops {
         self.extend(model.text().map(Op::Model));
     }
 
-    /// Keeps those of `keys` that `object` has.
-    #[inline(always)]
-    pub fn extras<const N: usize>(
-        &mut self,
-        of: Owner,
-        object: Value<'_>,
-        keys: [&'static str; N],
-    ) {
-        for key in keys {
-            if object.may_have(key) {
-                self.extra(of, object, key);
-            }
-        }
-    }
-
-    /// Out of line, so that the loop above unrolls into a test of one bit for each key.
-    #[inline(never)]
-    fn extra(&mut self, of: Owner, object: Value<'_>, key: &'static str) {
-        if let Some(value) = object.get(key).json() {
-            self.push(Op::Extra { of, key, value });
-        }
-    }
-
     #[inline]
-    pub fn usage(&mut self, usage: Value<'_>, names: &UsageNames) {
+    pub fn usage(&mut self, usage: Value<'_>, names: &'static UsageNames) {
         if usage.is_object() {
-            usage.members().for_each(|member| self.usage_member(member));
+            usage.take().members().for_each(|member| self.usage_member(member));
             self.counters(usage, names);
         }
     }
@@ -205,13 +260,13 @@ impl Ops {
         }
     }
 
-    pub fn counters(&mut self, usage: Value<'_>, names: &UsageNames) {
+    pub fn counters(&mut self, usage: Value<'_>, names: &'static UsageNames) {
         let mut found = None;
         for &(counter, path) in names.counters {
             let count = path.iter().fold(usage, |object, name| object.get(name));
             if let Some(value) = count.json().filter(|_| found != Some(counter)) {
                 found = Some(counter);
-                self.push(Op::Count { counter, value, accounting: names.accounting });
+                self.push(Op::Count { counter, value, names });
             }
         }
     }
@@ -219,7 +274,7 @@ impl Ops {
     /// Reports the value of an `error` key, unless it is a placeholder such as `""` or `{}`.
     #[inline]
     pub fn error(&mut self, error: Value<'_>) {
-        if is_error(error) {
+        if is_error(error.take()) {
             self.fail(error);
         }
     }
@@ -234,6 +289,21 @@ impl Ops {
         self.extend(error.json().map(Op::Error));
         self.failed = true;
     }
+}
+
+/// The entries of a list. Anything else is left over, and so kept.
+#[inline]
+pub(crate) fn entries(list: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    if list.is_array() { list.take() } else { list }.items()
+}
+
+fn means_failure(reason: &str) -> bool {
+    let has = |word: &str| {
+        reason.as_bytes().windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    let named = ["abort", "insufficient_system_resource", "UNEXPECTED_TOOL_CALL"];
+    named.iter().any(|it| it.eq_ignore_ascii_case(reason))
+        || ["error", "timeout", "malformed"].into_iter().any(has)
 }
 
 #[inline]

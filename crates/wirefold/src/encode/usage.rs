@@ -97,7 +97,7 @@ fn totals(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
     match layout.names.accounting {
         Accounting::CacheApart => input = input.and(sum([input, cached(usage)])),
         Accounting::ReasoningApart => output = output.and(sum([output, usage.reasoning_tokens])),
-        Accounting::Inclusive => {}
+        Accounting::Inclusive | Accounting::InputInTwo => {}
     }
     (usage.total_input_tokens.or(input), usage.total_output_tokens.or(output))
 }
@@ -109,7 +109,7 @@ fn recount(usage: &Usage, layout: &UsageLayout) -> (Option<u64>, Option<u64>) {
     match layout.names.accounting {
         Accounting::CacheApart => (less(input, cached(usage)), output),
         Accounting::ReasoningApart => (input, less(output, usage.reasoning_tokens)),
-        Accounting::Inclusive => (input, output),
+        Accounting::Inclusive | Accounting::InputInTwo => (input, output),
     }
 }
 

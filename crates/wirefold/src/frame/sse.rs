@@ -143,6 +143,11 @@ impl Reader<'_> {
         {
             (self.visit)(Unit::Error(error.trim_ascii(), None));
         }
+        let hides_data =
+            |line: &&[u8]| !is_json(line) && memchr::memmem::find(line, b"data: {").is_some();
+        for line in self.event.ignored_lines().filter(hides_data) {
+            (self.visit)(Unit::Unreadable(line, "an event with something else in front of it"));
+        }
         let mut joined = Vec::new();
         for line in self.event.ignored_lines().skip_while(|line| !is_json(line)) {
             joined.extend_from_slice(line);

@@ -1,72 +1,76 @@
-//! The fallback for gpt-oss control tokens that a server left in the text.
+//! The fallback for a model's own markup, which a server left in the text.
 
-use harmony_lexer::{Ending, Message};
-use stream_collapse::{Block, Choice, Content, Json, Kind, Outcome, Response};
+mod harmony;
+mod others;
 
-pub(crate) fn parse_leaked_markup(response: &mut Response, max_blocks: usize) {
+use markup_lexer::Tools;
+use stream_collapse::{Block, Choice, Content, Kind, Outcome, Response};
+
+/// Which markup is parsed.
+#[derive(Debug, Default)]
+pub(crate) struct Wanted {
+    pub harmony: bool,
+    pub others: bool,
+    pub tools: Option<Tools>,
+}
+
+pub(crate) fn parse_leaked_markup(response: &mut Response, wanted: &Wanted, max_blocks: usize) {
     let mut blocks: usize = response.choices.iter().map(|choice| choice.blocks.len()).sum();
-    let ending =
-        if response.outcome() == Outcome::Complete { Ending::Complete } else { Ending::Cut };
-    let integrity = &mut response.integrity;
+    let is_complete = response.outcome() == Outcome::Complete;
     for choice in &mut response.choices {
-        let text = choice.text();
-        if !harmony_lexer::has_markup(&text) {
-            continue;
-        }
-        let whose =
-            if choice.index == 0 { String::new() } else { format!("choice {}: ", choice.index) };
-        if choice.tool_calls().next().is_some() {
-            let note = || {
-                format!(
-                    "{whose}markup was left in the text, since the server sent structured tool calls"
-                )
-            };
-            integrity.harmony_note.get_or_insert_with(note);
-            continue;
-        }
+        let (text, integrity) = (choice.text(), &mut response.integrity);
         let others =
             blocks - choice.blocks.iter().filter(|block| block.kind() == Kind::Text).count();
-        let deviation = match harmony_lexer::parse(&text, ending) {
-            Ok(messages) if others + messages.len() <= max_blocks => {
-                blocks = others + messages.len();
-                replace_text(choice, messages);
-                continue;
-            }
-            Ok(_) => format!("its messages would pass the block limit of {max_blocks}"),
-            Err(error) => error.to_string(),
+        let room = max_blocks.saturating_sub(others);
+        let parsed = if wanted.harmony && harmony_lexer::has_markup(&text) {
+            harmony::parse(&text, choice, is_complete, room, integrity)
+        } else if markup_lexer::has_markup(&text) {
+            others::parse(&text, choice, wanted, room, integrity)
+        } else {
+            None
         };
-        if !std::mem::replace(&mut integrity.harmony_unparsed, true) {
-            integrity.harmony_note = Some(whose + &deviation);
+        if let Some(parsed) = parsed {
+            blocks = others + parsed.len();
+            replace_text(choice, parsed);
         }
     }
 }
 
-/// Puts a block for each message where the first text stood.
-fn replace_text(choice: &mut Choice, messages: Vec<Message>) {
-    let first =
-        choice.blocks.iter().position(|block| block.kind() == Kind::Text).unwrap_or_default();
-    let mut citations = Vec::new();
-    choice.blocks.retain_mut(|block| {
-        let Content::Text { citations: own, .. } = &mut block.content else { return true };
-        citations.append(own);
-        false
-    });
-    let mut blocks: Vec<_> =
-        messages.into_iter().filter_map(|message| content(message, &mut citations)).collect();
-    if !citations.is_empty() {
-        blocks.push(Content::Text { text: String::new(), citations });
-    }
-    choice.blocks.splice(first..first, blocks.into_iter().map(Block::new));
-    let has_calls = choice.tool_calls().next().is_some();
-    choice.stop = choice.stop.map(|stop| stop.given_calls(has_calls));
+/// A note, with the choice that it is about.
+fn note(choice: &Choice, note: impl std::fmt::Display) -> String {
+    if choice.index == 0 { note.to_string() } else { format!("choice {}: {note}", choice.index) }
 }
 
-/// The first text takes the `citations`.
-fn content(message: Message, citations: &mut Vec<Json>) -> Option<Content> {
-    match message {
-        Message::Reasoning(text) => Some(Content::Reasoning { text }),
-        Message::Text(text) => Some(Content::Text { text, citations: std::mem::take(citations) }),
-        Message::Call { name, arguments } => Some(Content::ToolCall { name, arguments }),
-        _ => None,
+/// Puts `blocks` where the first text stood. The first text among them takes what was attached.
+fn replace_text(choice: &mut Choice, mut blocks: Vec<Block>) {
+    let first =
+        choice.blocks.iter().position(|block| block.kind() == Kind::Text).unwrap_or_default();
+    let (mut citations, mut signatures) = (Vec::new(), Vec::new());
+    for old in choice.blocks.extract_if(.., |block| block.kind() == Kind::Text) {
+        if let Content::Text { citations: mut own, .. } = old.content {
+            citations.append(&mut own);
+        }
+        signatures.extend(old.signature);
+        old.extra.iter().for_each(|(key, json)| choice.extra.set(key, json.as_sent()));
     }
+    let mut signatures = signatures.into_iter();
+    let empty = || Block::new(Content::Text { text: String::new(), citations: Vec::new() });
+    if blocks.iter().all(|block| block.kind() != Kind::Text)
+        && citations.len() + signatures.len() > 0
+    {
+        blocks.push(empty());
+    }
+    if let Some(Block { content: Content::Text { citations: own, .. }, signature, .. }) =
+        blocks.iter_mut().find(|block| block.kind() == Kind::Text)
+    {
+        (*own, *signature) = (citations, signatures.next());
+    }
+    for signature in signatures {
+        let mut block = empty();
+        block.signature = Some(signature);
+        blocks.push(block);
+    }
+    choice.blocks.splice(first..first, blocks);
+    let has_calls = choice.tool_calls().next().is_some();
+    choice.stop = choice.stop.map(|stop| stop.given_calls(has_calls));
 }

@@ -15,6 +15,8 @@ pub use self::tapped::Tapped;
 use self::watch::Watch;
 pub use self::watch::{BodyEnd, Observation};
 use crate::Builder;
+use crate::apply::Head;
+use crate::head::read_head;
 
 /// Wraps a body so that it is collapsed on its way, and calls back with the result exactly once:
 /// when the body ends, fails or is dropped.
@@ -40,6 +42,7 @@ pub struct Tap {
     start: Instant,
     compression: Option<String>,
     len: Option<u64>,
+    head: Head,
 }
 
 impl Default for Tap {
@@ -51,7 +54,13 @@ impl Default for Tap {
 impl Tap {
     /// A tap that detects the dialect and keeps everything. Its times count from now.
     pub fn new() -> Self {
-        Self { builder: Builder::default(), start: Instant::now(), compression: None, len: None }
+        Self {
+            builder: Builder::default(),
+            start: Instant::now(),
+            compression: None,
+            len: None,
+            head: Head::default(),
+        }
     }
 
     /// Sets the dialect, the limits or metadata-only mode.
@@ -64,22 +73,28 @@ impl Tap {
         Self { start, ..self }
     }
 
-    /// Takes `Content-Encoding` and `Content-Length` from the response's headers.
+    /// Takes `Content-Encoding`, `Content-Length` and `Retry-After` from the response's headers.
     ///
     /// Without them gzip, zlib and zstd are still known by their first bytes, but Brotli is not.
     pub fn with_headers(self, headers: &HeaderMap) -> Self {
         let compression = compression::named(headers.get_all(CONTENT_ENCODING));
         let len = headers.get(CONTENT_LENGTH).and_then(|len| len.to_str().ok()?.parse().ok());
-        Self { compression, len, ..self }
+        let head = Head { failure: self.head.failure, ..read_head(200, headers) };
+        Self { compression, len, head, ..self }
     }
 
-    /// Taps the body of a response, going by its headers.
+    /// Takes the response's status. From 400 on the result is an error, whatever the body is.
+    pub fn with_status(self, status: u16) -> Self {
+        Self { head: Head { failure: (status >= 400).then_some(status), ..self.head }, ..self }
+    }
+
+    /// Taps the body of a response, going by its status and headers.
     pub fn response<B, F>(self, response: Response<B>, on_end: F) -> Response<Tapped<B, F>>
     where
         B: Body<Data: AsRef<[u8]>>,
         F: FnOnce(Observation),
     {
-        let tap = self.with_headers(response.headers());
+        let tap = self.with_status(response.status().as_u16()).with_headers(response.headers());
         response.map(|body| tap.body(body, on_end))
     }
 

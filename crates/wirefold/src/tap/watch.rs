@@ -52,7 +52,8 @@ struct Progress {
 
 impl<F: FnOnce(Observation)> Watch<F> {
     pub fn new(tap: Tap, on_end: F) -> Self {
-        let (collapser, head, arrival) = (tap.builder.build(), SmallVec::new(), tap.start);
+        let (collapser, head, arrival) =
+            (tap.builder.build().after(tap.head), SmallVec::new(), tap.start);
         let progress = Progress { tap, collapser, head, len: 0, first_token: None, arrival };
         Self(Some((Box::new(progress), on_end)))
     }

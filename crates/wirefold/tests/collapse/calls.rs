@@ -55,7 +55,7 @@ fn a_name_and_an_id_may_come_late() {
 fn arguments_with_nowhere_to_go_are_dropped() {
     assert_calls(&[["null", "", "", "{}"]], &[], 1);
     assert_calls(&[["0", "a", "", "{"], ["0", "", "", "}"]], &[], 1);
-    assert_calls(&[["0", "", "", ""]], &[], 0);
+    assert_calls(&[["0", "", "", ""]], &[], 1);
 }
 
 #[test]

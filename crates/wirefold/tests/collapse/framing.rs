@@ -32,7 +32,7 @@ fn server_sent_events_are_read_kindly() {
             3,
         ),
         (format!("data: {a}\n\n{b}\n\ndata: [DONE]\n\n"), "a", Complete, 1),
-        (format!("data: {a}\n\ndata: [DONE]\n\ndata: {b}\n\n"), "ab", Complete, 0),
+        (format!("data: {a}\n\ndata: [DONE]\n\ndata: {b}\n\n"), "a", Truncated, 0),
         (format!("data: {a}\n\ndata: [DONE]\n\ndata: {{\"usa"), "a", Truncated, 0),
         (format!("data: {a}\n\ndata: [DONE]\n\nevent: more\n"), "a", Truncated, 0),
         (format!("data: {a}\n\ndata: [DON"), "a", Truncated, 0),
@@ -148,7 +148,7 @@ fn a_corrupt_message_keeps_what_came_before_and_says_where_it_is() {
 
 #[test]
 fn chunks_that_bedrock_invoke_cannot_read_are_dropped() {
-    let unknown_family = base64_simd::STANDARD.encode_to_string(r#"{"outputs":[{"text":"a"}]}"#);
+    let unknown_family = base64_simd::STANDARD.encode_to_string(r#"{"answers":[{"text":"a"}]}"#);
     for bytes in ["not base64", "bm90IEpTT04=", &unknown_family] {
         let frame = message(&[(":event-type", "chunk")], &format!(r#"{{"bytes":"{bytes}"}}"#));
         assert_eq!(
@@ -160,7 +160,10 @@ fn chunks_that_bedrock_invoke_cannot_read_are_dropped() {
 
 #[test]
 fn blank_lines_around_an_event_stream_change_nothing() {
-    let stream = message(&[(":event-type", "messageStop")], r#"{"stopReason":"end_turn"}"#);
+    let start = message(&[(":event-type", "messageStart")], "{}");
+    let stream =
+        [start, message(&[(":event-type", "messageStop")], r#"{"stopReason":"end_turn"}"#)]
+            .concat();
     let blanks = "\r\n".repeat(20).into_bytes();
     let padded = collapse_every_way(Collapser::builder(), [&blanks[..], &stream, &blanks].concat());
     assert_eq!(padded.into_whole().unwrap(), collapse_every_way(Collapser::builder(), stream));

@@ -11,13 +11,16 @@ pub struct Oracle {
     response: Value,
     choices: BTreeMap<u64, (Value, Vec<Value>)>,
     dropped: u64,
+    unknown: u64,
 }
 
 impl Oracle {
     pub fn push(&mut self, delta: Delta<'_>) {
         match delta {
             Delta::Metadata(Metadata::Id(id)) => self.response["id"] = json!(id),
-            Delta::Metadata(Metadata::Model(model)) => self.response["model"] = json!(model),
+            Delta::Metadata(Metadata::Model(model) | Metadata::Fallback(model)) => {
+                self.response["model"] = json!(model)
+            }
             Delta::Metadata(Metadata::Choice(index)) => {
                 assert!(self.choices.insert(index, (json!({"index": index}), vec![])).is_none());
             }
@@ -41,7 +44,13 @@ impl Oracle {
                 assert_ne!(block[key(field)], text, "a replacement changes something");
                 match field {
                     Field::Kind => *block = json!({"type": "other", "name": text}),
-                    _ => block[key(field)] = json!(Some(text).filter(|text| !text.is_empty())),
+                    Field::Name | Field::Id | Field::Citations if text.is_empty() => {
+                        block[key(field)] = Value::Null
+                    }
+                    _ if text.is_empty() => {
+                        (block[key(field)], block["extra"]) = Default::default()
+                    }
+                    _ => block[key(field)] = json!(text),
                 }
             }
             Delta::Attach { to, attachment } => attach(self.at(to), attachment),
@@ -53,6 +62,7 @@ impl Oracle {
             Delta::Usage(usage) => self.response["usage"] = json!(format!("{usage:?}")),
             Delta::Error(error) => self.response["error"] = json!(format!("{error:?}")),
             Delta::Dropped { .. } => self.dropped += 1,
+            Delta::Unknown { .. } => self.unknown += 1,
             Delta::Truncated(truncation) => self.response["truncation"] = json!(truncation),
             Delta::EndMarkerMissing => self.response["end_marker_missing"] = json!(true),
             other => panic!("the oracle does not know {other:?}"),
@@ -69,11 +79,15 @@ impl Oracle {
         assert_eq!(ours["extra"], extras(&result.extra));
         assert_eq!(ours["truncation"], json!(integrity.truncation));
         assert_eq!(ours["end_marker_missing"] == true, integrity.end_marker_missing);
-        assert_eq!(self.dropped, integrity.dropped_chunks);
+        assert_eq!(
+            [self.dropped, self.unknown],
+            [integrity.dropped_chunks, integrity.unknown_events]
+        );
 
         assert_eq!(self.choices.len(), result.choices.len());
         for ((mut choice, blocks), real) in self.choices.into_values().zip(&result.choices) {
-            let blocks: Vec<_> = blocks.into_iter().filter_map(finish).collect();
+            let blocks: Vec<_> =
+                blocks.into_iter().filter_map(|it| finish(it, &mut choice)).collect();
             if choice["stop"] == "end" && blocks.iter().any(|block| block["type"] == "tool_call") {
                 choice["stop"] = json!("tool_calls");
             }
@@ -124,14 +138,21 @@ fn key(field: Field) -> &'static str {
     }
 }
 
-fn finish(mut block: Value) -> Option<Value> {
+fn finish(mut block: Value, choice: &mut Value) -> Option<Value> {
     let body = block["body"].as_str().unwrap_or_default().to_owned();
     let has = |key| !block[key].is_null();
     if block["type"] == "tool_call" {
         has("name").then_some(())?;
         block["body"] = json!(if body.trim_ascii().is_empty() { "{}" } else { &body });
     } else if !["body", "caption", "signature", "citations"].into_iter().any(has) {
-        return None;
+        if !(block["type"] == "reasoning" && has("id") && has("extra")) {
+            for (key, json) in block["extra"].as_object().into_iter().flatten() {
+                if choice["extra"][key].is_null() {
+                    choice["extra"][key] = json.clone();
+                }
+            }
+            return None;
+        }
     } else if block["type"] == "other" || block["type"] == "web_search" {
         block["body"] = json!(Json::new(if body.is_empty() { "null" } else { &body }).as_str());
     }

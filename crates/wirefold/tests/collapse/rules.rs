@@ -269,7 +269,7 @@ fn an_unspecified_reason_is_no_ending() {
 #[test]
 fn unknown_content_beside_text_is_kept() {
     let payloads = [
-        (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a","new":{}}]}}]}"#),
+        (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a"},{"new":{}}]}}]}"#),
         (
             Dialect::GeminiInteractions,
             r#"{"event_type":"step.start","step":{"type":"model_output","content":[{"type":"text","text":"a"},{"type":"new"}]}}"#,

@@ -15,12 +15,15 @@ pub struct Case {
 
 /// Every stream in the corpus.
 pub fn cases() -> impl Iterator<Item = Case> {
-    let files = ["cases", "quirks"].map(|folder| testkit::files_under(&testkit::corpus(folder)));
+    let files = ["cases", "quirks", "faults", "markup"]
+        .map(|folder| testkit::files_under(&testkit::corpus(folder)));
     files.into_iter().flatten().filter_map(|path| {
         let expected: Value =
             serde_json::from_slice(&fs::read(path.with_extension("expected.json")).ok()?).unwrap();
         let dialect = expected["dialect"].as_str().unwrap().parse().unwrap();
-        Some(Case { bytes: fs::read(&path).unwrap(), path, dialect, expected })
+        // The command's tests have those with an HTTP head, and those of other APIs.
+        let is_body = path.extension()? != "http" && expected["command"] != "foreign";
+        is_body.then(|| Case { bytes: fs::read(&path).unwrap(), path, dialect, expected })
     })
 }
 
@@ -40,7 +43,9 @@ pub fn collapse<'a>(builder: Builder, chunks: impl IntoIterator<Item = &'a [u8]>
 pub fn collapse_every_way(builder: Builder, stream: impl AsRef<[u8]>) -> Collapsed {
     let stream = stream.as_ref();
     let result = collapse(builder.shape_cache(false), [stream]);
-    for chunks in testkit::every_cut(stream) {
+    // The time is quadratic, so the few long streams are cut at a sample of their offsets.
+    let is_tried = |at: usize| at < 2 || stream.len() <= 4096 || at.is_multiple_of(17);
+    for (_, chunks) in testkit::every_cut(stream).enumerate().filter(|(at, _)| is_tried(*at)) {
         for cache in [true, false] {
             let again = collapse(builder.shape_cache(cache), chunks.iter().copied());
             assert_eq!(
@@ -67,7 +72,11 @@ pub fn deltas(builder: Builder, stream: &[u8]) -> Vec<String> {
     collapser.push_with(stream, &mut on_delta);
     let result = collapser.finish_with(&mut on_delta);
     oracle.assert_gives(&result);
-    assert_eq!(fold.finish(), result.response);
+    let mut folded = fold.finish();
+    // These come from the finished message, and so have no delta.
+    folded.integrity.broken_calls = result.integrity.broken_calls;
+    folded.integrity.markup.clone_from(&result.integrity.markup);
+    assert_eq!(folded, result.response);
     lines
 }
 

@@ -64,7 +64,7 @@ impl LiveText {
             _ if text.len() == self.printed_len => {
                 Some("the text was printed in another order than its blocks have")
             }
-            _ => Some("the text was printed with its harmony markup, which the result has parsed"),
+            _ => Some("the text was printed with its markup, which the result has parsed"),
         };
         self.pending.push('\n');
         self.flush()?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use hyper::header::RETRY_AFTER;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use wirefold::{Block, Choice, Collapsed, Content, Dialect, Stop, Usage};
@@ -36,6 +35,7 @@ impl Response {
         if !result.is_whole() || tape.ending() != Ending::Normal {
             return Err(log::outcome(tape, &result));
         }
+        losses.extend((result.integrity.unknown_events > 0).then_some("events of an unknown type"));
         losses.extend((result.choices.len() > 1).then_some("more than one choice"));
         Self::message(&result, result.choices.first().ok_or("the answer is empty")?, losses)
     }
@@ -57,13 +57,12 @@ impl Response {
         error.set("param", raw["param"].as_str());
 
         // An error inside a stream came under 200, and only sometimes names a status.
-        let statuses = [Some(tape.status().as_u16().into()), raw["code"].as_u64()];
-        let status = statuses.into_iter().flatten().find(|status| (400..600).contains(status));
-        let retry_after = tape.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+        let status = result.error.as_ref().and_then(|error| error.status);
+        let retry_after = result.error.as_ref().and_then(|error| error.retry_after_ms);
         let mut response = Self::default();
         response.set("error", error.0);
         response.set("status", status.unwrap_or(500));
-        response.set("retryAfter", retry_after.and_then(|seconds| seconds.parse::<u32>().ok()));
+        response.set("retryAfter", retry_after.map(|millis| millis.div_ceil(1000)));
         response
     }
 

@@ -7,11 +7,13 @@ use flate2::Crc;
 use harmony_lexer::Ending;
 use memchr::memmem;
 use serde::de::IgnoredAny;
-use wirefold::{Choice, Collapsed, DroppedSample, Outcome, Stop, Truncation, TruncationKind};
+use wirefold::{
+    Choice, Collapsed, DroppedSample, Integrity, Outcome, Stop, Truncation, TruncationKind,
+};
 
 use super::excerpt::Excerpt;
 use super::frame::{Frame, Framing};
-use super::page::{BAD, BOLD, ODD, PLAIN, Page};
+use super::page::{BAD, BOLD, ODD, PLAIN, Page, count};
 use crate::terminal::clip;
 
 const MAX_TITLE: usize = 1000;
@@ -77,6 +79,10 @@ impl Diagnostic {
                 (frame.payload.clone(), "the last frame".into())
             }
             TruncationKind::NoEnding => (end..end, "no frame follows this one".into()),
+            TruncationKind::NoStart => (end..end, "the last frame".into()),
+            TruncationKind::Restarted => {
+                (0..end.min(PRELUDE), "the second response starts here".into())
+            }
             _ if truncation.offset > frame.offset => (end..end, "reading stopped here".into()),
             TruncationKind::Cut | TruncationKind::Corrupt if is_binary => message_flaw(&frame.raw),
             TruncationKind::Cut => (end..end, "cut off here".into()),
@@ -85,6 +91,12 @@ impl Diagnostic {
         let help = match truncation.kind {
             TruncationKind::NoEnding => {
                 Some("the body ends between frames, as when a server or a proxy gives up")
+            }
+            TruncationKind::Restarted => {
+                Some("a gateway retried in mid-answer, or the file holds several turns")
+            }
+            TruncationKind::NoStart => {
+                Some("the start of the body is missing, and some content may be too")
             }
             TruncationKind::Cut => Some("the connection broke, or the file was not saved in full"),
             TruncationKind::Corrupt if is_binary => Some(
@@ -119,15 +131,33 @@ impl Diagnostic {
 pub fn of_content(result: &Collapsed) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(harmony(result));
     let calls = result.choices.iter().flat_map(Choice::tool_calls);
-    // A custom tool's input is free text.
-    let broken = calls.filter(|call| call.arguments.starts_with(['{', '['])).filter_map(|call| {
+    // A custom tool's input is free text, which the result has not counted.
+    let broken = calls.filter(|_| result.integrity.broken_calls > 0).filter_map(|call| {
         let (span, label) = json_flaw(call.arguments.as_bytes())?;
         let place = format!("byte {} of the arguments", span.start);
         let excerpt = Some(Excerpt::of_text(&place, call.arguments.as_bytes(), span, label));
         let title = format!("the arguments of {} are not JSON", clip(call.name, 100));
-        Some(Diagnostic { excerpt, ..Diagnostic::warning(title) })
+        Some(Diagnostic::error(&title, excerpt))
     });
     found.extend(broken.take(MAX_BROKEN_CALLS_SHOWN));
+
+    let lacks_calls =
+        |it: &Choice| it.stop == Some(Stop::ToolCalls) && it.tool_calls().next().is_none();
+    if result.choices.iter().any(lacks_calls) {
+        found.push(Diagnostic::error(
+            "the finish reason says that there are tool calls, and none came",
+            None,
+        ));
+    }
+    let Integrity { unknown_events, markup, .. } = &result.integrity;
+    if *unknown_events > 0 {
+        found.push(Diagnostic::warning(format!(
+            "{} of an unknown type",
+            count(*unknown_events, "event")
+        )));
+    }
+    let leak = |family| format!("the text holds {family} markup, which collapse --markup parses");
+    found.extend(markup.as_ref().map(leak).map(Diagnostic::warning));
 
     let stopped = |stop| result.choices.iter().any(|choice| choice.stop == Some(stop));
     let warnings = [

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use wirefold::{Block, Collapsed, Content, Outcome};
+use wirefold::{Block, Collapsed, Content, Outcome, TruncationKind};
 
 use super::meaning::{kind_name, tokens};
 use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, count};
@@ -49,7 +49,16 @@ pub fn write_message(page: &mut Page, result: &Collapsed) -> io::Result<()> {
 pub fn write_verdict(page: &mut Page, result: &Collapsed) -> io::Result<()> {
     let integrity = &result.integrity;
     let outcome = match (result.outcome(), &integrity.truncation) {
-        (Outcome::Error, _) => "error from the provider".to_owned(),
+        (Outcome::Error, _) => {
+            match result.error.as_ref().and_then(|it| Some((it.class?, it.is_retryable()))) {
+                Some((class, true)) => format!("error from the provider ({class}, retryable)"),
+                Some((class, false)) => format!("error from the provider ({class}, not retryable)"),
+                None => "error from the provider".to_owned(),
+            }
+        }
+        (_, Some(second)) if second.kind == TruncationKind::Restarted => {
+            format!("restarted at byte {}", second.offset)
+        }
         (_, Some(truncation)) => format!("truncated at byte {}", truncation.offset),
         _ if result.is_whole() => "complete and whole".to_owned(),
         _ => "complete but not whole".to_owned(),
@@ -57,6 +66,7 @@ pub fn write_verdict(page: &mut Page, result: &Collapsed) -> io::Result<()> {
     let dropped = integrity.dropped_chunks;
     let losses = [
         (dropped > 0).then(|| format!("{} dropped", count(dropped, "chunk"))),
+        (integrity.broken_calls > 0).then(|| count(integrity.broken_calls, "broken call")),
         integrity.harmony_unparsed.then(|| "harmony left unparsed".to_owned()),
     ];
     let verdict = losses.into_iter().flatten().fold(outcome, |all, loss| all + ", " + &loss);

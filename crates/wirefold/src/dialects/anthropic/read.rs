@@ -1,15 +1,17 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames};
+use crate::apply::{Accounting, Counter, Join, Key, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::vocabulary::{Ops, number};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::CacheApart,
+    is_fallback: false,
     counters: &[
         (Counter::Input, &["input_tokens"]),
         (Counter::Output, &["output_tokens"]),
+        (Counter::Total, &["total_tokens"]),
         (Counter::CacheRead, &["cache_read_input_tokens"]),
         (Counter::CacheWrite, &["cache_creation_input_tokens"]),
         (Counter::Reasoning, &["output_tokens_details", "thinking_tokens"]),
@@ -27,74 +29,115 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let index = || number(json.get("index"));
     ops.only_choice();
     match &*payload.event_type("type") {
-        "content_block_delta" => read_delta(index(), json.get("delta"), ops),
-        "content_block_start" => read_block(index(), json.get("content_block"), ops),
-        "content_block_stop" => ops.close(index()),
-        "message_start" => read_message(json.get("message"), ops),
+        "content_block_delta" => read_delta(index(), ops.object(json.get("delta")), ops),
+        "content_block_start" => read_block(index(), ops.object(json.get("content_block")), ops),
+        "content_block_stop" => {
+            if json.get("incomplete").take().is_true() {
+                ops.extend([Op::Number(index()), Op::Withdraw("tool_use")]);
+            }
+            ops.close(index());
+        }
+        "message_start" => read_message(ops.object(json.get("message")), ops),
         "message_delta" => {
-            read_ending(json.get("delta"), ops);
-            ops.extras(Owner::Response, json, ["context_management"]);
-            ops.usage(json.get("usage"), &USAGE);
+            let delta = ops.object(json.get("delta"));
+            read_ending(delta, ops);
+            ops.rest(Owner::Choice, delta);
+            read_usage(json.get("usage"), ops);
         }
         "message_stop" => ops.push(Op::End),
         "message" if json.get("content").is_array() => {
             read_message(json, ops);
             ops.push(Op::End);
         }
-        _ => {}
+        event => return ops.unknown(event),
     }
+    ops.signs.needs_start = true;
+    ops.rest(Owner::Response, json);
 }
 
 fn read_message(message: Value<'_>, ops: &mut Ops) {
+    ops.starts();
     ops.identify(message.get("id"), message.get("model"));
     for (number, block) in (0..).zip(ops.objects(message.get("content"))) {
         read_block(number, block, ops);
         ops.close(number);
     }
     read_ending(message, ops);
-    ops.extras(Owner::Response, message, ["context_management"]);
-    ops.usage(message.get("usage"), &USAGE);
+    read_usage(message.get("usage"), ops);
+    ops.rest(Owner::Response, message);
 }
 
+/// These have the same owners in a body as in a delta.
 fn read_ending(ending: Value<'_>, ops: &mut Ops) {
-    ops.extras(Owner::Choice, ending, ["stop_sequence", "stop_details"]);
-    ops.extras(Owner::Response, ending, ["container"]);
+    ops.extra(Owner::Choice, ending.get("stop_sequence"), Join::Never);
+    ops.extra(Owner::Choice, ending.get("stop_details"), Join::Never);
+    ops.extra(Owner::Response, ending.get("container"), Join::Never);
     ops.finish(ending.get("stop_reason"), stop, false);
 }
 
-fn read_block(number: i64, block: Value<'_>, ops: &mut Ops) {
-    let key = Key::Numbered;
-    ops.open(number);
-    match &*block.get("type").tag() {
-        "text" => {
-            ops.append(key, Kind::Text, block.get("text"));
-            block.get("citations").items().for_each(|citation| ops.cite(key, citation));
-        }
-        "thinking" => {
-            ops.append(key, Kind::Reasoning, block.get("thinking"));
-            ops.sign(key, Kind::Reasoning, block.get("signature"));
-        }
-        "redacted_thinking" => ops.redacted(key, None, block.get("data")),
-        "tool_use" => {
-            ops.call(key, block.get("id"), block.get("name"), block.get("input"));
-            ops.extras(Owner::CurrentBlock, block, ["caller"]);
-        }
-        _ if block.is_present() => ops.other(key, block),
-        _ => {}
+fn read_usage(usage: Value<'_>, ops: &mut Ops) {
+    let iterations = usage.get("iterations");
+    if iterations.has_children() {
+        ops.extend(iterations.json().map(Op::Iterations));
     }
+    ops.usage(usage, &USAGE);
+}
+
+fn read_block(number: i64, block: Value<'_>, ops: &mut Ops) {
+    let (key, tag) = (Key::Numbered, block.get("type").tag());
+    let kind = match &*tag {
+        "text" => Kind::Text,
+        "thinking" => Kind::Reasoning,
+        "redacted_thinking" => Kind::RedactedReasoning,
+        "tool_use" => Kind::ToolCall,
+        _ => Kind::Other,
+    };
+    let id = block.get("id");
+    ops.open(number, Some(id).filter(|_| matches!(kind, Kind::ToolCall | Kind::Other)), |ops| {
+        match kind {
+            Kind::Text => {
+                ops.append(key, kind, block.get("text"));
+                ops.citations(key, block.get("citations"));
+            }
+            Kind::Reasoning => {
+                ops.append(key, kind, block.get("thinking"));
+                ops.sign(key, kind, block.get("signature"));
+            }
+            Kind::RedactedReasoning => ops.redacted(key, None, block.get("data")),
+            Kind::ToolCall => ops.call(key, id, block.get("name"), block.get("input")),
+            _ if block.is_object() => ops.other(key, block),
+            _ => {}
+        }
+        if tag == "fallback" {
+            ops.extend(block.get("to").get("model").text().map(Op::Fallback));
+        }
+        ops.rest(Owner::Block((key, kind)), block);
+    });
 }
 
 fn read_delta(number: i64, delta: Value<'_>, ops: &mut Ops) {
     let key = Key::Numbered;
     ops.push(Op::Number(number));
-    match &*delta.get("type").tag() {
-        "text_delta" => ops.append(key, Kind::Text, delta.get("text")),
-        "thinking_delta" => ops.append(key, Kind::Reasoning, delta.get("thinking")),
-        "input_json_delta" => ops.append(key, Kind::ToolCall, delta.get("partial_json")),
-        "signature_delta" => ops.sign(key, Kind::Reasoning, delta.get("signature")),
-        "citations_delta" => ops.cite(key, delta.get("citation")),
-        _ => ops.extend(delta.json().map(|value| Op::Merge { field: None, value })),
-    }
+    let mut append = |kind, name| {
+        ops.append(key, kind, delta.get(name));
+        kind
+    };
+    let kind = match &*delta.get("type").tag() {
+        "text_delta" => append(Kind::Text, "text"),
+        "thinking_delta" => append(Kind::Reasoning, "thinking"),
+        "input_json_delta" => append(Kind::ToolCall, "partial_json"),
+        "signature_delta" => {
+            ops.sign(key, Kind::Reasoning, delta.get("signature"));
+            Kind::Reasoning
+        }
+        "citations_delta" => {
+            ops.cite(key, delta.get("citation"));
+            Kind::Text
+        }
+        _ if delta.is_object() => return ops.merge(None, delta),
+        _ => return,
+    };
+    ops.rest(Owner::Block((key, kind)), delta);
 }
 
 /// Bedrock and gateways pass other models' words through, so those are known too.

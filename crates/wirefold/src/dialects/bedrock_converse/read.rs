@@ -1,16 +1,19 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames, Word};
+use crate::apply::{Accounting, Counter, Join, Key, Op, Owner, UsageNames, Word};
 use crate::dialects::Payload;
 use crate::dialects::anthropic::read::stop;
+use crate::dialects::rest::take_if_spent;
 use crate::dialects::vocabulary::{Ops, number};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::CacheApart,
+    is_fallback: false,
     counters: &[
         (Counter::Input, &["inputTokens"]),
         (Counter::Output, &["outputTokens"]),
+        (Counter::Total, &["totalTokens"]),
         (Counter::CacheRead, &["cacheReadInputTokens"]),
         (Counter::CacheRead, &["cacheReadInputTokenCount"]),
         (Counter::CacheWrite, &["cacheWriteInputTokens"]),
@@ -63,57 +66,77 @@ pub fn read_events(payload: Payload<'_>, prose: Prose, ops: &mut Ops) {
     if is_body(payload.json) {
         return read_body(payload.json, ops);
     }
-    let Some((name, body)) = event(payload) else { return };
-    let index = body.get("contentBlockIndex");
+    let Some((name, body)) = event(payload) else {
+        return ops.unknown(&payload.event_type("type"));
+    };
+    let index = body.get("contentBlockIndex").take();
     match name {
-        "contentBlockDelta" => read_delta(index, body.get("delta"), prose, ops),
-        "contentBlockStart" => read_start(number(index), body.get("start"), ops),
+        "contentBlockDelta" => read_delta(index, ops.object(body.get("delta")), prose, ops),
+        "contentBlockStart" => read_start(number(index), ops.object(body.get("start")), ops),
         "contentBlockStop" => ops.close(number(index)),
+        "messageStart" => ops.starts(),
         "messageStop" => read_stop(body, ops),
-        "metadata" => read_metadata(body, ops),
-        _ => {}
+        _ => read_metadata(body, ops),
     }
+    ops.signs.needs_start = true;
+    ops.rest(Owner::Response, body);
+    ops.rest(Owner::Response, payload.json);
 }
 
 fn read_body(json: Value<'_>, ops: &mut Ops) {
-    for (number, block) in (0..).zip(ops.objects(json.get("output").get("message").get("content")))
-    {
+    let message = json.get("output").get("message");
+    ops.starts();
+    for (number, block) in (0..).zip(ops.objects(message.get("content"))) {
         let (key, cited, reasoning) =
             (Key::Numbered, block.get("citationsContent"), block.get("reasoningContent"));
+        let text = Owner::Block((key, Kind::Text));
         ops.push(Op::Number(number));
         if cited.is_present() {
-            ops.objects(cited.get("content"))
-                .for_each(|piece| ops.append(key, Kind::Text, piece.get("text")));
-            cited.get("citations").items().for_each(|citation| ops.cite(key, citation));
+            for piece in ops.objects(cited.get("content")) {
+                ops.append(key, Kind::Text, piece.get("text"));
+                ops.rest(text, piece);
+            }
+            ops.citations(key, cited.get("citations"));
+            ops.rest(text, cited);
         } else if reasoning.is_present() {
-            read_reasoning(key, key, reasoning.get("reasoningText").or(reasoning), ops);
+            read_reasoning(key, key, reasoning.get("reasoningText"), ops);
+            read_reasoning(key, key, reasoning, ops);
         } else if block.get("text").is_present() {
             ops.append(key, Kind::Text, block.get("text"));
         } else {
             read_start(number, block, ops);
         }
+        ops.rest(Owner::CurrentBlock, block);
         ops.close(number);
     }
+    ops.rest(Owner::Choice, message);
+    ops.rest(Owner::Response, json.get("output"));
     read_stop(json, ops);
     read_metadata(json, ops);
+    ops.rest(Owner::Response, json);
 }
 
 /// A start is a union: its one member is named for its kind.
 fn read_start(number: i64, start: Value<'_>, ops: &mut Ops) {
-    let Some(block) = start.members().find(|member| member.is_object()) else { return };
-    let (key, id) = (Key::Numbered, block.get("toolUseId"));
-    ops.open(number);
-    if block.name() == "toolUse" && block.get("type").tag() != "server_tool_use" {
-        ops.call(key, id, block.get("name"), block.get("input"));
-    } else {
-        ops.block(
-            key,
-            Kind::Other,
-            id.text(),
-            Some(Word::Sent(block.forward_name())),
-            block.json(),
-        );
+    let call = Some(ops.object(start.get("toolUse"))).filter(|call| call.is_object());
+    if let Some(block) = call.or_else(|| start.members().find(|member| member.is_object())) {
+        let (key, id) = (Key::Numbered, block.get("toolUseId"));
+        ops.open(number, Some(id), |ops| {
+            if call.is_some() && block.get("type").tag() != "server_tool_use" {
+                ops.call(key, id, block.get("name"), block.get("input"));
+                ops.rest(Owner::CurrentBlock, block);
+            } else {
+                ops.block(
+                    key,
+                    Kind::Other,
+                    id.text(),
+                    Some(Word::Sent(block.forward_name())),
+                    block.json(),
+                );
+            }
+        });
     }
+    ops.rest(Owner::CurrentBlock, start);
 }
 
 fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
@@ -124,38 +147,57 @@ fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
     let numbered = Key::Numbered;
     let (key, attach_to) =
         if prose == Prose::Numbered { (numbered, numbered) } else { (Key::Last, Key::Latest) };
+    let mut is_known = false;
     for member in delta.members().filter(|member| member.is_present()) {
-        let merge = |field| member.json().map(|value| Op::Merge { field, value });
         match &*member.name() {
             "text" => ops.append(key, Kind::Text, member),
-            "toolUse" => ops.append(numbered, Kind::ToolCall, member.get("input")),
+            "toolUse" => {
+                let input = ops.object(member).get("input");
+                ops.append(numbered, Kind::ToolCall, input);
+                ops.rest(Owner::CurrentBlock, member);
+            }
             "reasoningContent" => read_reasoning(key, attach_to, member, ops),
             "citation" => ops.cite(attach_to, member),
-            "toolResult" => ops.extend(merge(Some("content"))),
+            "toolResult" => ops.merge(Some("content"), member),
             // Merging whole objects would keep only the last piece.
-            "image" if let Some(value) = member.get("source").get("bytes").text() => {
-                ops.push(Op::Merge { field: Some("bytes"), value });
+            "image" if member.get("source").get("bytes").has_text() => {
+                ops.merge(Some("bytes"), member.get("source").get("bytes"));
+                take_if_spent(member);
             }
-            _ => ops.extend(merge(None)),
+            _ => continue,
         }
+        is_known = true;
+    }
+    if is_known {
+        ops.rest(Owner::CurrentBlock, delta);
+    } else {
+        let members = delta.take().members().filter(|member| member.is_present());
+        members.for_each(|member| {
+            if member.is_object() {
+                ops.merge(None, member)
+            } else {
+                ops.extra(Owner::Choice, member, Join::ListsAndStrings)
+            }
+        });
     }
 }
 
 fn read_reasoning(key: Key, attach_to: Key, reasoning: Value<'_>, ops: &mut Ops) {
-    ops.append(key, Kind::Reasoning, reasoning.get("text"));
+    let text = ops.object(reasoning).get("text");
+    ops.append(key, Kind::Reasoning, text);
     ops.sign(attach_to, Kind::Reasoning, reasoning.get("signature"));
     // Each is base64 on its own, so two cannot be joined.
     ops.redacted(Key::New, None, reasoning.get("redactedContent"));
+    ops.rest(Owner::CurrentBlock, reasoning);
 }
 
 fn read_stop(body: Value<'_>, ops: &mut Ops) {
-    ops.extras(Owner::Choice, body, ["additionalModelResponseFields"]);
+    ops.extra(Owner::Choice, body.get("additionalModelResponseFields"), Join::Never);
     ops.finish(body.get("stopReason"), stop, false);
     ops.push(Op::End);
 }
 
 fn read_metadata(body: Value<'_>, ops: &mut Ops) {
-    ops.extras(Owner::Response, body, ["metrics", "trace", "performanceConfig", "serviceTier"]);
     ops.usage(body.get("usage"), &USAGE);
     ops.push(Op::EndMarker);
 }

@@ -1,12 +1,13 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, Counter, Key, Op, UsageNames, Word};
+use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames, Word};
 use crate::dialects::Payload;
-use crate::dialects::vocabulary::{Ops, number};
+use crate::dialects::vocabulary::{Ops, entries, number};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
+    is_fallback: false,
     counters: &[
         (Counter::Input, &["tokens", "input_tokens"]),
         (Counter::Output, &["tokens", "output_tokens"]),
@@ -15,10 +16,31 @@ pub const USAGE: UsageNames = UsageNames {
     ],
 };
 
+const BILLED: UsageNames = UsageNames {
+    accounting: Accounting::Inclusive,
+    is_fallback: true,
+    counters: &[
+        (Counter::Input, &["billed_units", "input_tokens"]),
+        (Counter::Output, &["billed_units", "output_tokens"]),
+    ],
+};
+
+const EVENTS: [&str; 11] = [
+    "content-delta",
+    "tool-plan-delta",
+    "tool-call-delta",
+    "content-start",
+    "content-end",
+    "tool-call-start",
+    "tool-call-end",
+    "citation-start",
+    "citation-end",
+    "message-start",
+    "message-end",
+];
+
 pub fn recognises(payload: Payload<'_>) -> bool {
-    let event = payload.event_type("type");
-    let subjects = ["message-", "content-", "tool-plan-", "tool-call-", "citation-"];
-    subjects.iter().any(|subject| event.starts_with(subject)) || is_body(payload.json)
+    EVENTS.contains(&&*payload.event_type("type")) || is_body(payload.json)
 }
 
 fn is_body(json: Value<'_>) -> bool {
@@ -26,29 +48,42 @@ fn is_body(json: Value<'_>) -> bool {
 }
 
 pub fn read(payload: Payload<'_>, ops: &mut Ops) {
-    let json = payload.json;
-    let (number, delta) = (number(json.get("index")), json.get("delta"));
-    let message = delta.get("message");
+    let (json, event) = (payload.json, payload.event_type("type"));
     ops.only_choice();
-    match &*payload.event_type("type") {
-        "content-delta" => read_text(number, message.get("content"), ops),
-        "content-start" => read_content(number, message.get("content"), ops),
+    if event.is_empty() && is_body(json) {
+        return read_body(json, ops);
+    } else if !EVENTS.contains(&&*event) {
+        return ops.unknown(&event);
+    }
+    let (number, delta) = (number(json.get("index")), ops.object(json.get("delta")));
+    let message = ops.object(delta.get("message"));
+    match &*event {
+        "content-delta" => read_text(number, ops.object(message.get("content")), ops),
+        "content-start" => read_content(number, ops.object(message.get("content")), ops),
         "content-end" => ops.close(number),
         "tool-plan-delta" => ops.append(Key::Last, Kind::Reasoning, message.get("tool_plan")),
-        "tool-call-start" => read_call(number, only_call(message), ops),
+        "tool-call-start" => read_call(number, only_call(message, ops), ops),
         "tool-call-delta" => {
-            let arguments = only_call(message).get("function").get("arguments");
             ops.push(Op::Number(call_number(number)));
-            ops.append(Key::Numbered, Kind::ToolCall, arguments);
+            read_arguments(only_call(message, ops), ops);
         }
         "tool-call-end" => ops.close(call_number(number)),
         "citation-start" => read_citation(message.get("citations"), ops),
-        "message-start" => ops.identify(json.get("id"), json.get("model")),
-        "message-end" => read_ending(delta, ops),
-        "" if is_body(json) => return read_body(json, ops),
+        "message-start" => {
+            ops.starts();
+            ops.identify(json.get("id"), json.get("model"));
+        }
+        "message-end" => {
+            ops.identify(json.get("id"), json.get("model"));
+            read_ending(delta, ops);
+        }
         _ => {}
     }
+    ops.signs.needs_start = true;
     ops.logprob(json.get("logprobs"));
+    ops.rest(Owner::Choice, message);
+    ops.rest(Owner::Choice, delta);
+    ops.rest(Owner::Response, json);
 }
 
 /// Calls are numbered apart from content, so they take the negative numbers.
@@ -57,13 +92,19 @@ fn call_number(index: i64) -> i64 {
 }
 
 /// An event holds one call, which some gateways put in a list.
-fn only_call(message: Value<'_>) -> Value<'_> {
+fn only_call<'a>(message: Value<'a>, ops: &mut Ops) -> Value<'a> {
     let calls = message.get("tool_calls");
-    calls.items().next().unwrap_or(calls)
+    let mut listed = entries(calls);
+    let call = listed.next().unwrap_or(calls);
+    if listed.next().is_some() {
+        ops.push(Op::Drop("several calls in one event"));
+    }
+    ops.object(call)
 }
 
 fn read_body(json: Value<'_>, ops: &mut Ops) {
     let message = json.get("message");
+    ops.starts();
     ops.identify(json.get("id"), json.get("model"));
     ops.append(Key::Last, Kind::Reasoning, message.get("tool_plan"));
     for (number, content) in (0..).zip(ops.objects(message.get("content"))) {
@@ -72,36 +113,43 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
     for (number, call) in (0..).zip(ops.objects(message.get("tool_calls"))) {
         read_call(number, call, ops);
     }
-    message.get("citations").items().for_each(|citation| read_citation(citation, ops));
-    json.get("logprobs").items().for_each(|entry| ops.logprob(entry));
+    entries(message.get("citations")).for_each(|citation| read_citation(citation, ops));
+    entries(json.get("logprobs")).for_each(|entry| ops.logprob(entry));
     read_ending(json, ops);
+    ops.rest(Owner::Choice, message);
+    ops.rest(Owner::Response, json);
 }
 
 fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) {
-    ops.open(number);
-    match &*content.get("type").tag() {
+    ops.open(number, None, |ops| match &*content.get("type").tag() {
         "" | "text" | "thinking" => read_text(number, content, ops),
         _ => ops.other(Key::Numbered, content),
-    }
+    });
 }
 
 fn read_text(number: i64, content: Value<'_>, ops: &mut Ops) {
+    let thinking = content.get("thinking");
     ops.push(Op::Number(number));
-    ops.append(Key::Numbered, Kind::Reasoning, content.get("thinking"));
+    ops.append(Key::Numbered, Kind::Reasoning, thinking);
     ops.append(Key::Numbered, Kind::Text, content.get("text"));
+    let kind = if thinking.is_present() { Kind::Reasoning } else { Kind::Text };
+    ops.rest(Owner::Block((Key::Numbered, kind)), content);
 }
 
 fn read_call(index: i64, call: Value<'_>, ops: &mut Ops) {
-    let (number, function) = (call_number(index), call.get("function"));
-    ops.open(number);
-    ops.block(
-        Key::Numbered,
-        Kind::ToolCall,
-        call.get("id").text(),
-        function.get("name").text().map(Word::Sent),
-        None,
-    );
+    let (id, name) = (call.get("id"), call.get("function").get("name"));
+    ops.open(call_number(index), Some(id), |ops| {
+        ops.block(Key::Numbered, Kind::ToolCall, id.text(), name.text().map(Word::Sent), None);
+        read_arguments(call, ops);
+    });
+}
+
+fn read_arguments(call: Value<'_>, ops: &mut Ops) {
+    let (function, of) =
+        (ops.object(call.get("function")), Owner::Block((Key::Numbered, Kind::ToolCall)));
     ops.append(Key::Numbered, Kind::ToolCall, function.get("arguments"));
+    ops.rest(of, function);
+    ops.rest(of, call);
 }
 
 fn read_citation(citation: Value<'_>, ops: &mut Ops) {
@@ -114,6 +162,7 @@ fn read_ending(ending: Value<'_>, ops: &mut Ops) {
     ops.error(ending.get("error"));
     ops.finish(ending.get("finish_reason"), stop, false);
     ops.usage(ending.get("usage"), &USAGE);
+    ops.counters(ending.get("usage"), &BILLED);
     ops.push(Op::End);
 }
 

@@ -16,8 +16,12 @@ const MISPLACED: Fault =
 pub(crate) enum CallOp {
     /// A value for the open call's arguments, placed by JSON path. With none, it is null.
     Argument { path: Ref, value: Option<Ref> },
+    /// More of the open call is to come.
+    Continue,
     /// Ends the open call, if there is one.
     End,
+    /// Another call starts, so the open one never got its end.
+    Abandon,
 }
 
 /// At most one for each choice.
@@ -35,19 +39,21 @@ struct Call {
 impl Calls {
     pub fn apply(&mut self, op: &CallOp, values: &Values<'_>, out: &mut Assembler) -> Applied {
         let latest = out.message.latest(out.notes.choice, Kind::ToolCall);
-        let CallOp::Argument { path, value } = *op else {
-            self.flush(out)?;
-            return latest.map_or(Ok(()), |at| out.end(at));
+        let latest = latest.filter(|&at| !out.message.block(at).has_ended);
+        let (path, value) = match *op {
+            CallOp::Argument { path, value } => (path, value),
+            CallOp::Continue => {
+                _ = latest.map(|at| self.open(at));
+                return Ok(());
+            }
+            CallOp::End | CallOp::Abandon => {
+                self.flush(matches!(op, CallOp::End), out)?;
+                return latest.map_or(Ok(()), |at| out.end(at));
+            }
         };
-        let is_open =
-            |&at: &At| !out.message.block(at).has_ended && out.message.block(at).body.is_empty();
-        let at = latest.filter(is_open).ok_or(NO_CALL)?;
+        let at = latest.filter(|&at| out.message.block(at).body.is_empty()).ok_or(NO_CALL)?;
         let steps = parse_path(&values.get(path).to_str()).ok_or(MISPLACED)?;
-        let call = self.0.entry(at.choice).or_insert_with(|| Call {
-            at,
-            arguments: Arguments::new(),
-            charged: 0,
-        });
+        let call = self.open(at);
         // Without content, the paths alone still show what would be dropped.
         let value = value.filter(|_| out.notes.retention != Retention::Nothing);
         let json = value.map_or("null", |value| values.get(value).json());
@@ -56,14 +62,32 @@ impl Calls {
         Ok(out.message.charge(0, cost)?)
     }
 
-    /// Sends the arguments of the selected choice's call.
+    /// Sends the arguments of the selected choice's call. Unless it `has_ended` they lack their
+    /// last brace, so that nobody takes them for all there is.
     #[inline]
-    pub fn flush(&mut self, out: &mut Assembler) -> Applied {
+    pub fn flush(&mut self, has_ended: bool, out: &mut Assembler) -> Applied {
         let Some(call) = self.0.remove(&out.notes.choice) else { return Ok(()) };
         out.message.charge(call.charged, 0)?;
-        if out.notes.retention == Retention::Nothing {
-            return Ok(());
-        }
-        out.set(call.at, Json::new(&call.arguments.to_json()).as_str().as_bytes())
+        let sent = &out.message.block(call.at).body;
+        let json = match sent.bytes() {
+            _ if out.notes.retention == Retention::Nothing || has_ended && call.charged == 0 => {
+                return Ok(());
+            }
+            _ if sent.is_empty() => Json::new(&call.arguments.to_json()).as_str().to_owned(),
+            Some(sent) => String::from_utf8_lossy(sent).into_owned(),
+            None => return Ok(()),
+        };
+        out.set(
+            call.at,
+            if has_ended { &json } else { json.strip_suffix('}').unwrap_or(&json) }.as_bytes(),
+        )
+    }
+
+    fn open(&mut self, at: At) -> &mut Call {
+        self.0.entry(at.choice).or_insert_with(|| Call {
+            at,
+            arguments: Arguments::new(),
+            charged: 0,
+        })
     }
 }

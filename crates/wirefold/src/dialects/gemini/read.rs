@@ -2,15 +2,20 @@ use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
 use super::CallOp;
-use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, UsageNames, Word};
+use crate::apply::{
+    Accounting, AudioPiece, Counter, IdRule, Join, Key, Op, Owner, UsageNames, Word,
+};
 use crate::dialects::vocabulary::Ops;
 use crate::dialects::{Payload, Step};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
+    is_fallback: false,
     counters: &[
         (Counter::Input, &["promptTokenCount"]),
         (Counter::Output, &["candidatesTokenCount"]),
+        (Counter::Total, &["totalTokenCount"]),
+        (Counter::ToolPrompts, &["toolUsePromptTokenCount"]),
         (Counter::CacheRead, &["cachedContentTokenCount"]),
         (Counter::Reasoning, &["thoughtsTokenCount"]),
     ],
@@ -20,35 +25,50 @@ pub const USAGE: UsageNames = UsageNames {
 const NUMBERED_REASONS: [&str; 5] = ["STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER"];
 
 pub fn recognises(Payload { json, .. }: Payload<'_>) -> bool {
-    ["candidates", "usageMetadata", "promptFeedback"]
-        .into_iter()
-        .any(|key| json.get(key).is_present())
+    let response = unwrapped(json);
+    let has = |name| response.get(name).is_present();
+    has("candidates")
+        || has("promptFeedback")
+        || has("usageMetadata") && (has("modelVersion") || has("responseId"))
 }
 
-pub fn read(Payload { json, .. }: Payload<'_>, ops: &mut Ops) {
-    ops.identify(json.get("responseId"), json.get("modelVersion"));
-    ops.extras(Owner::Response, json, ["createTime", "promptFeedback"]);
-    ops.choices(json.get("candidates"), read_candidate);
-    ops.usage(json.get("usageMetadata"), &USAGE);
-    let block_reason = json.get("promptFeedback").get("blockReason");
-    if is_specified(block_reason) {
-        ops.push(Op::End);
+/// Code Assist wraps each payload.
+fn unwrapped(json: Value<'_>) -> Value<'_> {
+    Some(json.get("response")).filter(|inner| inner.is_object()).unwrap_or(json)
+}
+
+pub fn read(payload: Payload<'_>, ops: &mut Ops) {
+    let response = unwrapped(payload.json);
+    if ops.failed && !recognises(payload) {
+        return;
     }
+    ops.signs.id = response.get("responseId").text().map(|id| (id, IdRule::Strict));
+    ops.identify(response.get("responseId"), response.get("modelVersion"));
+    ops.error(response.get("error"));
+    ops.choices(response.get("candidates"), read_candidate);
+    ops.usage(response.get("usageMetadata"), &USAGE);
+    if is_specified(response.get("promptFeedback").get("blockReason")) {
+        ops.extend([Op::Choice(0), Op::Filtered, Op::End]);
+    }
+    ops.rest(Owner::Response, response);
+    ops.rest(Owner::Response, payload.json);
 }
 
 fn read_candidate(candidate: Value<'_>, ops: &mut Ops) {
-    for part in ops.objects(candidate.get("content").get("parts")) {
+    let content = ops.object(candidate.get("content"));
+    for part in ops.objects(content.get("parts")) {
         read_part(part, ops);
     }
-    let owner = Owner::Choice;
-    ops.extras(owner, candidate, ["groundingMetadata", "urlContextMetadata"]);
-    ops.extras(owner, candidate, ["citationMetadata", "finishMessage"]);
+    ops.rest(Owner::Choice, content);
+    ops.extra(Owner::Choice, candidate.get("groundingMetadata"), Join::InnerLists);
+    ops.extra(Owner::Choice, candidate.get("citationMetadata"), Join::InnerLists);
     let logprobs = candidate.get("logprobsResult");
     if logprobs.has_children() {
         ops.logprob(logprobs);
     }
 
-    let reason = candidate.get("finishReason");
+    let reason = candidate.get("finishReason").take();
+    ops.rest(Owner::Choice, candidate);
     if !is_specified(reason) {
         return;
     } else if !reason.is_number() {
@@ -74,18 +94,20 @@ fn is_specified(reason: Value<'_>) -> bool {
 
 fn read_part(part: Value<'_>, ops: &mut Ops) {
     let (text, signature) = (part.get("text"), part.get("thoughtSignature"));
-    let (call, inline) = (part.get("functionCall"), part.get("inlineData"));
-    let prose = if part.get("thought").is_true() { Kind::Reasoning } else { Kind::Text };
+    let (call, inline) = (ops.object(part.get("functionCall")), ops.object(part.get("inlineData")));
+    let prose = if part.get("thought").take().is_true() { Kind::Reasoning } else { Kind::Text };
     ops.append(Key::Last, prose, text);
 
-    if call.is_present() {
+    let mut of = Owner::CurrentBlock;
+    if call.is_object() {
         read_call(call, signature, ops);
-    } else if inline.is_present() {
+        of = Owner::Block((Key::Latest, Kind::ToolCall));
+        ops.rest_but(of, call, &["willContinue"], Join::Never);
+    } else if inline.is_object() {
         read_inline_data(inline, ops);
         ops.sign(Key::Current, Kind::Media, signature);
-    } else if let Some(content) =
-        part.members().find(|&member| (member.is_object() || !text.has_text()) && is_other(member))
-    {
+        ops.rest(of, inline);
+    } else if let Some(content) = part.members().find(|&member| is_other(member, text)) {
         ops.block(
             Key::New,
             Kind::Other,
@@ -96,20 +118,29 @@ fn read_part(part: Value<'_>, ops: &mut Ops) {
         ops.sign(Key::Current, Kind::Other, signature);
     } else {
         ops.sign(Key::Last, prose, signature);
+        of = Owner::Block((Key::Latest, prose));
     }
+    ops.rest(of, part);
 }
 
-fn is_other(member: Value<'_>) -> bool {
-    let beside_content =
-        ["text", "thought", "thoughtSignature", "partMetadata", "videoMetadata", "mediaResolution"];
-    member.is_present() && !beside_content.contains(&&*member.name())
+/// Beside text, a member that is not known to be content only describes it.
+fn is_other(member: Value<'_>, text: Value<'_>) -> bool {
+    let name = member.name();
+    let is_content =
+        ["executableCode", "codeExecutionResult", "fileData", "functionResponse"].contains(&&*name);
+    let describes = name.ends_with("Metadata")
+        || ["text", "thoughtSignature", "mediaResolution"].contains(&&*name);
+    member.is_present()
+        && !member.is_taken()
+        && !describes
+        && (is_content || !text.has_text() && (member.is_object() || !text.is_string()))
 }
 
 /// A named part opens a call, and the parts that follow may build its arguments.
 fn read_call(call: Value<'_>, signature: Value<'_>, ops: &mut Ops) {
     let (name, arguments) = (call.get("name"), call.get("args"));
     if name.has_text() || arguments.has_children() {
-        ops.push(Step::Gemini(CallOp::End));
+        ops.push(Step::Gemini(CallOp::Abandon));
         ops.call(Key::New, call.get("id"), name, arguments);
     }
     ops.sign(Key::Latest, Kind::ToolCall, signature);
@@ -127,9 +158,8 @@ fn read_call(call: Value<'_>, signature: Value<'_>, ops: &mut Ops) {
             _ => {}
         }
     }
-    if !call.get("willContinue").is_true() {
-        ops.push(Step::Gemini(CallOp::End));
-    }
+    let will_continue = call.get("willContinue").is_true();
+    ops.push(Step::Gemini(if will_continue { CallOp::Continue } else { CallOp::End }));
 }
 
 fn read_inline_data(inline: Value<'_>, ops: &mut Ops) {

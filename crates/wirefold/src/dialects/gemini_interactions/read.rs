@@ -1,15 +1,19 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, AudioPiece, Counter, Key, Op, Owner, UsageNames, Word};
+use crate::apply::{Accounting, AudioPiece, Counter, Join, Key, Op, Owner, UsageNames, Word};
 use crate::dialects::Payload;
+use crate::dialects::rest::take_if_spent;
 use crate::dialects::vocabulary::{Ops, number};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
+    is_fallback: false,
     counters: &[
         (Counter::Input, &["total_input_tokens"]),
         (Counter::Output, &["total_output_tokens"]),
+        (Counter::Total, &["total_tokens"]),
+        (Counter::ToolPrompts, &["total_tool_use_tokens"]),
         (Counter::CacheRead, &["total_cached_tokens"]),
         (Counter::Reasoning, &["total_thought_tokens"]),
     ],
@@ -22,8 +26,23 @@ pub fn recognises(payload: Payload<'_>) -> bool {
 
 fn is_body(json: Value<'_>) -> bool {
     json.get("object").is("interaction")
-        || json.get("steps").is_array() && json.get("status").is_string()
+        || json.get("steps").or(json.get("outputs")).is_array() && json.get("status").is_string()
 }
+
+/// Positions in the stream, and what repeats the request or another event.
+const NOISE: &[&str] = &[
+    "event_id",
+    "generation_config",
+    "input",
+    "interaction_id",
+    "previous_interaction_id",
+    "response_format",
+    "response_mime_type",
+    "response_modalities",
+    "status",
+    "system_instruction",
+    "tools",
+];
 
 pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let json = payload.json;
@@ -31,98 +50,110 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     ops.only_choice();
     match &*payload.event_type("event_type") {
         "step.delta" => {
-            let delta = json.get("delta");
+            let delta = ops.object(json.get("delta"));
             ops.push(Op::Number(index()));
-            if !read_content(delta, ops) {
-                ops.extend(delta.json().map(|value| Op::Merge { field: None, value }));
+            if delta.is_object() && !read_content(delta, ops) {
+                ops.merge(None, delta);
             }
         }
-        "step.start" => read_step(index(), json.get("step"), ops),
+        "step.start" => read_step(index(), ops.object(json.get("step")), ops),
         "step.stop" => {
             ops.close(index());
             ops.usage(json.get("usage"), &USAGE);
         }
-        "interaction.created" => read_interaction(json.get("interaction"), false, ops),
+        "interaction.created" => {
+            ops.starts();
+            read_interaction(json.get("interaction"), false, ops);
+        }
         "interaction.completed" => read_interaction(json.get("interaction"), true, ops),
         "interaction.status_update" if json.get("status").is("failed") => {
             ops.fail_because(json.get("status"))
         }
-        "" if is_body(json) => {
-            if json.get("outputs").has_children() && !json.get("steps").is_present() {
-                ops.push(Op::Drop("an interaction in the earlier form, with outputs for steps"));
-            }
-            for (number, step) in (0..).zip(ops.objects(json.get("steps"))) {
-                read_step(number, step, ops);
-                ops.close(number);
-            }
-            read_interaction(
-                json,
-                !matches!(&*json.get("status").tag(), "queued" | "in_progress"),
-                ops,
-            );
+        "interaction.status_update" | "interaction.in_progress" | "interaction.requires_action" => {
         }
-        _ => {}
+        "" if is_body(json) => read_body(json, ops),
+        event => return ops.unknown(event),
     }
     let metadata = json.get("metadata");
     ops.usage(metadata.get("total_usage").or(metadata.get("usage")), &USAGE);
+    take_if_spent(metadata);
+    ops.rest_but(Owner::Response, json, NOISE, Join::Never);
+}
+
+fn read_body(json: Value<'_>, ops: &mut Ops) {
+    ops.starts();
+    // The earlier form lists `outputs`, where content stands beside the other steps.
+    for (number, step) in (0..).zip(ops.objects(json.get("steps").or(json.get("outputs")))) {
+        ops.push(Op::Number(number));
+        if !read_content(step, ops) {
+            read_step(number, step, ops);
+        }
+        ops.close(number);
+    }
+    read_interaction(json, !matches!(&*json.get("status").tag(), "queued" | "in_progress"), ops);
 }
 
 fn read_interaction(interaction: Value<'_>, is_final: bool, ops: &mut Ops) {
     ops.identify(interaction.get("id"), interaction.get("model"));
-    ops.extras(Owner::Response, interaction, ["created", "service_tier"]);
     if is_final {
         let status = interaction.get("status");
         if status.is("failed") {
-            interaction
-                .get("errors")
-                .items()
-                .chain([interaction.get("error")])
-                .for_each(|error| ops.error(error));
+            let errors = interaction.get("errors").items().chain([interaction.get("error")]);
+            errors.for_each(|error| ops.error(error));
+            take_if_spent(interaction.get("errors"));
             ops.fail_because(status);
         }
         ops.finish(status, stop, false);
         ops.push(Op::End);
     }
     ops.usage(interaction.get("usage"), &USAGE);
+    ops.rest_but(Owner::Response, interaction, NOISE, Join::Never);
 }
 
 fn read_step(number: i64, step: Value<'_>, ops: &mut Ops) {
     let key = Key::Numbered;
-    ops.open(number);
-    match &*step.get("type").tag() {
-        "model_output" => {
-            for content in ops.objects(step.get("content")) {
-                if !read_content(content, ops) {
-                    ops.other(Key::New, content);
+    let kind = match &*step.get("type").tag() {
+        "model_output" => Kind::Text,
+        "thought" => Kind::Reasoning,
+        "function_call" => Kind::ToolCall,
+        _ => Kind::Other,
+    };
+    ops.open(number, Some(step.get("id")).filter(|_| !kind.is_prose()), |ops| {
+        match kind {
+            Kind::Text => {
+                for content in ops.objects(step.get("content")) {
+                    if !read_content(content, ops) {
+                        ops.other(Key::New, content);
+                    }
                 }
+                ops.error(step.get("error"));
             }
-            ops.error(step.get("error"));
+            Kind::Reasoning => {
+                ops.objects(step.get("summary")).for_each(|summary| read_summary(summary, ops))
+            }
+            Kind::ToolCall => {
+                ops.call(key, step.get("id"), step.get("name"), step.get("arguments"))
+            }
+            _ if step.is_object() => return ops.other(key, step),
+            _ => return,
         }
-        "thought" => {
-            ops.objects(step.get("summary")).for_each(|summary| read_summary(summary, ops));
-            ops.sign(key, Kind::Reasoning, step.get("signature"));
-        }
-        "function_call" => {
-            ops.call(key, step.get("id"), step.get("name"), step.get("arguments"));
-            ops.sign(key, Kind::ToolCall, step.get("signature"));
-        }
-        // A stored interaction lists what was sent to the model too.
-        "user_input" | "system_input" => {}
-        _ if step.is_present() => ops.other(key, step),
-        _ => {}
-    }
+        ops.sign(key, kind, step.get("signature"));
+        ops.rest_but(Owner::Block((key, kind)), step, &["status"], Join::Never);
+    });
 }
 
 /// Reads a delta, or a piece of a step's content, which has the same form, if its type is known.
 fn read_content(content: Value<'_>, ops: &mut Ops) -> bool {
     let key = Key::Numbered;
     let mime_type = || content.get("mime_type").text();
+    let mut of = Owner::CurrentBlock;
     match &*content.get("type").tag() {
         "text" | "text_annotation_delta" => {
             ops.append(key, Kind::Text, content.get("text"));
-            content.get("annotations").items().for_each(|annotation| ops.cite(key, annotation));
+            ops.citations(key, content.get("annotations"));
+            of = Owner::Block((key, Kind::Text));
         }
-        "thought_summary" => read_summary(content.get("content"), ops),
+        "thought_summary" => read_summary(ops.object(content.get("content")), ops),
         "thought_signature" => ops.sign(key, Kind::Reasoning, content.get("signature")),
         "arguments_delta" => ops.append(key, Kind::ToolCall, content.get("arguments")),
         "audio" | "image" | "video" | "document" if !content.get("data").has_text() => {
@@ -147,14 +178,15 @@ fn read_content(content: Value<'_>, ops: &mut Ops) -> bool {
         }
         _ => return false,
     }
+    ops.rest(of, content);
     true
 }
 
 fn read_summary(summary: Value<'_>, ops: &mut Ops) {
-    let text = summary.get("text");
-    if text.is_present() {
-        ops.append(Key::Numbered, Kind::Reasoning, text);
-    } else if summary.get("type").is("image") {
+    if summary.get("text").is_present() || matches!(&*summary.get("type").tag(), "" | "text") {
+        ops.append(Key::Numbered, Kind::Reasoning, summary.get("text"));
+        ops.rest(Owner::Block((Key::Numbered, Kind::Reasoning)), summary);
+    } else {
         ops.other(Key::New, summary);
     }
 }

@@ -14,6 +14,9 @@ const MAX_NAME: usize = 1024;
 /// Arguments that nest deeper never count as complete.
 const MAX_DEPTH: usize = 128;
 
+/// What some servers open a call with, before they stream its arguments.
+const PLACEHOLDER: &[u8] = b"{}";
+
 /// One delta, which has yet to be matched to a call.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CallPiece {
@@ -21,6 +24,8 @@ pub(crate) struct CallPiece {
     pub id: Option<Ref>,
     pub name: Option<Ref>,
     pub arguments: Option<Ref>,
+    /// Even empty ones.
+    pub has_arguments: bool,
 }
 
 impl CallPiece {
@@ -36,6 +41,7 @@ struct Piece<'a> {
     id: Option<&'a str>,
     name: Option<&'a str>,
     arguments: &'a str,
+    has_arguments: bool,
 }
 
 /// The calls of each choice.
@@ -54,6 +60,10 @@ struct Matcher {
 #[derive(Debug)]
 struct Call {
     at: At,
+    /// The index that it opened under.
+    index: Option<i64>,
+    /// The earlier call that has its id.
+    twin: Option<At>,
     /// Follows the arguments, and has read `followed` bytes of them.
     json: Validator,
     followed: usize,
@@ -82,8 +92,13 @@ impl Calls {
             Some(call) if id.is_none() && name.is_none() => (call, false),
             _ => {
                 let text = arguments.map(as_text).unwrap_or_default();
-                let piece =
-                    Piece { index, id: id.as_deref(), name: name.as_deref(), arguments: &text };
+                let piece = Piece {
+                    index,
+                    id: id.as_deref(),
+                    name: name.as_deref(),
+                    arguments: &text,
+                    has_arguments: piece.has_arguments,
+                };
                 let Some(selected) = matcher.select(piece, out)? else { return Ok(()) };
                 selected
             }
@@ -93,14 +108,21 @@ impl Calls {
         out.decoded(at, arguments, |out, text| matcher.add_arguments(call, text, out))
     }
 
-    /// Replaces the selected choice's arguments that were resent in ever longer pieces.
+    /// The selected choice's call at a position.
+    pub fn nth(&self, position: usize, out: &Assembler) -> Option<At> {
+        Some(self.0.get(&out.notes.choice)?.calls.get(position)?.at)
+    }
+
+    /// Replaces the selected choice's arguments that were resent in ever longer pieces. Once the
+    /// stream is over, removes the calls that only repeat another.
     #[inline]
-    pub fn undo_resending(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
+    pub fn flush(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
         let Some(Matcher { calls, suspects, .. }) = self.0.get_mut(&out.notes.choice) else {
             return Ok(());
         };
         if is_over {
-            return calls.iter_mut().try_for_each(|call| call.undo_resending(true, out));
+            calls.iter_mut().try_for_each(|call| call.undo_resending(true, out))?;
+            return calls.iter().rev().try_for_each(|call| call.remove_if_repeat(out));
         }
         mem::take(suspects).into_iter().try_for_each(|call| calls[call].undo_resending(false, out))
     }
@@ -117,8 +139,21 @@ impl Matcher {
     /// Finds or opens the call for a piece, and takes its id and name. Tells too whether the piece
     /// only repeats the call.
     fn select(&mut self, piece: Piece<'_>, out: &mut Assembler) -> Applied<Option<(usize, bool)>> {
-        let candidate =
-            piece.id.and_then(|id| self.by_id.get(id).copied()).or(self.holder(piece.index));
+        let holder = self.holder(piece.index);
+        let has_the_id =
+            |&call: &usize| out.message.block(self.calls[call].at).id.as_deref() == piece.id;
+        let by_id =
+            piece.id.and_then(|id| holder.filter(has_the_id).or(self.by_id.get(id).copied()));
+        let candidate = by_id.or(holder);
+        let is_elsewhere = |&call: &usize| {
+            let indexes = piece.index.zip(self.calls[call].index);
+            holder != Some(call) && indexes.is_some_and(|(new, old)| new != old)
+        };
+        let twin = by_id
+            .filter(is_elsewhere)
+            .filter(|_| piece.name.is_some())
+            .map(|call| self.calls[call].at);
+        let twin = twin.filter(|&at| !out.message.block(at).name.is_empty());
         // Another name ends any resending, after which the arguments may prove complete.
         if let Some(call) = candidate
             && piece.name.is_some_and(|name| name != out.message.block(self.calls[call].at).name)
@@ -129,10 +164,14 @@ impl Matcher {
         let repeats = candidate.is_some_and(|call| self.calls[call].is_repeated(piece, out));
         let is_anonymous = piece.id.is_none() && piece.name.is_none();
         let call = match candidate {
-            Some(call) if repeats || !self.calls[call].is_followed(piece, out) => call,
-            None if is_anonymous && piece.arguments.is_empty() => return Ok(None),
+            Some(call)
+                if repeats || twin.is_none() && !self.calls[call].is_followed(piece, out) =>
+            {
+                call
+            }
+            None if is_anonymous && !piece.has_arguments => return Ok(None),
             None if is_anonymous && piece.index.is_none() => return Err(NO_CALL),
-            _ => self.open(piece, out)?,
+            _ => self.open(piece, twin, out)?,
         };
 
         if piece.index.is_some_and(|index| self.by_index.insert(index, call).is_none()) {
@@ -154,11 +193,18 @@ impl Matcher {
         Ok(Some((call, repeats)))
     }
 
-    fn open(&mut self, Piece { id, name, .. }: Piece<'_>, out: &mut Assembler) -> Applied<usize> {
+    fn open(
+        &mut self,
+        Piece { index, id, name, .. }: Piece<'_>,
+        twin: Option<At>,
+        out: &mut Assembler,
+    ) -> Applied<usize> {
         let at = out.open(Opening { id, name, ..Opening::of(Kind::ToolCall) })?;
         self.by_id.extend(id.map(|id| (id.to_owned(), self.calls.len())));
         self.calls.push(Call {
             at,
+            index,
+            twin,
             json: Validator::new(MAX_DEPTH),
             followed: 0,
             pieces: Pieces::None,
@@ -168,6 +214,13 @@ impl Matcher {
 
     fn add_arguments(&mut self, index: usize, text: &[u8], out: &mut Assembler) -> Applied {
         let call = &mut self.calls[index];
+        if text.starts_with(b"{") && out.message.block(call.at).body.is(PLACEHOLDER) {
+            if let Pieces::Growing(last) = mem::replace(&mut call.pieces, Pieces::None) {
+                out.message.charge(last.len(), 0)?;
+            }
+            (call.json, call.followed) = (Validator::new(MAX_DEPTH), 0);
+            out.set_proposed(call.at, true);
+        }
         let before = &out.message.block(call.at).body;
         let (grows, held) = match &call.pieces {
             Pieces::One => {
@@ -187,7 +240,9 @@ impl Matcher {
         // Arguments that are not kept must be followed as they pass.
         if out.notes.retention != Retention::Everything {
             call.json.accept(text);
-        } else if let Pieces::Unrelated = call.pieces {
+        } else if matches!(call.pieces, Pieces::Unrelated)
+            && out.message.block(call.at).body.len() > PLACEHOLDER.len() as u64
+        {
             out.notes.token_target = Some(call.at);
         }
         Ok(())
@@ -213,6 +268,17 @@ impl Call {
         Ok(())
     }
 
+    /// A call with no name is left out of the result.
+    fn remove_if_repeat(&self, out: &mut Assembler) -> Applied {
+        let (own, twin) = (out.message.block(self.at), self.twin.map(|at| out.message.block(at)));
+        if twin.is_some_and(|twin| {
+            own.name == twin.name && (own.body == twin.body || own.body.is_empty())
+        }) {
+            out.message.replace(self.at, Field::Name, b"")?;
+        }
+        Ok(())
+    }
+
     /// Whether the piece says again all that this call is.
     fn is_repeated(&mut self, piece: Piece<'_>, out: &Assembler) -> bool {
         let block = out.message.block(self.at);
@@ -226,7 +292,9 @@ impl Call {
     fn is_followed(&mut self, piece: Piece<'_>, out: &Assembler) -> bool {
         let block = out.message.block(self.at);
         let has_other_id = piece.id.zip(block.id.as_deref()).is_some_and(|(new, old)| new != old);
-        let starts_over = piece.arguments.trim_start().starts_with('{');
+        let fills_in =
+            piece.id.is_some() && piece.name == Some(&block.name) && block.body.is(PLACEHOLDER);
+        let starts_over = piece.arguments.trim_start().starts_with('{') && !fills_in;
         let both_have_names = piece.name.is_some() && !block.name.is_empty();
         both_have_names && (has_other_id || starts_over && self.is_complete(&block.body))
     }

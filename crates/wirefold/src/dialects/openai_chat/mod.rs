@@ -2,12 +2,15 @@
 
 mod calls;
 pub(super) mod read;
+mod read_message;
+mod recap;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 #[cfg(feature = "encode")]
 mod write_native;
 
 pub(super) use self::calls::{CallPiece, Calls};
+pub(super) use self::recap::Recap;
 use super::{EndMarker, Spec};
 
 pub(super) const SPEC: Spec = Spec {

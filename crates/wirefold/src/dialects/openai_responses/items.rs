@@ -1,42 +1,34 @@
-//! Tells which item and block an event is for, and squares finished items with what was streamed.
+//! Tells which block an item's part is, and squares finished items with what was streamed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
+use json_shape::quoted;
 use stream_collapse::message::{At, ENTRY, Opening};
-use stream_collapse::{Attachment, Field, Kind};
+use stream_collapse::{Attachment, Field, Kind, Scope};
 
-use super::op::{Class, Identity, Place, Stage};
+use super::op::{Address, Class, Occasion, Place, Stage};
+use super::roster::{Item, Roster};
 use crate::apply::{Applied, Assembler, Fault, NO_CALL};
+
+/// How many of an item's parts hear of a change to its extras, which bounds the work of one event.
+const MAX_UPDATED: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Items {
-    /// Our block for each number, kind and part.
+    pub(super) roster: Roster,
+    /// The selected item.
+    number: i64,
+    /// Our block for each item, kind and part.
     parts: BTreeMap<(i64, Kind, i64), At>,
-    items: BTreeMap<i64, Item>,
-    /// The numbers of items, by id.
-    numbers: BTreeMap<String, i64>,
-    /// The numbers that the final output has accounted for so far.
-    recapped: BTreeSet<i64>,
     finishing: Option<Finishing>,
     /// Calls look like the client's until their output follows. Each one's block and item, by its id.
     pub(super) unanswered: BTreeMap<String, (At, String)>,
 }
 
-#[derive(Debug, Default)]
-struct Item {
-    id: Option<String>,
-    /// JSON.
-    phase: Option<String>,
-    class: Option<Class>,
-    finished: bool,
-    has_logprobs: bool,
-}
-
 /// An item whose final parts are being read.
 #[derive(Debug)]
 struct Finishing {
-    number: i64,
     /// Its streamed blocks that no final part has claimed yet.
     unclaimed: BTreeSet<(Kind, At)>,
     claimed: i64,
@@ -44,16 +36,48 @@ struct Finishing {
 }
 
 impl Items {
-    pub fn part(&self, number: i64, kind: Kind, part: i64) -> Option<At> {
-        self.parts.get(&(number, kind, part)).copied()
+    /// Selects an item, and tells whether what the event says of it is wanted.
+    pub(super) fn select(
+        &mut self,
+        address: Address<&str>,
+        why: Occasion,
+        out: &mut Assembler,
+    ) -> Applied<bool> {
+        out.notes.current = None;
+        let Some((number, is_news)) = self.roster.select(address, why, out)? else {
+            self.number = -1;
+            return Ok(false);
+        };
+        self.number = number as i64;
+        if is_news && matches!(why, Occasion::Done | Occasion::Recap) {
+            self.roster.items[number].is_finished = true;
+            let parts = self.parts.extract_if(all_parts(self.number), |_, _| true);
+            let unclaimed = parts.map(|((_, kind, _), at)| (kind, at)).collect();
+            self.finishing = Some(Finishing { unclaimed, claimed: 0, has_prose: false });
+        }
+        Ok(is_news)
     }
 
-    pub fn has_parts(&self, number: i64) -> bool {
-        self.parts.range(all_parts(number)).next().is_some()
+    pub(super) fn item(&mut self) -> Option<&mut Item> {
+        self.roster.items.get_mut(usize::try_from(self.number).ok()?)
+    }
+
+    pub(super) fn part(&self, kind: Kind, part: i64) -> Option<At> {
+        self.parts.get(&(self.number, kind, part)).copied()
+    }
+
+    pub(super) fn has_parts(&self) -> bool {
+        self.parts.range(all_parts(self.number)).next().is_some()
+    }
+
+    /// The finished item's block that an event comes too late for.
+    pub(super) fn settled(&mut self, to: Place, kind: Kind, out: &Assembler) -> Option<At> {
+        let is_late = to != Place::Next && self.item()?.is_finished;
+        self.last_part(kind).filter(|&at| is_late && !out.message.block(at).body.is_empty())
     }
 
     /// The block for text at some `stage`. Only a call cannot open that way.
-    pub fn find(
+    pub(super) fn find(
         &mut self,
         to: Place,
         kind: Kind,
@@ -61,196 +85,134 @@ impl Items {
         out: &mut Assembler,
     ) -> Applied<At> {
         let at = match to {
-            Place::Part(number, part) if let Some(at) = self.part(number, kind, part) => at,
-            Place::Part(number, _) if kind == Kind::ToolCall => {
-                self.part(number, Kind::Other, 0).ok_or(NO_CALL)?
-            }
+            Place::Part(part) if let Some(at) = self.part(kind, part) => at,
+            Place::Part(_) if kind == Kind::ToolCall => self.part(Kind::Other, 0).ok_or(NO_CALL)?,
             // The index of a part can be off, so a final text is taken for one that is in progress.
-            Place::Part(number, _)
-                if stage == Stage::Done
-                    && let Some(at) = self.open_text(number, kind, out) =>
+            Place::Part(_)
+                if (stage, kind) == (Stage::Done, Kind::Text)
+                    && let Some(at) =
+                        self.last_part(kind).filter(|&at| !out.message.block(at).has_ended) =>
             {
                 at
             }
-            Place::Part(..) | Place::Next => self.block(to, Opening::of(kind), out)?,
+            Place::Part(_) | Place::Next => self.block(to, Opening::of(kind), out)?,
         };
         Ok(*out.notes.current.insert(at))
     }
 
     /// The block at a place, which opens if there is none.
-    pub fn block(&mut self, to: Place, opening: Opening<'_>, out: &mut Assembler) -> Applied<At> {
+    pub(super) fn block(
+        &mut self,
+        to: Place,
+        opening: Opening<'_>,
+        out: &mut Assembler,
+    ) -> Applied<At> {
         let at = match to {
-            Place::Part(number, part) if let Some(at) = self.part(number, opening.kind, part) => at,
-            Place::Part(number, part) => self.open(part, Opening { number, ..opening }, out)?,
+            Place::Part(part) if let Some(at) = self.part(opening.kind, part) => at,
+            Place::Part(part) => {
+                let at = self.open(part, opening, out)?;
+                if opening.kind == Kind::Reasoning {
+                    let json = if part < 0 { r#""summary_text""# } else { r#""reasoning_text""# };
+                    attach(at.into(), "type", json, out)?;
+                }
+                at
+            }
             Place::Next => self.claim(opening, out)?,
         };
         Ok(*out.notes.current.insert(at))
     }
 
-    /// Notes an item, which may have been announced or even streamed already.
-    pub fn announce(
-        &mut self,
-        item: Identity<&str>,
-        phase: Option<&str>,
-        out: &mut Assembler,
-    ) -> Applied {
-        let Identity { number, id, class } = item;
-        let is_another = |item: &Item| {
-            item.finished || item.class.is_some() && (id.is_none() || item.id.as_deref() != id)
-        };
-        if self.items.get(&number).is_some_and(is_another) {
-            self.restart(number, out)?;
+    /// Keeps a member of the item with each of its parts.
+    pub(super) fn keep(&mut self, key: &str, json: &str, out: &mut Assembler) -> Applied {
+        let Some(item) = self.item().filter(|_| out.keeps(key)) else { return Ok(()) };
+        let old = item.extra.get(key);
+        if old.is_some_and(|old| old == json) {
+            return Ok(());
         }
-        out.message.charge(0, phase.map_or(0, str::len))?;
-        let item = self.item(number, id, out)?;
-        (item.class, item.phase) = (Some(class), phase.map(str::to_owned));
-        Ok(())
-    }
-
-    /// Begins to read a finished item. Tells whether its parts are wanted.
-    pub fn begin_finished(
-        &mut self,
-        item: Identity<&str>,
-        recap: bool,
-        out: &mut Assembler,
-    ) -> Applied<bool> {
-        let Identity { mut number, id, class } = item;
-        if recap {
-            number = self.recapped_number(number, id, class);
-        }
-        match self.items.get(&number).filter(|item| item.finished) {
-            Some(_) if recap => return Ok(false),
-            // The number is in use again, for another item.
-            Some(item) if id.is_none() || item.id.as_deref() != id => self.restart(number, out)?,
-            _ => {}
-        }
-        let item = self.item(number, id, out)?;
-        (item.class, item.finished) = (Some(class), true);
-        let unclaimed = self.take_parts(number);
-        self.finishing = Some(Finishing { number, unclaimed, claimed: 0, has_prose: false });
-        Ok(true)
+        out.message.charge(
+            old.map_or(0, |old| ENTRY + key.len() + old.len()),
+            ENTRY + key.len() + json.len(),
+        )?;
+        item.extra.insert(key.to_owned(), json.to_owned());
+        let is_empty = item.is_finished && !self.has_parts();
+        let parts = self
+            .parts
+            .range(all_parts(self.number))
+            .take(MAX_UPDATED)
+            .map(|(_, &at)| Scope::from(at));
+        parts
+            .chain(is_empty.then_some(Scope::Choice(0)))
+            .try_for_each(|to| attach(to, key, json, out))
     }
 
     /// Withdraws what was streamed and is not among the item's final parts.
-    pub fn end_finished(&mut self, out: &mut Assembler) -> Applied {
-        let Some(item) = self.finishing.take() else { return Ok(()) };
-        for (kind, at) in item.unclaimed {
-            if item.has_prose && out.message.block(at).kind.is_prose() {
+    pub(super) fn end_finished(&mut self, out: &mut Assembler) -> Applied {
+        let Some(Finishing { unclaimed, claimed, has_prose }) = self.finishing.take() else {
+            return Ok(());
+        };
+        for (position, (kind, at)) in (claimed..).zip(unclaimed) {
+            if has_prose && out.message.block(at).kind.is_prose() {
                 out.set(at, b"")?;
                 out.message.replace_citations(at, &[])?;
-            } else if kind == Kind::Other && item.claimed > 0 {
+            } else if kind == Kind::Other && claimed > 0 {
                 out.release(at)?;
+            } else {
+                self.parts.insert((self.number, kind, position), at);
             }
         }
-        out.end_numbered(0, item.number..=item.number)
-    }
-
-    pub fn note_logprobs(&mut self, number: i64, out: &mut Assembler) -> Applied {
-        self.item(number, None, out).map(|item| item.has_logprobs = true)
-    }
-
-    /// Whether the item being finished streamed its log probabilities.
-    pub fn streamed_logprobs(&self) -> bool {
-        let item = self.finishing.as_ref().and_then(|finishing| self.items.get(&finishing.number));
-        item.is_some_and(|item| item.has_logprobs)
+        // The next request must repeat reasoning by its id, even if none of it was shown.
+        let (has_parts, item) = (self.has_parts(), self.item());
+        match item
+            .filter(|_| !has_parts)
+            .and_then(|item| Some((item.class, quoted(item.id.as_deref()?))))
+        {
+            Some((Class::Reasoning, _)) => _ = self.open(0, Opening::of(Kind::Reasoning), out)?,
+            Some((_, id)) => attach(Scope::Choice(0), "item_id", &id, out)?,
+            None => {}
+        }
+        out.end_numbered(0, self.number..=self.number)
     }
 
     /// Opens a block, which takes its item's id unless it has one or is a call.
     fn open(&mut self, part: i64, opening: Opening<'_>, out: &mut Assembler) -> Applied<At> {
-        let item = self.items.get(&opening.number);
-        let at = out.open(Opening { id: id_for(opening, item), ..opening })?;
-        self.parts.insert((opening.number, opening.kind, part), at);
-        if let Some(json) = item.and_then(|item| item.phase.as_deref()) {
-            out.message.attach(at.into(), Attachment::Extra { key: "phase", json })?;
-        }
+        let number = self.number;
+        let item = &*self.item().ok_or(Fault::Dropped("a part outside any item"))?;
+        let at = out.open(Opening { number, id: id_for(opening, item), ..opening })?;
+        label(at, item, out)?;
+        item.extra.iter().try_for_each(|(key, json)| attach(at.into(), key, json, out))?;
+        self.parts.insert((number, opening.kind, part), at);
         Ok(at)
     }
 
     /// The block for the item's next final part: the next streamed one of its kind, whatever index
     /// that had, or else a new one.
     fn claim(&mut self, opening: Opening<'_>, out: &mut Assembler) -> Applied<At> {
-        let item = self.finishing.as_mut().ok_or(Fault::Dropped("a part outside any item"))?;
-        let (opening, part) = (Opening { number: item.number, ..opening }, item.claimed);
-        item.claimed += 1;
-        item.has_prose |= opening.kind.is_prose();
-        let at = match item.take(opening.kind) {
+        let finishing = self.finishing.as_mut().ok_or(Fault::Dropped("a part outside any item"))?;
+        let part = finishing.claimed;
+        finishing.claimed += 1;
+        finishing.has_prose |= opening.kind.is_prose();
+        let at = match finishing.take(opening.kind) {
             Some(at) => at,
             None if opening.kind == Kind::Other
-                && let Some(call) = item.take(Kind::ToolCall) =>
+                && let Some(call) = finishing.take(Kind::ToolCall) =>
             {
                 out.demote(call, opening.name.unwrap_or_default())?;
                 call
             }
             None => return self.open(part, opening, out),
         };
-        self.parts.insert((opening.number, opening.kind, part), at);
-        if let Some(id) = id_for(opening, self.items.get(&opening.number)) {
+        self.parts.insert((self.number, opening.kind, part), at);
+        let Some(item) = self.item() else { return Ok(at) };
+        if let Some(id) = id_for(opening, item) {
             out.message.replace(at, Field::Id, id.as_bytes())?;
         }
-        Ok(at)
+        label(at, item, out).map(|()| at)
     }
 
-    fn open_text(&self, number: i64, kind: Kind, out: &Assembler) -> Option<At> {
-        let mut parts = self.parts.range((number, kind, i64::MIN)..=(number, kind, i64::MAX));
+    fn last_part(&self, kind: Kind) -> Option<At> {
+        let mut parts =
+            self.parts.range((self.number, kind, i64::MIN)..=(self.number, kind, i64::MAX));
         Some(*parts.next_back()?.1)
-            .filter(|&at| kind == Kind::Text && !out.message.block(at).has_ended)
-    }
-
-    fn restart(&mut self, number: i64, out: &mut Assembler) -> Applied {
-        self.take_parts(number);
-        self.items.remove(&number);
-        out.end_numbered(0, number..=number)
-    }
-
-    /// The number of the item at `position` in a final output, which may leave items out or add some.
-    fn recapped_number(&mut self, position: i64, id: Option<&str>, class: Class) -> i64 {
-        if position == 0 {
-            self.recapped.clear();
-        }
-        let fits =
-            |number: &i64| !self.recapped.contains(number) && self.class(*number) == Some(class);
-        let by_id = id.and_then(|id| self.numbers.get(id).copied());
-        // Deltas that came with no item could be any item's.
-        let unannounced = self.parts.keys().take(16).map(|&(number, ..)| number);
-        let unannounced = unannounced
-            .filter(|number| self.items.get(number).is_none_or(|item| item.class.is_none()));
-        let known = by_id.into_iter().chain([position]).chain(unannounced).find(fits);
-        let spare = if self.class(position).is_none() {
-            position
-        } else {
-            i64::MAX - self.items.len() as i64
-        };
-        let number = known.unwrap_or(spare);
-        self.recapped.insert(number);
-        number
-    }
-
-    fn class(&self, number: i64) -> Option<Class> {
-        self.items.get(&number).and_then(|item| item.class).or_else(|| {
-            Some(match self.parts.range(all_parts(number)).next()?.0.1 {
-                Kind::Text | Kind::Refusal => Class::Message,
-                Kind::Reasoning => Class::Reasoning,
-                _ => Class::Tool,
-            })
-        })
-    }
-
-    fn item(&mut self, number: i64, id: Option<&str>, out: &mut Assembler) -> Applied<&mut Item> {
-        if !self.items.contains_key(&number) {
-            out.message.charge(0, 2 * ENTRY)?;
-        }
-        let item = self.items.entry(number).or_default();
-        if let Some(id) = id.filter(|&id| item.id.as_deref() != Some(id)) {
-            out.message.charge(0, ENTRY + id.len())?;
-            item.id = Some(id.to_owned());
-            self.numbers.insert(id.to_owned(), number);
-        }
-        Ok(item)
-    }
-
-    fn take_parts(&mut self, number: i64) -> BTreeSet<(Kind, At)> {
-        let parts = self.parts.extract_if(all_parts(number), |_, _| true);
-        parts.map(|((_, kind, _), at)| (kind, at)).collect()
     }
 }
 
@@ -261,10 +223,22 @@ impl Finishing {
     }
 }
 
+fn label(at: At, item: &Item, out: &mut Assembler) -> Applied {
+    item.id.as_deref().map_or(Ok(()), |id| attach(at.into(), "item_id", &quoted(id), out))
+}
+
+fn attach(to: Scope, key: &str, json: &str, out: &mut Assembler) -> Applied {
+    if out.keeps(key) {
+        Ok(out.message.attach(to, Attachment::Extra { key, json })?)
+    } else {
+        Ok(())
+    }
+}
+
 fn all_parts(number: i64) -> RangeInclusive<(i64, Kind, i64)> {
     (number, Kind::Text, i64::MIN)..=(number, Kind::Other, i64::MAX)
 }
 
-fn id_for<'a>(opening: Opening<'a>, item: Option<&'a Item>) -> Option<&'a str> {
-    opening.id.or_else(|| item.filter(|_| opening.kind != Kind::ToolCall)?.id.as_deref())
+fn id_for<'a>(opening: Opening<'a>, item: &'a Item) -> Option<&'a str> {
+    opening.id.or(item.id.as_deref().filter(|_| opening.kind != Kind::ToolCall))
 }

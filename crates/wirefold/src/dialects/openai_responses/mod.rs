@@ -5,13 +5,14 @@ mod op;
 mod parts;
 pub(super) mod read;
 mod read_item;
+mod roster;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 #[cfg(feature = "encode")]
 mod write_item;
 
 pub(super) use self::items::Items;
-pub(super) use self::op::ItemOp;
+pub(super) use self::op::{ItemOp, Occasion};
 use super::Spec;
 
 pub(super) const SPEC: Spec = Spec::sse("openai-responses", "response.completed");

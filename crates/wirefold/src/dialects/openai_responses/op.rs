@@ -7,14 +7,25 @@ use crate::apply::Word;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ItemOp {
-    /// An item is announced, perhaps with its phase.
-    Announce(Identity<Ref>, Option<Ref>),
+    /// The operations that follow are for this item. The next `steps` steps are skipped if they
+    /// would only repeat what is known of it.
+    Select {
+        item: Address<Ref>,
+        why: Occasion,
+        steps: usize,
+    },
+    /// An item with this id is among the final output, so no other there is taken for it.
+    Reserve(Ref),
+    /// The name and value of a member of the item that has no field of its own.
+    Extra(Word, Ref),
     Text {
         to: Place,
         kind: Kind,
         stage: Stage,
         text: Ref,
     },
+    /// An empty piece of arguments, which needs its call all the same.
+    Expect,
     /// A block that is more than text.
     Block {
         to: Place,
@@ -26,20 +37,11 @@ pub(crate) enum ItemOp {
     Cite(Place, Ref),
     /// More of one `field` of a tool that the server runs.
     Progress {
-        number: i64,
         field: &'static str,
         value: Ref,
     },
-    /// The item has streamed log probabilities.
-    HasLogprobs(i64),
-
-    /// A finished item, which is the next `steps` steps. A `recap` of it in the final output is
-    /// skipped if it was finished before.
-    Finished {
-        item: Identity<Ref>,
-        recap: bool,
-        steps: usize,
-    },
+    /// An entry of the log probabilities, as it streams.
+    Logprob(Ref),
     /// The final list of citations for the current block.
     Citations(Ref),
     /// The item's log probabilities, which count unless they were streamed.
@@ -59,22 +61,41 @@ pub(crate) enum ItemOp {
 
 /// What an event says of which item it is for.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Identity<Id> {
-    pub number: i64,
-    pub id: Option<Id>,
+pub(crate) struct Address<Text> {
+    /// Its `output_index`, or its position in the final output.
+    pub index: Option<i64>,
+    pub id: Option<Text>,
+    pub call_id: Option<Text>,
+    /// All of a finished item that has neither id, to tell a repeat by.
+    pub json: Option<Text>,
     pub class: Class,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    Added,
+    Delta,
+    /// Any other event about one of its parts.
+    Part,
+    Done,
+    /// It is listed in the final output.
+    Recap,
 }
 
 impl ItemOp {
     pub fn token(&self) -> Option<Ref> {
         if let Self::Text { stage: Stage::Delta, text, .. } = *self { Some(text) } else { None }
     }
+
+    pub fn is_content(&self) -> bool {
+        matches!(self, Self::Text { .. } | Self::Block { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
-    /// By the provider's numbers for the item and for the part within it.
-    Part(i64, i64),
+    /// By the provider's number for the part. Summaries are numbered apart, and take the negatives.
+    Part(i64),
     /// The next part of the finished item.
     Next,
 }
@@ -87,10 +108,20 @@ pub(crate) enum Stage {
     Done,
 }
 
-/// What an item is, as far as that helps to tell which streamed item a final one repeats.
+/// What an item is, as far as that helps to tell which one an event is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
     Message,
     Reasoning,
     Tool,
+}
+
+impl Class {
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Text | Kind::Refusal => Self::Message,
+            Kind::Reasoning => Self::Reasoning,
+            _ => Self::Tool,
+        }
+    }
 }

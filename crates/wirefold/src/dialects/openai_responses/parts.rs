@@ -5,7 +5,7 @@ use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind, Scope};
 
 use super::items::Items;
-use super::op::{Identity, ItemOp, Place, Stage};
+use super::op::{Address, ItemOp, Place, Stage};
 use crate::apply::{Applied, Assembler, Fault, Retention, as_text, reread};
 
 impl Items {
@@ -18,10 +18,44 @@ impl Items {
     ) -> Applied<usize> {
         let text = |value: Ref| as_text(values.get(value));
         match (*op, out.notes.current) {
-            (ItemOp::Announce(Identity { number, id, class }, phase), _) => {
-                let phase = phase.map(|phase| values.get(phase).json());
-                self.announce(Identity { number, id: id.map(text).as_deref(), class }, phase, out)?;
+            (
+                ItemOp::Select { item: Address { index, id, call_id, json, class }, why, steps },
+                _,
+            ) => {
+                let [id, call_id, json] = [id, call_id, json].map(|it| it.map(text));
+                let item = Address {
+                    index,
+                    id: id.as_deref(),
+                    call_id: call_id.as_deref(),
+                    json: json.as_deref(),
+                    class,
+                };
+                if !self.select(item, why, out)? {
+                    return Ok(steps);
+                }
             }
+            (ItemOp::Reserve(id), _) => self.roster.reserve(&text(id)),
+            (ItemOp::Extra(key, value), _) => {
+                self.keep(&key.get(values), values.get(value).json(), out)?
+            }
+            (ItemOp::Expect, _) => {
+                _ = self.find(Place::Part(0), Kind::ToolCall, Stage::Delta, out)?
+            }
+            // The finished item has all of it, unless more comes than that could hold.
+            (ItemOp::Text { to, kind, stage, text: value }, _)
+                if let Some(at) = self.settled(to, kind, out) =>
+            {
+                if let Some(item) = self.item().filter(|_| stage == Stage::Delta) {
+                    item.late += text(value).len() as u64;
+                    if item.late > out.message.block(at).body.len() {
+                        return Err(Fault::Dropped("a delta for an item that has ended"));
+                    }
+                }
+            }
+            (ItemOp::Cite(to, _), _)
+                if self
+                    .settled(to, Kind::Text, out)
+                    .is_some_and(|at| !out.message.block(at).citations.is_empty()) => {}
             (ItemOp::Text { to, kind, stage, text: value }, _) => {
                 let at = self.find(to, kind, stage, out)?;
                 match stage {
@@ -40,30 +74,26 @@ impl Items {
                 let opening =
                     Opening { id: id.as_deref(), name: name.as_deref(), ..Opening::of(kind) };
                 let at = self.block(to, opening, out)?;
+                if let Some(id) = opening.id {
+                    out.message.replace(at, Field::Id, id.as_bytes())?;
+                }
                 out.fill(at, opening.name, body.map(|body| values.get(body)), to == Place::Next)?;
             }
             (ItemOp::Cite(to, citation), _) => {
                 let at = self.find(to, Kind::Text, Stage::Delta, out)?;
                 out.message.attach(at.into(), Attachment::Citation(values.get(citation).json()))?;
             }
-            (ItemOp::Progress { number, field, value }, _) => {
-                match self.part(number, Kind::Other, 0) {
-                    Some(at) => out.merge(at, Some(field), values.get(value))?,
-                    None if self.has_parts(number) => {}
-                    None => {
-                        return Err(Fault::Dropped("a delta for a block that was never opened"));
-                    }
-                }
-            }
-            (ItemOp::HasLogprobs(number), _) => self.note_logprobs(number, out)?,
-            (ItemOp::Finished { item: Identity { number, id, class }, recap, steps }, _) => {
-                out.notes.current = None;
-                if !self.begin_finished(
-                    Identity { number, id: id.map(text).as_deref(), class },
-                    recap,
-                    out,
-                )? {
-                    return Ok(steps);
+            (ItemOp::Progress { field, value }, _) => match self.part(Kind::Other, 0) {
+                _ if self.item().is_some_and(|item| item.is_finished) => {}
+                Some(at) => out.merge(at, Some(field), values.get(value))?,
+                None if self.has_parts() => {}
+                None => return Err(Fault::Dropped("a delta for a block that was never opened")),
+            },
+            (ItemOp::Logprob(entry), _) => {
+                if let Some(item) = self.item().filter(|item| !item.is_finished) {
+                    item.has_logprobs = true;
+                    out.message
+                        .attach(Scope::Choice(0), Attachment::Logprobs(values.get(entry).json()))?;
                 }
             }
             (ItemOp::Citations(list), Some(at)) => {
@@ -75,7 +105,8 @@ impl Items {
                 )?;
             }
             (ItemOp::Logprobs(list), _) => {
-                let list = reread(values.get(list)).filter(|_| !self.streamed_logprobs());
+                let list = reread(values.get(list))
+                    .filter(|_| self.item().is_some_and(|item| !item.has_logprobs));
                 for entry in list.iter().flat_map(|list| list.root().items()) {
                     out.message
                         .attach(Scope::Choice(0), Attachment::Logprobs(entry.raw().json()))?;
@@ -98,7 +129,10 @@ impl Items {
                     hand_to_server(call, &item, out)?;
                 }
             }
-            (ItemOp::End, _) => self.end_finished(out)?,
+            (ItemOp::End, _) => {
+                self.end_finished(out)?;
+                self.item().into_iter().for_each(|item| item.has_logprobs = true);
+            }
             (ItemOp::Citations(_) | ItemOp::Query(_) | ItemOp::Answerable { .. }, None) => {}
         }
         Ok(0)

@@ -1,14 +1,15 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use super::op::{ItemOp, Place, Stage};
-use super::read_item::{filled, part_text, read_added_item, read_finished_item};
-use crate::apply::{Accounting, AudioPiece, Counter, Op, Owner, UsageNames};
+use super::op::{Address, Class, ItemOp, Occasion, Place, Stage};
+use super::read_item::{filled, part_text, read_item, read_part};
+use crate::apply::{Accounting, AudioPiece, Counter, Join, Op, Owner, UsageNames};
 use crate::dialects::Payload;
-use crate::dialects::vocabulary::{Ops, number};
+use crate::dialects::vocabulary::{Ops, entries, number};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::Inclusive,
+    is_fallback: false,
     counters: &[
         (Counter::Input, &["input_tokens"]),
         (Counter::Output, &["output_tokens"]),
@@ -18,6 +19,57 @@ pub const USAGE: UsageNames = UsageNames {
         (Counter::Reasoning, &["output_tokens_details", "reasoning_tokens"]),
     ],
 };
+
+/// The request's settings, which a response echoes, and what its events say again.
+const ECHOED: &[&str] = &[
+    "background",
+    "frequency_penalty",
+    "include",
+    "input",
+    "instructions",
+    "max_output_tokens",
+    "max_tool_calls",
+    "metadata",
+    "output",
+    "parallel_tool_calls",
+    "presence_penalty",
+    "previous_response_id",
+    "prompt",
+    "prompt_cache_key",
+    "prompt_cache_options",
+    "prompt_cache_retention",
+    "reasoning",
+    "safety_identifier",
+    "status",
+    "store",
+    "stream",
+    "stream_options",
+    "temperature",
+    "text",
+    "tool_choice",
+    "tools",
+    "top_logprobs",
+    "top_p",
+    "truncation",
+    "user",
+];
+
+/// Where an event belongs, and what a `.done` event repeats of its item.
+const PLACES: &[&str] = &[
+    "item_id",
+    "output_index",
+    "content_index",
+    "summary_index",
+    "annotation_index",
+    "response_id",
+    "logprobs",
+    "name",
+    "call_id",
+    "code",
+    "arguments",
+    "transcript",
+    "status",
+];
 
 pub fn recognises(payload: Payload<'_>) -> bool {
     payload.event_type("type").starts_with("response.") || is_body(payload.json)
@@ -32,97 +84,142 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let json = payload.json;
     ops.only_choice();
     let event = payload.event_type("type");
-    let Some(event) = event.strip_prefix("response.") else {
-        if is_body(json) {
-            let status = json.get("status").tag();
-            read_response(json, &status, !matches!(&*status, "queued" | "in_progress"), ops);
+    let Some(name) = event.strip_prefix("response.") else {
+        if !is_body(json) {
+            return ops.unknown(&event);
         }
-        return;
+        let status = json.get("status").tag();
+        ops.starts();
+        return read_response(json, &status, !matches!(&*status, "queued" | "in_progress"), ops);
     };
-
-    let number = number(json.get("output_index"));
-    match event.rsplit_once('.') {
-        Some(("output_item", "added")) => read_added_item(number, json.get("item"), ops),
-        Some(("output_item", "done")) => read_finished_item(number, json.get("item"), false, ops),
-        Some(("output_text.annotation", "added")) => {
-            let to = place(number, json);
-            ops.extend(json.get("annotation").json().map(|citation| ItemOp::Cite(to, citation)));
+    match (name, name.rsplit_once('.')) {
+        ("output_item.added", _) => read_item(index(json), json.get("item"), Occasion::Added, ops),
+        ("output_item.done", _) => read_item(index(json), json.get("item"), Occasion::Done, ops),
+        ("output_text.annotation.added", _) => {
+            select(json, Class::Message, Occasion::Part, ops);
+            ops.extend(
+                json.get("annotation").json().map(|citation| ItemOp::Cite(place(json), citation)),
+            );
         }
-        Some((subject, stage)) => read_progress(number, subject, stage, json, ops),
-        None if event == "error" => ops.fail(json),
-        None => {
-            let is_final =
-                matches!(event, "completed" | "incomplete" | "failed" | "cancelled" | "done");
-            read_response(json.get("response"), event, is_final, ops);
+        ("error", _) => return ops.fail(json),
+        ("created" | "queued" | "in_progress", _) => {
+            ops.signs.starts = name == "created";
+            read_response(json.get("response"), name, false, ops);
         }
+        ("completed" | "incomplete" | "failed" | "cancelled" | "done", _) => {
+            read_response(ops.object(json.get("response")), name, true, ops)
+        }
+        (_, Some((subject, stage))) if read_progress(subject, stage, json, ops) => {}
+        _ => return ops.unknown(&event),
     }
+    ops.rest_but(Owner::Response, json, PLACES, Join::Never);
 }
 
-fn read_progress(number: i64, subject: &str, stage: &str, json: Value<'_>, ops: &mut Ops) {
-    let (kind, whole) = match subject {
-        "output_text" => (Kind::Text, "text"),
-        "reasoning_summary_text" | "reasoning_text" | "reasoning" => (Kind::Reasoning, "text"),
-        "refusal" => (Kind::Refusal, "refusal"),
-        "function_call_arguments" => (Kind::ToolCall, "arguments"),
-        "custom_tool_call_input" => (Kind::ToolCall, "input"),
-        "content_part" | "reasoning_part" | "reasoning_summary_part" => {
-            let Some((kind, text)) = part_text(json.get("part")) else { return };
-            let (to, text) = (place(number, json), text.text());
-            let stage = if stage == "done" { Stage::Done } else { Stage::Added };
-            ops.extend(text.map(|text| ItemOp::Text { to, kind, stage, text }));
-            let annotations = json.get("part").get("annotations");
-            if stage == Stage::Done && text.is_some() && annotations.has_children() {
-                ops.extend(annotations.json().map(ItemOp::Citations));
-            }
-            return;
+/// Tells whether the event is known.
+fn read_progress(subject: &str, stage: &str, json: Value<'_>, ops: &mut Ops) -> bool {
+    let stage = match stage {
+        "delta" => Stage::Delta,
+        "done" => Stage::Done,
+        "added" => Stage::Added,
+        "in_progress" | "searching" | "interpreting" | "generating" | "completed" | "failed" => {
+            return subject.ends_with("_call") || subject == "mcp_list_tools";
         }
-        "audio" | "audio.transcript" if stage == "delta" => {
+        _ => return false,
+    };
+    match subject {
+        "output_text" => read_text(Kind::Text, "text", stage, json, ops),
+        "reasoning_summary_text" | "reasoning_text" | "reasoning" => {
+            read_text(Kind::Reasoning, "text", stage, json, ops)
+        }
+        "refusal" => read_text(Kind::Refusal, "refusal", stage, json, ops),
+        "function_call_arguments" => read_text(Kind::ToolCall, "arguments", stage, json, ops),
+        "custom_tool_call_input" => read_text(Kind::ToolCall, "input", stage, json, ops),
+        "content_part" | "reasoning_part" | "reasoning_summary_part" => {
+            let part = ops.object(json.get("part"));
+            // Any other part comes with its finished item.
+            let Some((kind, _)) = part_text(part) else { return part.take().is_present() };
+            select(json, Class::of(kind), Occasion::Part, ops);
+            read_part(
+                place(json),
+                part,
+                if stage == Stage::Done { stage } else { Stage::Added },
+                false,
+                ops,
+            );
+        }
+        "audio" | "audio.transcript" if stage == Stage::Delta => {
             let piece = ops.token(json.get("delta"));
             let (data, transcript) = if subject == "audio" { (piece, None) } else { (None, piece) };
-            return ops.push(Op::Audio(AudioPiece { data, transcript, ..AudioPiece::default() }));
+            ops.push(Op::Audio(AudioPiece { data, transcript, ..AudioPiece::default() }));
         }
-        "code_interpreter_call_code" => return merge(number, "code", stage, json, ops),
-        "mcp_call_arguments" => return merge(number, "arguments", stage, json, ops),
-        _ => return,
+        "audio" | "audio.transcript" => {}
+        "code_interpreter_call_code" => merge("code", stage, json, ops),
+        "mcp_call_arguments" => merge("arguments", stage, json, ops),
+        _ => return false,
+    }
+    true
+}
+
+/// A `.done` event has all of the text, in the member `whole`.
+fn read_text(kind: Kind, whole: &str, stage: Stage, json: Value<'_>, ops: &mut Ops) {
+    let to = if kind == Kind::ToolCall { Place::Part(0) } else { place(json) };
+    let (why, text) = match stage {
+        Stage::Delta => (Occasion::Delta, ops.piece(kind, json.get("delta"))),
+        _ => (Occasion::Part, filled(json.get(whole))),
     };
-    let to = if kind == Kind::ToolCall { Place::Part(number, 0) } else { place(number, json) };
-    if stage == "delta" {
-        let text = ops.piece(kind, json.get("delta"));
-        ops.extend(text.map(|text| ItemOp::Text { to, kind, stage: Stage::Delta, text }));
-        for entry in json.get("logprobs").items().filter(|entry| entry.is_present()) {
-            ops.push(ItemOp::HasLogprobs(number));
-            ops.logprob(entry);
-        }
-    } else if let Some(text) = filled(json.get(whole)).filter(|_| stage == "done") {
-        ops.push(ItemOp::Text { to, kind, stage: Stage::Done, text });
+    select(json, Class::of(kind), why, ops);
+    match text {
+        Some(text) => ops.push(ItemOp::Text { to, kind, stage, text }),
+        None if (kind, stage) == (Kind::ToolCall, Stage::Delta) => ops.push(ItemOp::Expect),
+        None => {}
+    }
+    if stage == Stage::Delta {
+        ops.extend(
+            entries(json.get("logprobs")).filter_map(|entry| entry.json().map(ItemOp::Logprob)),
+        );
     }
 }
 
 /// Keeps the progress of a tool that the server runs, for when the stream is cut before it is done.
-fn merge(number: i64, field: &'static str, stage: &str, json: Value<'_>, ops: &mut Ops) {
-    if let Some(value) = ops.token(json.get("delta")).filter(|_| stage == "delta") {
-        ops.push(ItemOp::Progress { number, field, value });
+fn merge(field: &'static str, stage: Stage, json: Value<'_>, ops: &mut Ops) {
+    if let Some(value) = ops.token(json.get("delta")).filter(|_| stage == Stage::Delta) {
+        select(json, Class::Tool, Occasion::Delta, ops);
+        ops.push(ItemOp::Progress { field, value });
     }
 }
 
-/// Summaries and content are numbered apart.
-fn place(item: i64, json: Value<'_>) -> Place {
+fn select(json: Value<'_>, class: Class, why: Occasion, ops: &mut Ops) {
+    let item = Address {
+        index: index(json),
+        id: json.get("item_id").text(),
+        call_id: None,
+        json: None,
+        class,
+    };
+    ops.push(ItemOp::Select { item, why, steps: 0 });
+}
+
+fn index(json: Value<'_>) -> Option<i64> {
+    Some(json.get("output_index")).filter(|index| index.is_present()).map(number)
+}
+
+fn place(json: Value<'_>) -> Place {
     let summary = json.get("summary_index");
-    let part =
-        if summary.is_present() { !number(summary) } else { number(json.get("content_index")) };
-    Place::Part(item, part)
+    Place::Part(if summary.is_present() {
+        !number(summary)
+    } else {
+        number(json.get("content_index"))
+    })
 }
 
 fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops) {
     ops.identify(response.get("id"), response.get("model"));
-    ops.extras(
-        Owner::Response,
-        response,
-        ["created_at", "service_tier", "incomplete_details", "citations"],
-    );
     if is_final {
-        for (number, item) in (0..).zip(ops.objects(response.get("output"))) {
-            read_finished_item(number, item, true, ops);
+        let output = response.get("output");
+        let ids = output.items().flat_map(|item| [item.get("id"), item.get("call_id")]);
+        ops.extend(ids.filter_map(|id| id.text().map(ItemOp::Reserve)));
+        for (position, item) in (0..).zip(ops.objects(output)) {
+            read_item(Some(position), item, Occasion::Recap, ops);
         }
     }
     ops.error(response.get("error"));
@@ -136,6 +233,7 @@ fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops
         ops.push(Op::End);
     }
     ops.usage(response.get("usage"), &USAGE);
+    ops.rest_but(Owner::Response, response, ECHOED, Join::Never);
 }
 
 fn stop(status: &str, cause: &str) -> Stop {

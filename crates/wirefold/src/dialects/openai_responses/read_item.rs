@@ -3,57 +3,51 @@
 use json_shape::{Ref, Value};
 use stream_collapse::Kind;
 
-use super::op::{Class, Identity, ItemOp, Place, Stage};
-use crate::apply::{Op, Owner, Word};
+use super::op::{Address, Class, ItemOp, Occasion, Place, Stage};
+use crate::apply::{Join, Owner, Word};
 use crate::dialects::Ops;
+use crate::dialects::rest::{has_rest, is_noise};
 
-pub fn read_added_item(number: i64, item: Value<'_>, ops: &mut Ops) {
-    let (id, phase) = (item.get("id").text(), item.get("phase").text());
-    ops.push(ItemOp::Announce(Identity { number, id, class: class(item) }, phase));
-    match &*item.get("type").tag() {
-        // Encrypted content is provisional until the item is done.
-        "message" | "reasoning" => {
-            let summaries = (0..).map(|index: i64| !index).zip(item.get("summary").items());
-            for (part, value) in summaries.chain((0..).zip(item.get("content").items())) {
-                if let Some((kind, text)) = part_text(value)
-                    && let Some(text) = text.text()
-                {
-                    ops.push(ItemOp::Text {
-                        to: Place::Part(number, part),
-                        kind,
-                        stage: Stage::Added,
-                        text,
-                    });
-                }
-            }
-        }
-        kind => read_tool_item(Place::Part(number, 0), kind, item, ops),
+pub fn read_item(index: Option<i64>, item: Value<'_>, why: Occasion, ops: &mut Ops) {
+    if !ops.object(item).is_object() {
+        return;
     }
-}
-
-pub fn read_finished_item(number: i64, item: Value<'_>, recap: bool, ops: &mut Ops) {
-    let (id, class, first) = (item.get("id").text(), class(item), ops.list.len());
-    let finished = |steps| ItemOp::Finished { item: Identity { number, id, class }, recap, steps };
-    ops.push(finished(0));
-    match &*item.get("type").tag() {
-        kind @ ("message" | "reasoning") => {
-            let phase = item.get("phase").text();
-            for part in ops.objects(item.get("summary")).chain(ops.objects(item.get("content"))) {
-                read_finished_part(part, kind == "reasoning", phase, ops);
+    let (kind, class) = (item.get("type").tag(), class(item));
+    let (id, call_id) = (item.get("id").text(), item.get("call_id").text());
+    // A call's output has the call's id, and is another item.
+    let (call_id, answered) =
+        if kind.ends_with("_output") { (None, call_id) } else { (call_id, None) };
+    let json = (why == Occasion::Done && id.or(call_id).is_none()).then(|| item.json()).flatten();
+    let select =
+        |steps| ItemOp::Select { item: Address { index, id, call_id, json, class }, why, steps };
+    let mut is_whole = false;
+    ops.group(select, |ops| {
+        let is_added = why == Occasion::Added;
+        let (place, stage) = (
+            |part| if is_added { Place::Part(part) } else { Place::Next },
+            if is_added { Stage::Added } else { Stage::Done },
+        );
+        if class == Class::Tool {
+            ops.extend(answered.filter(|_| !is_added).map(ItemOp::Answered));
+            is_whole = read_tool_item(place(0), &kind, item, ops);
+        } else {
+            let summaries = (0..).map(|index: i64| !index).zip(ops.objects(item.get("summary")));
+            for (number, part) in summaries.chain((0..).zip(ops.objects(item.get("content")))) {
+                read_part(place(number), part, stage, class == Class::Reasoning, ops);
             }
-            let (to, kind, data) =
-                (Place::Next, Kind::RedactedReasoning, item.get("encrypted_content").text());
-            ops.extend(data.map(|_| ItemOp::Block { to, kind, id: None, name: None, body: data }));
+            // Encrypted content is provisional until the item is done.
+            let body = item.get("encrypted_content").text().filter(|_| !is_added);
+            let (to, kind) = (Place::Next, Kind::RedactedReasoning);
+            ops.extend(body.map(|_| ItemOp::Block { to, kind, id: None, name: None, body }));
         }
-        kind => {
-            if let Some(id) = item.get("call_id").text().filter(|_| kind.ends_with("_output")) {
-                ops.push(ItemOp::Answered(id));
-            }
-            read_tool_item(Place::Next, kind, item, ops);
-        }
+        ops.extend((!is_added).then_some(ItemOp::End));
+    });
+    // These are outside the group, since even a recap may have more of them.
+    for member in item.take().untaken(|name| is_whole || is_noise(name) || name == "status") {
+        ops.extend(
+            member.json().map(|value| ItemOp::Extra(Word::Sent(member.forward_name()), value)),
+        );
     }
-    ops.push(ItemOp::End);
-    ops.list[first] = finished(ops.list.len() - first - 1).into();
 }
 
 fn class(item: Value<'_>) -> Class {
@@ -79,24 +73,38 @@ pub fn filled(value: Value<'_>) -> Option<Ref> {
     if value.is_string() { value.text() } else { value.json() }
 }
 
-fn read_finished_part(part: Value<'_>, is_reasoning: bool, phase: Option<Ref>, ops: &mut Ops) {
-    let Some((kind, text)) = part_text(part) else { return read_other(Place::Next, part, ops) };
+pub fn read_part(to: Place, part: Value<'_>, stage: Stage, is_reasoning: bool, ops: &mut Ops) {
+    let Some((kind, text)) = part_text(part) else {
+        return if to == Place::Next {
+            read_other(to, part, ops)
+        };
+    };
     let kind = if is_reasoning { Kind::Reasoning } else { kind };
     let [annotations, logprobs] = [part.get("annotations"), part.get("logprobs")]
-        .map(|list| list.json().filter(|_| list.has_children()));
-    match text.text() {
-        Some(text) => ops.push(ItemOp::Text { to: Place::Next, kind, stage: Stage::Done, text }),
-        None if annotations.is_some() => {
-            ops.push(ItemOp::Block { to: Place::Next, kind, id: None, name: None, body: None })
+        .map(|list| list.is_array().then(|| list.json()).flatten().filter(|_| list.has_children()));
+    let annotations = annotations.filter(|_| stage == Stage::Done);
+    match ops.token(text) {
+        Some(text) => ops.push(ItemOp::Text { to, kind, stage, text }),
+        None if annotations.is_some() || has_rest(part) => {
+            ops.push(ItemOp::Block { to, kind, id: None, name: None, body: None })
         }
-        None => return,
+        None => {
+            part.take();
+            return;
+        }
     }
     ops.extend(annotations.map(ItemOp::Citations));
-    ops.extend(logprobs.map(ItemOp::Logprobs));
-    ops.extend(phase.map(|value| Op::Extra { of: Owner::CurrentBlock, key: "phase", value }));
+    if to == Place::Next {
+        ops.extend(logprobs.map(ItemOp::Logprobs));
+        if kind == Kind::Reasoning {
+            ops.extra(Owner::CurrentBlock, part.get("type"), Join::Never);
+        }
+    }
+    ops.rest(Owner::CurrentBlock, part);
 }
 
-fn read_tool_item(to: Place, kind: &str, item: Value<'_>, ops: &mut Ops) {
+/// Tells whether all of the item is kept in its block.
+fn read_tool_item(to: Place, kind: &str, item: Value<'_>, ops: &mut Ops) -> bool {
     let id = item.get("call_id");
     let is_call = kind == "function_call" || kind.ends_with("_call") && id.has_text();
     if kind == "web_search_call" {
@@ -126,11 +134,15 @@ fn read_tool_item(to: Place, kind: &str, item: Value<'_>, ops: &mut Ops) {
             name: name.map(Word::Sent),
             body: arguments,
         });
-        ops.extras(Owner::CurrentBlock, item, ["namespace"]);
+        if kind != "function_call" {
+            ops.extra(Owner::CurrentBlock, item.get("type"), Join::Never);
+        }
         ops.extend(id.text().zip(item.json()).map(|(id, item)| ItemOp::Answerable { id, item }));
-    } else if item.is_present() {
+        return false;
+    } else {
         read_other(to, item, ops);
     }
+    true
 }
 
 fn read_other(to: Place, raw: Value<'_>, ops: &mut Ops) {

@@ -1,0 +1,99 @@
+use std::fmt;
+
+use crate::Json;
+
+/// A failure that the provider reported.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProviderError {
+    /// What it said.
+    pub message: String,
+    /// Its own type, status or code for the failure.
+    pub kind: Option<String>,
+    /// What went wrong, in terms that mean the same for every provider. A decoder always sets it,
+    /// but a result that was stored or made by hand may lack it.
+    pub class: Option<ErrorClass>,
+    /// The HTTP status, if it was a failure's or the error names one.
+    pub status: Option<u16>,
+    /// How long the provider asks clients to wait before they try again.
+    pub retry_after_ms: Option<u64>,
+    /// The error as it was sent.
+    pub raw: Json,
+}
+
+impl ProviderError {
+    /// Whether the same request may succeed later.
+    pub fn is_retryable(&self) -> bool {
+        self.class.is_some_and(ErrorClass::is_retryable)
+    }
+}
+
+impl fmt::Display for ProviderError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Some(kind) => write!(f, "{kind}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for ProviderError {}
+
+/// What went wrong, whichever provider said so. It prints as in JSON, such as `rate_limit`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum ErrorClass {
+    /// Too many requests or tokens for now.
+    RateLimit,
+    /// The provider has no capacity for now.
+    Overloaded,
+    /// The provider gave up waiting.
+    Timeout,
+    /// A fault of the provider's, or a generation that failed.
+    Server,
+    /// The account is out of money, or has used a daily allowance.
+    Quota,
+    /// The conversation does not fit the model.
+    ContextLength,
+    /// The request has too many bytes.
+    TooLarge,
+    /// A content filter refused the request or its answer.
+    Filtered,
+    /// The credentials are missing, wrong or not allowed to do this.
+    Auth,
+    /// There is no such model or route.
+    NotFound,
+    /// Something else is wrong with the request.
+    InvalidRequest,
+    /// Nothing shows what went wrong.
+    #[cfg_attr(feature = "serde", serde(other))]
+    Other,
+}
+
+impl ErrorClass {
+    /// Whether the same request may succeed later.
+    pub fn is_retryable(self) -> bool {
+        matches!(self, Self::RateLimit | Self::Overloaded | Self::Timeout | Self::Server)
+    }
+}
+
+impl fmt::Display for ErrorClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::RateLimit => "rate_limit",
+            Self::Overloaded => "overloaded",
+            Self::Timeout => "timeout",
+            Self::Server => "server",
+            Self::Quota => "quota",
+            Self::ContextLength => "context_length",
+            Self::TooLarge => "too_large",
+            Self::Filtered => "filtered",
+            Self::Auth => "auth",
+            Self::NotFound => "not_found",
+            Self::InvalidRequest => "invalid_request",
+            Self::Other => "other",
+        })
+    }
+}
