@@ -173,7 +173,7 @@ async fn errors_become_error_fixtures() {
         (429, error.to_owned(), slow_down.clone(), 429),
         (200, format!("{HELLO}data: {error}\n\n"), slow_down, 500),
         (403, r#"{"message":"Denied"}"#.to_owned(), json!({"message": "Denied"}), 403),
-        (503, String::new(), json!({"message": "503 Service Unavailable"}), 503),
+        (503, String::new(), json!({"message": "the request failed", "type": "HTTP 503"}), 503),
     ] {
         let (fixtures, exit) =
             Shelf::new().chat("hi", status, &stream, Ending::Normal).export().await;

@@ -55,7 +55,7 @@ fn text_says_when_the_result_differs_from_it() {
     let markup =
         "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.";
     let harmony = run("collapse --format text", token(markup) + STOP);
-    harmony.complains(0, "harmony markup");
+    harmony.complains(0, "its markup");
     assert_eq!(harmony.stdout.trim_end(), markup);
 
     let revised = |last: &str| {
@@ -132,8 +132,19 @@ fn a_tape_collapses_to_the_result_stored_in_it() {
         let stored = &serde_json::from_slice::<Value>(&file).unwrap()["result"];
         let result = run("collapse", gzip(&file)).json();
         for key in ["dialect", "outcome", "choices", "error"] {
-            assert_eq!(result[key], stored[key], "{path:?}");
+            assert!(includes(&result[key], &stored[key]), "{key} of {path:?}");
         }
+    }
+}
+
+/// Later releases may add keys.
+fn includes(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (_, Value::Object(old)) => old.iter().all(|(key, old)| includes(&new[key], old)),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| includes(new, old))
+        }
+        _ => new == old,
     }
 }
 

@@ -63,7 +63,7 @@ fn unparsed_harmony() {
 fn broken_arguments() {
     let call = r#"{"index":0,"id":"c1","function":{"name":"find","arguments":"{\"city\":\"Os"}}"#;
     let choice = format!(r#"{{"delta":{{"tool_calls":[{call}]}},"finish_reason":"length"}}"#);
-    assert_snapshot!(report(0, format!("data: {{\"choices\":[{choice}]}}\n\n")));
+    assert_snapshot!(report(1, format!("data: {{\"choices\":[{choice}]}}\n\n")));
 }
 
 #[test]

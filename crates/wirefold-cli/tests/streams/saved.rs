@@ -92,9 +92,14 @@ fn layers_have_a_limit() {
 }
 
 #[test]
-fn an_error_status_over_json_is_an_error_result() {
+fn an_error_status_over_any_body_is_an_error_result() {
     let known = r#"{"error":{"message":"Slow down","type":"rate_limit"}}"#;
-    assert_eq!(run("collapse", under("HTTP/2 429\r\n\r\n", known)), run("collapse", known));
+    let error =
+        &run("collapse", under("HTTP/2 429\r\nRetry-After: 2\r\n\r\n", known)).json()["error"];
+    let facts = ["message", "class", "status", "retry_after_ms"].map(|key| &error[key]);
+    assert_eq!(json!(facts), json!(["Slow down", "rate_limit", 429, 2000]));
+    let page = run("collapse", under("HTTP/2 502\n\n", gzip("<title>Bad gateway</title>")));
+    page.complains(1, "HTTP 502: Bad gateway");
     for command in ["collapse", "collapse --dialect bedrock-converse"] {
         let unknown = run(command, "HTTP/1.1 503 Unavailable\r\n\r\n{\n \"busy\": true\n}");
         unknown.complains(1, "HTTP 503");
@@ -115,7 +120,7 @@ fn anything_else_is_refused_as_what_it_looks_like() {
         (gzip("\n \r\n"), "the input is empty"),
         ("HTTP/2 204\r\n\r\n".into(), "HTTP 204: the body is empty"),
         (page.into(), "an HTML page titled \"Bad gateway\""),
-        (under("HTTP/2 502\n\n", gzip(page)), "HTTP 502: not a response"),
+        (under("HTTP/2 200\n\n", gzip(page)), "HTTP 200: not a response"),
         (request.into(), "a request body"),
         ("{\n  \"contents\": [{\"parts\": []}]\n}\n".into(), "a request body"),
         (run("collapse", sample(OLLAMA)).stdout.into(), "a collapsed result"),

@@ -48,11 +48,12 @@ fn the_file_has_one_frame_on_each_line() {
     ],
     "end": "cut",
     "end_ms": 30
-  }
-}
+  },
+  "result": {
+    "outcome": "error",
 "#;
-    assert_eq!(json, expected);
-    assert_eq!(Tape::from_json(json.as_bytes()).unwrap().to_json(), expected);
+    assert!(json.starts_with(expected), "{json}");
+    assert_eq!(Tape::from_json(json.as_bytes()).unwrap().to_json(), json);
 }
 
 #[test]

@@ -132,11 +132,11 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Whether the selected number has a block with this id.
-    pub fn has_numbered(&self, id: &str) -> bool {
-        let blocks =
+    /// The selected number's block that has this id.
+    pub fn numbered_with(&self, id: &str) -> Option<At> {
+        let mut blocks =
             [Kind::ToolCall, Kind::Other].into_iter().filter_map(|kind| self.numbered(kind));
-        blocks.into_iter().any(|at| self.message.block(at).id.as_deref() == Some(id))
+        blocks.find(|&at| self.message.block(at).id.as_deref() == Some(id))
     }
 
     /// Turns the selected number's call into other content, which holds what was sent of it.

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::mem;
 
 use json_shape::{Document, Raw, Unescaper};
-use stream_collapse::Field;
 use stream_collapse::message::At;
+use stream_collapse::{Attachment, Field};
 
 use super::held::Held;
 use super::{Applied, Assembler, Fault, Retention};
@@ -162,7 +162,12 @@ impl Assembler<'_, '_> {
     /// Turns what looked like a call into other content, of the provider's `kind`.
     pub fn demote(&mut self, at: At, kind: &str) -> Applied {
         self.notes.pending.remove(&at);
-        Ok(self.message.replace(at, Field::Kind, kind.as_bytes())?)
+        let extra = self.message.block(at).extra.clone();
+        self.message.replace(at, Field::Kind, kind.as_bytes())?;
+        let mut kept = extra.iter().filter(|&(key, _)| key != "type");
+        Ok(kept.try_for_each(|(key, json)| {
+            self.message.attach(at.into(), Attachment::Extra { key, json: json.as_sent() })
+        })?)
     }
 
     /// Sends what a block was keeping back.

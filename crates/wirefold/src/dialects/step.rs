@@ -105,10 +105,10 @@ impl State {
                     self.flush(false, out).and_then(|()| out.apply(op, values))
                 }
                 &Step::Common(Op::Open { id: Some(id), steps })
-                    if out.has_numbered(&values.get(id).to_str()) =>
+                    if let Some(at) = out.numbered_with(&values.get(id).to_str()) =>
                 {
-                    split_off(steps);
-                    Ok(())
+                    out.notes.current = Some(at);
+                    self.skip(split_off(steps), values, out)
                 }
                 Step::Common(op) => out.apply(op, values),
                 Step::Chat(piece) => self.chat.add(piece, values, out),
@@ -116,9 +116,10 @@ impl State {
                     recap.apply(split_off(recap.steps), &mut self.chat, values, out)
                 }
                 Step::Gemini(op) => self.gemini.apply(op, values, out),
-                Step::Responses(op) => {
-                    self.responses.apply(op, values, out).map(|skipped| _ = split_off(skipped))
-                }
+                Step::Responses(op) => self
+                    .responses
+                    .apply(op, values, out)
+                    .and_then(|skipped| self.skip(split_off(skipped), values, out)),
             };
             match applied {
                 Ok(()) => {}
@@ -131,6 +132,24 @@ impl State {
         }
         out.end_payload(values, offset, dropped);
         result
+    }
+
+    /// Passes over steps that only repeat content. Their extras may be news all the same.
+    #[inline]
+    fn skip(&self, steps: &[Step], values: &Values<'_>, out: &mut Assembler) -> Applied {
+        let mut position = 0;
+        for step in steps {
+            match step {
+                Step::Common(Op::Extra { key, .. }) if key.get(values) == "type" => {}
+                Step::Common(op @ Op::Extra { .. }) => out.apply(op, values)?,
+                Step::Responses(ItemOp::Text { kind, .. } | ItemOp::Block { kind, .. }) => {
+                    out.notes.current = self.responses.part(*kind, position);
+                    position += 1;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// Sends what is kept back for the selected choice's calls.

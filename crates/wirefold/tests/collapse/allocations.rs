@@ -86,3 +86,33 @@ fn comments_and_blank_lines_are_not_kept() {
     assert_eq!(measure(|| collapser.push(filler.as_bytes())).count_total, 0);
     assert!(!collapser.has_stopped());
 }
+
+#[test]
+fn a_frame_of_tiny_values_costs_at_most_twenty_times_its_size() {
+    let holders = [
+        r#"{"choices":[{"delta":{},"logprobs":[@]}]}"#,
+        r#"{"choices":[{"delta":{"content":[@]}}]}"#,
+        r#"{"choices":[{"delta":{"tool_calls":[@]}}]}"#,
+        r#"{"choices":[{"delta":{"annotations":[@]}}]}"#,
+        r#"{"choices":[@]}"#,
+        r#"{"choices":[],"other":[@]}"#,
+        r#"{"type":"response.completed","response":{"output":[@]}}"#,
+        r#"{"type":"message_start","message":{"content":[@]}}"#,
+        r#"{"candidates":[{"content":{"parts":[@]}}]}"#,
+        r#"{"error":[@]}"#,
+    ];
+    for holder in holders {
+        for value in
+            ["0", "{}", "[]", r#""a""#, r#"{"a":0}"#, r#"{"a":0,"b":1,"c":2}"#, r#""eight ch""#]
+        {
+            let frame = sse([holder.replace('@', &vec![value; 1_000_000 / value.len()].join(","))]);
+            let peak = measure(|| {
+                let mut collapser = Collapser::detect();
+                frame.as_bytes().chunks(1 << 16).for_each(|chunk| collapser.push(chunk));
+                collapser.finish();
+            });
+            let times = peak.bytes_max / frame.len() as u64;
+            assert!(times < 20, "{times} times, for {value} in {holder}");
+        }
+    }
+}

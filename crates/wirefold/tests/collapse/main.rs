@@ -9,6 +9,7 @@ mod frames;
 mod framing;
 mod items;
 mod limits;
+mod mutations;
 mod oracle;
 mod rules;
 mod support;

@@ -62,7 +62,7 @@ impl Items {
         self.roster.items.get_mut(usize::try_from(self.number).ok()?)
     }
 
-    pub(super) fn part(&self, kind: Kind, part: i64) -> Option<At> {
+    pub fn part(&self, kind: Kind, part: i64) -> Option<At> {
         self.parts.get(&(self.number, kind, part)).copied()
     }
 
