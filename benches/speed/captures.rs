@@ -21,13 +21,14 @@ pub fn load(folder: &Path, dialect: Dialect) -> Vec<Frames> {
 
 fn frames(stream: &[u8]) -> Frames {
     let (mut frames, mut rest) = (Vec::new(), stream);
+    let has_crlf = memchr::memmem::find(stream, b"\r\n\r\n").is_some();
     while !rest.is_empty() {
         let after = |mark: &[u8]| memchr::memmem::find(rest, mark).map(|at| at + mark.len());
         let len = match stream[0] {
             0 => rest.first_chunk().map(|&len| u32::from_be_bytes(len) as usize),
             b'{' => after(b"\n"),
             b'[' => after(b"\n}"),
-            _ => after(b"\n\n").into_iter().chain(after(b"\r\n\r\n")).min(),
+            _ => after(if has_crlf { b"\r\n\r\n" } else { b"\n\n" }),
         };
         let frame;
         (frame, rest) = rest.split_at(len.unwrap_or(rest.len()).clamp(1, rest.len()));

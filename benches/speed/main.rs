@@ -3,12 +3,15 @@
 //! - `cargo bench --bench speed` runs every row under criterion.
 //! - `cargo bench --bench speed -- table [FILTER]` prints all the ratios in about a minute.
 //! - `cargo bench --bench speed -- repeat ROW WHO PASSES` only does the work, for a profiler.
-//!
-//! `CAPTURES=DIR` adds rows for real streams, from a subfolder for each dialect.
+//! - `CAPTURES=DIR cargo bench --bench speed -- real` measures real streams, from a subfolder for each
+//!   dialect. `pass WHO [DIALECT]` is one pass of that.
+//! - `cargo bench --bench speed -- sharing` shows what sharing the cache can cost.
 
 mod captures;
 mod peers;
+mod real;
 mod rows;
+mod sharing;
 mod streams;
 mod table;
 mod typed;
@@ -23,6 +26,10 @@ fn main() {
     let arguments: Vec<_> =
         std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["real"] => real::print(),
+        ["pass", who] => real::pass(who, None),
+        ["pass", who, dialect] => real::pass(who, dialect.parse().ok()),
+        ["sharing"] => sharing::print(),
         ["table"] => table::print(""),
         ["table", filter] => table::print(filter),
         ["repeat", name, who, passes] => {

@@ -82,7 +82,17 @@ macro_rules! json_library {
 json_library!(SerdeJson, serde_json);
 json_library!(SonicRs, sonic_rs);
 
-pub fn collapse<J: Json>(dialect: Dialect, chunks: &[Vec<u8>]) -> Summary {
+pub type Peer = (&'static str, fn(Dialect, &[Vec<u8>]) -> Summary);
+
+/// Each JSON library, behind memchr lines and behind sse-core.
+pub const PEERS: [Peer; 4] = [
+    ("serde_json", collapse::<SerdeJson, true>),
+    ("sonic-rs", collapse::<SonicRs, true>),
+    ("sse-core, serde_json", collapse::<SerdeJson, false>),
+    ("sse-core, sonic-rs", collapse::<SonicRs, false>),
+];
+
+fn collapse<J: Json, const IN_PLACE: bool>(dialect: Dialect, chunks: &[Vec<u8>]) -> Summary {
     let mut summary = Summary::default();
     let out = &mut summary;
     match dialect {
@@ -93,18 +103,24 @@ pub fn collapse<J: Json>(dialect: Dialect, chunks: &[Vec<u8>]) -> Summary {
                 .flatten()
                 .for_each(|event| event.add_to(out));
         }
-        Dialect::Gemini => sse_core(chunks, |data| add::<typed::Gemini>(J::from_str(data), out)),
-        Dialect::OpenAiChat => sse_core(chunks, |data| add::<typed::Chat>(J::from_str(data), out)),
+        Dialect::Gemini => {
+            sse::<IN_PLACE>(chunks, |data| add::<typed::Gemini>(J::from_str(data), out))
+        }
+        Dialect::OpenAiChat => {
+            sse::<IN_PLACE>(chunks, |data| add::<typed::Chat>(J::from_str(data), out))
+        }
         Dialect::OpenAiResponses => {
-            sse_core(chunks, |data| add::<typed::Responses>(J::from_str(data), out))
+            sse::<IN_PLACE>(chunks, |data| add::<typed::Responses>(J::from_str(data), out))
         }
         Dialect::Anthropic => {
-            sse_core(chunks, |data| add::<typed::Anthropic>(J::from_str(data), out))
+            sse::<IN_PLACE>(chunks, |data| add::<typed::Anthropic>(J::from_str(data), out))
         }
         Dialect::GeminiInteractions => {
-            sse_core(chunks, |data| add::<typed::Interactions>(J::from_str(data), out))
+            sse::<IN_PLACE>(chunks, |data| add::<typed::Interactions>(J::from_str(data), out))
         }
-        Dialect::Cohere => sse_core(chunks, |data| add::<typed::Cohere>(J::from_str(data), out)),
+        Dialect::Cohere => {
+            sse::<IN_PLACE>(chunks, |data| add::<typed::Cohere>(J::from_str(data), out))
+        }
         Dialect::Ollama => lines(chunks, |line| add::<typed::Ollama>(J::from_slice(line), out)),
         Dialect::BedrockConverse => {
             smithy(chunks, |message| add::<typed::Converse>(J::from_slice(message.payload()), out))
@@ -132,6 +148,19 @@ fn invoke<J: Json>(chunks: &[Vec<u8>], summary: &mut Summary) {
         } else {
             add::<typed::OtherFamily>(J::from_slice(&payload), summary);
         }
+    });
+}
+
+fn sse<const IN_PLACE: bool>(chunks: &[Vec<u8>], mut on_data: impl FnMut(&str)) {
+    if !IN_PLACE {
+        return sse_core(chunks, on_data);
+    }
+    lines(chunks, |line| {
+        let data =
+            line.strip_prefix(b"data:").map(<[u8]>::trim_ascii).filter(|&it| it != b"[DONE]");
+        data.and_then(|data| simdutf8::basic::from_utf8(data).ok())
+            .into_iter()
+            .for_each(&mut on_data);
     });
 }
 

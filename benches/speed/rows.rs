@@ -8,8 +8,7 @@ use std::rc::Rc;
 use futures_util::{FutureExt, StreamExt, stream};
 use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect};
 
-use crate::captures;
-use crate::peers::{self, SerdeJson, SonicRs};
+use crate::peers::{self, PEERS};
 use crate::streams::{self, Carries, Frames};
 
 pub type Work = (&'static str, Box<dyn Fn()>);
@@ -59,20 +58,6 @@ pub fn all(chunking: Chunking) -> Vec<Row> {
             long(dialect, Carries::Arguments),
             false,
         ));
-    }
-    if let Some(folder) = captures::folder() {
-        let load = |dialect| {
-            captures::load(&folder, dialect)
-                .into_iter()
-                .map(move |frames| (dialect, chunking.cut(frames)))
-        };
-        let each = dialects()
-            .map(|dialect| (format!("captures {dialect}"), load(dialect).collect::<Vec<_>>()));
-        let sets = each.chain([("captures, all".into(), dialects().flat_map(load).collect())]);
-        rows.extend(
-            sets.filter(|(_, set)| !set.is_empty())
-                .map(|(name, set)| versus_peers(name, Rc::new(set), false)),
-        );
     }
     rows.push(versus_no_cache(
         "no shape repeats",
@@ -144,36 +129,26 @@ fn versus_peers(name: String, streams: Streams, is_live: bool) -> Row {
     for (dialect, chunks) in streams.iter() {
         let result = ours(*dialect, chunks);
         let tokens = result.usage.as_ref().map(|usage| (usage.input_tokens, usage.output_tokens));
-        for theirs in [
-            peers::collapse::<SerdeJson>(*dialect, chunks),
-            peers::collapse::<SonicRs>(*dialect, chunks),
-        ] {
+        for theirs in PEERS.map(|peer| peer.1(*dialect, chunks)) {
             assert_eq!(
                 (&*theirs.text, theirs.tokens),
                 (&*result.text(), tokens.unwrap_or_default()),
                 "{name}"
             );
-            // On real streams the peers' calls are rough: they know none of the quirks.
-            if !name.starts_with("captures") {
-                assert_eq!(
-                    theirs.arguments,
-                    result.tool_calls().map(|call| call.arguments).collect::<String>(),
-                    "{name}"
-                );
-                assert!(
-                    result.is_whole()
-                        && theirs.text.len() + theirs.arguments.len() > streams::EVENTS,
-                    "{name}"
-                );
-            }
+            assert_eq!(
+                theirs.arguments,
+                result.tool_calls().map(|call| call.arguments).collect::<String>(),
+                "{name}"
+            );
+            assert!(
+                result.is_whole() && theirs.text.len() + theirs.arguments.len() > streams::EVENTS,
+                "{name}"
+            );
         }
     }
-    let peers = vec![
-        work("serde_json", &streams, |dialect, chunks| {
-            peers::collapse::<SerdeJson>(dialect, chunks)
-        }),
-        work("sonic-rs", &streams, |dialect, chunks| peers::collapse::<SonicRs>(dialect, chunks)),
-    ];
+    let peers = PEERS
+        .map(|(name, run)| work(name, &streams, move |dialect, chunks| run(dialect, chunks)))
+        .into();
     row(name, &streams, work("wirefold", &streams, ours), peers)
 }
 
