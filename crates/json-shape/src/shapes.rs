@@ -158,6 +158,11 @@ impl<P> Shapes<P> {
         }
     }
 
+    /// All the bytes that have been kept of any frame.
+    pub fn literals(&self) -> impl Iterator<Item = &[u8]> {
+        self.steps.iter().map(|step| &step.literal[LITERAL - usize::from(step.len)..])
+    }
+
     /// Makes a step the first to follow `parent`, and tells whether it is new.
     fn step(&mut self, parent: usize, bytes: &[u8], then: Then) -> (usize, bool) {
         let first = self.steps[parent].next;

@@ -1,23 +1,25 @@
-use std::collections::BTreeMap;
+mod packed;
+mod table;
+
 use std::fmt;
+use std::sync::OnceLock;
 
-use smol_str::SmolStr;
-
+use self::packed::Packed;
+use self::table::Table;
 use crate::Json;
-
-/// Up to this many names are quicker to search than to index.
-const FEW: usize = 24;
 
 /// JSON values by name, in order of first appearance. Equality ignores the order.
 #[derive(Clone, Default)]
 pub struct Fields {
-    entries: Vec<(SmolStr, Json)>,
-    /// The positions of the entries after the first few.
-    index: BTreeMap<SmolStr, usize>,
+    /// Most fields are overwritten or never read, so they stay packed until someone looks.
+    packed: Packed,
+    /// Made from `packed` on first use. While that is empty, this alone has the fields.
+    table: OnceLock<Box<Table>>,
 }
 
 impl Fields {
     /// No fields.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
@@ -25,64 +27,90 @@ impl Fields {
     /// The value of `key`.
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.position(key.as_bytes()).map(|position| &self.entries[position].1)
+        self.table()?.get(key.as_bytes())
     }
 
     /// The value of `key`, to change.
     #[inline]
     pub fn get_mut(&mut self, key: impl AsRef<[u8]>) -> Option<&mut Json> {
-        self.position(key.as_ref()).map(|position| &mut self.entries[position].1)
+        self.unpack().get_mut(key.as_ref())
     }
 
     /// Sets `key` to `json`, which is trusted to be valid.
     pub fn set(&mut self, key: &str, json: &str) {
-        match self.position(key.as_bytes()) {
-            Some(position) => self.entries[position].1 = Json::new(json),
-            None => self.push(key.into(), Json::new(json)),
-        }
+        _ = self.update(key.as_bytes(), json.as_bytes(), |_| Ok::<_, ()>(()));
     }
 
     /// Keeps only the fields for which `keep` is true.
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &Json) -> bool) {
-        let kept = std::mem::take(self).entries.into_iter().filter(|(key, value)| keep(key, value));
-        kept.for_each(|(key, value)| self.push(key, value));
+        let old = std::mem::take(self);
+        old.iter()
+            .filter(|(key, json)| keep(key, json))
+            .for_each(|(key, json)| self.set(key, json.as_sent()));
     }
 
     /// The fields.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Json)> {
-        self.entries.iter().map(|(key, value)| (key.as_str(), value))
+        self.table().into_iter().flat_map(Table::iter)
     }
 
     /// Whether there are none.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.packed.is_empty() && self.table.get().is_none_or(|table| table.is_empty())
     }
 
-    #[inline(always)]
-    fn position(&self, key: &[u8]) -> Option<usize> {
-        let few = &self.entries[..self.entries.len().min(FEW)];
-        let early = few.iter().position(|(known, _)| known.as_bytes() == key);
-        if early.is_some() || self.index.is_empty() { early } else { self.look_up(key) }
+    /// The value of `key` as it was sent, with nothing unpacked.
+    #[doc(hidden)]
+    #[inline]
+    pub fn sent(&self, key: &[u8]) -> Option<&[u8]> {
+        match self.table.get() {
+            Some(table) => table.get(key).map(|json| json.as_sent().as_bytes()),
+            None => self.packed.find(key).map(|place| self.packed.value(place)),
+        }
+    }
+
+    /// Tells whether the value is new. If so, `allow` is asked first, with the old one's length.
+    /// Both slices are UTF-8.
+    #[inline]
+    pub(crate) fn update<E>(
+        &mut self,
+        key: &[u8],
+        json: &[u8],
+        allow: impl FnOnce(Option<usize>) -> Result<(), E>,
+    ) -> Result<bool, E> {
+        let is_packed = !self.packed.is_empty() || self.table.get().is_none();
+        let place = self.packed.find(key);
+        let old =
+            if is_packed { place.map(|place| self.packed.value(place)) } else { self.sent(key) };
+        if old == Some(json) {
+            return Ok(false);
+        }
+        allow(old.map(<[u8]>::len))?;
+        if is_packed && self.packed.set(place, key, json) {
+            self.table.take();
+        } else {
+            self.unpack().set(key, json);
+        }
+        Ok(true)
+    }
+
+    fn table(&self) -> Option<&Table> {
+        (!self.is_empty())
+            .then(|| &**self.table.get_or_init(|| Box::new(self.packed.iter().collect())))
     }
 
     #[cold]
-    fn look_up(&self, key: &[u8]) -> Option<usize> {
-        self.index.get(str::from_utf8(key).ok()?).copied()
-    }
-
-    fn push(&mut self, key: SmolStr, value: Json) {
-        if self.entries.len() >= FEW {
-            self.index.insert(key.clone(), self.entries.len());
-        }
-        // Most usage objects fit in this.
-        self.entries.reserve_exact(if self.entries.is_empty() { 8 } else { 0 });
-        self.entries.push((key, value));
+    fn unpack(&mut self) -> &mut Table {
+        let packed = std::mem::take(&mut self.packed);
+        self.table.get_or_init(|| Box::new(packed.iter().collect()));
+        self.table.get_mut().expect("it was just made")
     }
 }
 
 impl PartialEq for Fields {
     fn eq(&self, other: &Self) -> bool {
-        self.entries.len() == other.entries.len()
+        self.iter().count() == other.iter().count()
             && self.iter().all(|(key, value)| other.get(key) == Some(value))
     }
 }
@@ -98,6 +126,19 @@ impl fmt::Debug for Fields {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn changes_show_whether_or_not_the_fields_have_been_read() {
+        let (mut fields, long) = (Fields::new(), "1".repeat(100_000));
+        for (key, json) in
+            [("a", "1"), ("b", "22"), ("a", "333"), ("b", "4"), ("", "5"), ("c", &long), ("a", "6")]
+        {
+            fields.set(key, json);
+            assert_eq!(fields.get(key).map(Json::as_str), Some(json));
+        }
+        *fields.get_mut("c").unwrap() = Json::new("7");
+        assert_eq!(format!("{fields:?}"), r#"{"a": 6, "b": 4, "": 5, "c": 7}"#);
+    }
 
     #[test]
     fn many_names_are_all_found_and_order_does_not_count() {

@@ -54,8 +54,8 @@ impl Fold {
     }
 
     /// Ends the fold.
-    pub fn finish(self) -> Response {
-        self.0.into_response()
+    pub fn finish(mut self) -> Response {
+        self.0.take_response()
     }
 
     fn has_place_for(&self, delta: Delta<'_>) -> bool {

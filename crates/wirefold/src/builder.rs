@@ -101,6 +101,7 @@ impl Builder {
     }
 
     /// Makes a collapser.
+    #[inline]
     pub fn build(self) -> Collapser {
         let retention = if self.metadata_only { Retention::Nothing } else { Retention::Everything };
         Collapser::with(
@@ -115,6 +116,7 @@ impl Builder {
         Decoder(Collapser::with(self.reader(retention), Wanted::default()))
     }
 
+    #[inline]
     fn reader(self, retention: Retention) -> Reader {
         Reader::new(Progress::new(self.dialect, self.limits, retention), self.shape_cache)
     }

@@ -74,9 +74,10 @@ pub use stream_collapse::{
 #[cfg(feature = "http")]
 pub use tap::{BodyEnd, Observation, Tap, Tapped};
 
-/// For the command and the tapes. Any release may change it.
+/// For the command, the tapes and the tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::decode::shared_bytes;
     pub use crate::frame::{Frame, Framing};
     pub use crate::sink::Sink;
 }

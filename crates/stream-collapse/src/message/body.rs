@@ -56,7 +56,7 @@ impl Body {
             Form::Kept(bytes) => {
                 // Skipping the first few doublings matters to a short stream.
                 if bytes.capacity() == 0 {
-                    *bytes = Vec::with_capacity(text.len().max(120));
+                    *bytes = Vec::with_capacity(text.len().max(248));
                 }
                 bytes.extend_from_slice(text);
             }
@@ -100,9 +100,13 @@ impl Body {
     }
 
     /// Validating with SIMD and copying beats validating in place, but a huge text is not doubled.
-    pub(super) fn into_string(self) -> String {
-        let Form::Kept(utf8) = self.0 else { return String::new() };
-        if (256..1 << 20).contains(&utf8.len())
+    #[inline]
+    pub(super) fn take_string(&mut self) -> String {
+        let utf8 = match &mut self.0 {
+            Form::Kept(utf8) if !utf8.is_empty() => std::mem::take(utf8),
+            _ => return String::new(),
+        };
+        if (64..1 << 20).contains(&utf8.len())
             && !utf8.is_ascii()
             && let Ok(text) = simdutf8::basic::from_utf8(&utf8)
         {

@@ -6,7 +6,7 @@
 use std::ops::Deref;
 
 use super::entry::{CITATION_END, streamed_field};
-use super::{At, Body, Entry, Full, Message, Opening, Room, Table};
+use super::{At, Body, Entry, FEW_BLOCKS, Full, Message, Opening, Room, Table};
 use crate::{
     Attachment, Choice, Delta, DroppedSample, Field, Fields, Json, Kind, Metadata, ProviderError,
     Scope, Stop, Truncation, Usage,
@@ -46,7 +46,11 @@ impl<L: Listener> Edit<'_, L> {
     /// Opens a choice, unless it is open.
     #[inline]
     pub fn choose(&mut self, index: u64) -> Result<(), Full> {
-        let Err(position) = self.position(index) else { return Ok(()) };
+        self.position(index).map(drop).or_else(|position| self.add_choice(position, index))
+    }
+
+    #[inline(never)]
+    fn add_choice(&mut self, position: usize, index: u64) -> Result<(), Full> {
         let Message { room, choices, .. } = self.message;
         room.choices = room.choices.checked_sub(1).ok_or(Full::Choices)?;
         choices.insert(
@@ -59,7 +63,7 @@ impl<L: Listener> Edit<'_, L> {
 
     /// Opens a block.
     pub fn open(&mut self, choice: u64, opening: Opening<'_>) -> Result<At, Full> {
-        let Opening { kind, number, id, name } = opening;
+        let Opening { kind, id, name, .. } = opening;
         let blocks_left = self.room.blocks.checked_sub(1).ok_or(Full::Blocks)?;
         self.charge(0, id.map_or(0, str::len) + name.map_or(0, str::len))?;
         self.choose(choice)?;
@@ -69,7 +73,7 @@ impl<L: Listener> Edit<'_, L> {
         let block = table.blocks.len();
         table.named_calls += usize::from(entry.is_named_call());
         table.blocks.push(entry);
-        table.open.insert((number, block));
+        table.note_open(block);
         table.has_late_content = true;
         table.latest[kind as usize] = block + 1;
         self.listener.tell(|| Delta::Start { choice, block, kind, id, name });
@@ -132,7 +136,7 @@ impl<L: Listener> Edit<'_, L> {
                 room.charge(0, text.len())?;
                 let (number, name) = (entry.number, Some(validated(text)));
                 *entry = Entry::new(Opening { number, name, ..Opening::of(Kind::Other) }, is_kept);
-                table.open.insert((number, block));
+                table.note_open(block);
             }
             _ if entry.text(field).is(text) => return Ok(()),
             _ => {
@@ -146,7 +150,7 @@ impl<L: Listener> Edit<'_, L> {
                 }
             }
         }
-        table.named_calls += usize::from(entry.is_named_call());
+        table.named_calls += usize::from(table.blocks[block].is_named_call());
         table.named_calls -= usize::from(was_named_call);
         self.listener.tell(|| Delta::Replace { choice, block, field, text: validated(text) });
         Ok(())
@@ -155,6 +159,9 @@ impl<L: Listener> Edit<'_, L> {
     /// Attaches something. A signature or citation is for a block, and log probabilities for a
     /// choice or a block. An extra that has its value already is left alone.
     pub fn attach(&mut self, to: Scope, attachment: Attachment<'_>) -> Result<(), Full> {
+        if let Attachment::Extra { key, json } = attachment {
+            return self.set_extra(to, key.as_bytes(), json.as_bytes());
+        }
         let is_kept = self.keeps_content;
         let (choice, block, room) = match to {
             Scope::Response => (None, None, &mut self.message.room),
@@ -180,20 +187,32 @@ impl<L: Listener> Edit<'_, L> {
                 room.charge(0, ENTRY + json.len())?;
                 choice.logprobs.push(Json::new(json));
             }
-            (Attachment::Extra { key, json }, choice, block) => {
-                let own = block.map(|block| &mut block.extra).or(choice.map(|it| &mut it.extra));
-                let extra = own.unwrap_or(&mut self.message.response.extra);
-                match extra.get(key).map(Json::as_sent) {
-                    Some(old) if old == json => return Ok(()),
-                    Some(old) => room.charge(old.len(), json.len())?,
-                    None => room.charge(0, ENTRY + key.len() + json.len())?,
-                }
-                extra.set(key, json);
-            }
             _ => {}
         }
         self.message.revision += 1;
         self.listener.tell(|| Delta::Attach { to, attachment });
+        Ok(())
+    }
+
+    /// Attaches an extra, unless it has that value already.
+    pub fn set_extra(&mut self, to: Scope, key: &[u8], json: &[u8]) -> Result<(), Full> {
+        let (extra, room) = match to {
+            Scope::Response => (&mut self.message.response.extra, &mut self.message.room),
+            Scope::Choice(index) | Scope::Block { choice: index, .. } => {
+                self.choose(index)?;
+                let (Table { choice, blocks, .. }, room) = self.table_mut(index);
+                let block =
+                    if let Scope::Block { block, .. } = to { blocks.get_mut(block) } else { None };
+                (block.map_or(&mut choice.extra, |block| &mut block.extra), room)
+            }
+        };
+        if room.set(extra, key, json)? {
+            self.message.revision += 1;
+            self.listener.tell(|| Delta::Attach {
+                to,
+                attachment: Attachment::Extra { key: validated(key), json: validated(json) },
+            });
+        }
         Ok(())
     }
 
@@ -213,7 +232,9 @@ impl<L: Listener> Edit<'_, L> {
         let (table, _) = self.table_mut(choice);
         let entry = &mut table.blocks[block];
         if !std::mem::replace(&mut entry.has_ended, true) {
-            table.open.remove(&(entry.number, block));
+            if block >= FEW_BLOCKS {
+                table.open.remove(&(entry.number, block));
+            }
             self.listener.tell(|| Delta::End { choice, block });
         }
     }
@@ -260,18 +281,10 @@ impl<L: Listener> Edit<'_, L> {
     #[inline]
     pub fn set_raw_usage(&mut self, key: &[u8], json: &[u8]) -> Result<bool, Full> {
         let Message { response, room, .. } = self.message;
-        match response.usage.as_mut().and_then(|usage| usage.raw.get_mut(key)) {
-            Some(old) if old.as_sent().as_bytes() == json => return Ok(false),
-            Some(old) => {
-                room.charge(old.as_sent().len(), json.len())?;
-                *old = Json::new(validated(json));
-            }
-            None => {
-                room.charge(0, ENTRY + key.len() + 2 + json.len())?;
-                response.usage.get_or_insert_default().raw.set(validated(key), validated(json));
-            }
+        if response.usage.is_none() && room.bytes < ENTRY + key.len() + json.len() {
+            return Err(Full::Bytes);
         }
-        Ok(true)
+        room.set(&mut response.usage.get_or_insert_default().raw, key, json)
     }
 
     /// Changes the usage.
@@ -337,7 +350,14 @@ impl Table {
         let entry = &mut self.blocks[block];
         if entry.has_ended {
             (entry.has_ended, self.has_late_content) = (false, true);
-            self.open.insert((entry.number, block));
+            self.note_open(block);
+        }
+    }
+
+    #[inline]
+    fn note_open(&mut self, block: usize) {
+        if block >= FEW_BLOCKS {
+            self.open.insert((self.blocks[block].number, block));
         }
     }
 }
@@ -347,6 +367,14 @@ impl Room {
     fn charge(&mut self, old: usize, new: usize) -> Result<(), Full> {
         self.bytes = self.bytes.saturating_add(old).checked_sub(new).ok_or(Full::Bytes)?;
         Ok(())
+    }
+
+    /// Pays for a field and sets it. Tells whether that changed it.
+    fn set(&mut self, fields: &mut Fields, key: &[u8], json: &[u8]) -> Result<bool, Full> {
+        fields.update(key, json, |old| match old {
+            Some(old) => self.charge(old, json.len()),
+            None => self.charge(0, ENTRY + key.len() + json.len()),
+        })
     }
 
     /// Pays for a copy of `new`, which takes the place of `old`.

@@ -1,5 +1,7 @@
 //! A block while it is still growing.
 
+use std::mem::take;
+
 use super::Body;
 use super::edit::validated;
 use crate::{Block, Content, Field, Fields, Json, Kind};
@@ -90,7 +92,7 @@ impl Entry {
 
     /// Gives nothing for a call that has no name, or for a block that holds nothing. The extras of
     /// an empty block go to its `choice`.
-    pub(super) fn into_block(self, choice: &mut Fields) -> Option<Block> {
+    pub(super) fn take_block(&mut self, choice: &mut Fields) -> Option<Block> {
         let holds = |text: &Body| text.bytes().is_some_and(|text| !text.is_empty());
         let texts = [&self.body, &self.caption, &self.signature, &self.citations];
         // The next request must repeat reasoning by its id, even if none of it was shown.
@@ -107,36 +109,37 @@ impl Entry {
                 return None;
             }
         }
-        let Self { kind, id, name, body, caption, signature, citations, extra, .. } = self;
+        let (kind, id, name, extra) =
+            (self.kind, self.id.take(), take(&mut self.name), take(&mut self.extra));
+        let Self { body, caption, signature, citations, .. } = self;
         let filled = |text: String| Some(text).filter(|text| !text.is_empty());
         let json = |bytes: &[u8]| (!bytes.is_empty()).then(|| Json::new(validated(bytes)));
-        let raw = || body.bytes().and_then(json).unwrap_or_default();
+        let raw = |body: &Body| body.bytes().and_then(json).unwrap_or_default();
         let content = match kind {
             Kind::Text => {
-                let list = citations.bytes().unwrap_or_default().split(|&b| b == CITATION_END);
-                Content::Text {
-                    text: body.into_string(),
-                    citations: list.filter_map(json).collect(),
-                }
+                let list = citations.bytes().filter(|list| !list.is_empty());
+                let list =
+                    list.map(|list| list.split(|&b| b == CITATION_END).filter_map(json).collect());
+                Content::Text { text: body.take_string(), citations: list.unwrap_or_default() }
             }
-            Kind::Reasoning => Content::Reasoning { text: body.into_string() },
-            Kind::RedactedReasoning => Content::RedactedReasoning { data: body.into_string() },
-            Kind::Refusal => Content::Refusal { text: body.into_string() },
+            Kind::Reasoning => Content::Reasoning { text: body.take_string() },
+            Kind::RedactedReasoning => Content::RedactedReasoning { data: body.take_string() },
+            Kind::Refusal => Content::Refusal { text: body.take_string() },
             Kind::ToolCall if body.bytes().is_some_and(|text| text.trim_ascii().is_empty()) => {
                 Content::ToolCall { name, arguments: "{}".to_owned() }
             }
-            Kind::ToolCall => Content::ToolCall { name, arguments: body.into_string() },
+            Kind::ToolCall => Content::ToolCall { name, arguments: body.take_string() },
             Kind::WebSearch => {
-                Content::WebSearch { raw: raw(), query: filled(caption.into_string()) }
+                Content::WebSearch { raw: raw(body), query: filled(caption.take_string()) }
             }
             Kind::Audio => {
-                let (data, transcript) = (body.into_string(), caption.into_string());
+                let (data, transcript) = (body.take_string(), caption.take_string());
                 Content::Audio { mime_type: filled(name), data, transcript }
             }
-            Kind::Media => Content::Media { mime_type: filled(name), data: body.into_string() },
-            Kind::Other => Content::Other { kind: name, raw: raw() },
+            Kind::Media => Content::Media { mime_type: filled(name), data: body.take_string() },
+            Kind::Other => Content::Other { kind: name, raw: raw(body) },
         };
-        Some(Block { content, id, signature: filled(signature.into_string()), extra })
+        Some(Block { content, id, signature: filled(signature.take_string()), extra })
     }
 }
 

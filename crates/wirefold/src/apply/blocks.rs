@@ -34,7 +34,7 @@ impl Assembler<'_, '_> {
     /// Ends the blocks that have one of the provider's `numbers`.
     pub fn end_numbered(&mut self, choice: u64, numbers: RangeInclusive<i64>) -> Applied {
         loop {
-            let Some(at) = self.message.unended(choice, numbers.clone()).next() else {
+            let Some(at) = self.message.first_unended(choice, numbers.clone()) else {
                 return Ok(());
             };
             self.end(at)?;
@@ -141,7 +141,7 @@ impl Assembler<'_, '_> {
 
     /// Turns the selected number's call into other content, which holds what was sent of it.
     pub(super) fn withdraw_call(&mut self, kind: &str) -> Applied {
-        let Some(at) = self.notes.numbered.remove(&(self.notes.number, Kind::ToolCall)) else {
+        let Some(at) = self.numbered(Kind::ToolCall) else {
             return Ok(());
         };
         let (call, mut raw) = (self.message.block(at), String::new());
@@ -166,6 +166,7 @@ impl Assembler<'_, '_> {
             }
         });
         self.demote(at, kind)?;
+        self.notes.numbered.forget(self.notes.number);
         self.notes.numbered.insert((self.notes.number, Kind::Other), at);
         id.map_or(Ok(()), |id| self.message.replace(at, Field::Id, id.as_bytes()))?;
         self.hold(at, &raw)
@@ -180,8 +181,7 @@ impl Assembler<'_, '_> {
 
     pub(super) fn restart_number(&mut self) -> Applied {
         let number = self.notes.number;
-        let kinds = (number, Kind::Text)..=(number, Kind::Other);
-        self.notes.numbered.extract_if(kinds, |_, _| true).for_each(drop);
+        self.notes.numbered.forget(number);
         self.end_numbered(self.notes.choice, number..=number)
     }
 
@@ -219,7 +219,7 @@ impl Assembler<'_, '_> {
 
     #[inline]
     fn numbered(&self, kind: Kind) -> Option<At> {
-        self.notes.numbered.get(&(self.notes.number, kind)).copied()
+        self.notes.numbered.get((self.notes.number, kind))
     }
 
     fn open_as(&mut self, key: Key, opening: Opening<'_>) -> Applied<At> {

@@ -39,31 +39,40 @@ struct Pieces {
 }
 
 impl Assembler<'_, '_> {
-    pub fn keeps(&self, key: &str) -> bool {
-        self.notes.retention != Retention::Nothing || METADATA.contains(&key)
+    #[inline]
+    pub fn keeps(&self, key: &[u8]) -> bool {
+        self.notes.retention != Retention::Nothing || METADATA.iter().any(|it| it.as_bytes() == key)
     }
 
-    pub(super) fn keep(&mut self, of: Owner, key: &str, value: Raw<'_>, how: Join) -> Applied {
+    pub(super) fn keep(&mut self, of: Owner, key: &[u8], value: Raw<'_>, how: Join) -> Applied {
         if !self.keeps(key) {
             return Ok(());
         }
-        let block = match of {
-            Owner::Response => return self.keep_in(Scope::Response, key, value.json()),
+        let choice = Scope::Choice(self.notes.choice);
+        let to = match of {
+            Owner::Response => Some(Scope::Response),
             Owner::Choice => None,
-            Owner::CurrentBlock => self.notes.current,
-            Owner::Block(to @ (Key::Numbered, _)) => self.find(to).ok(),
-            Owner::Block(to) => self.known(to),
+            Owner::CurrentBlock => self.notes.current.map(Scope::from),
+            Owner::Block(to @ (Key::Numbered, _)) => self.find(to).ok().map(Scope::from),
+            Owner::Block(to) => self.known(to).map(Scope::from),
         };
+        if to.is_none() && self.message.extra(choice).is_some_and(|it| it.sent(key).is_some()) {
+            return self.keep_again(&String::from_utf8_lossy(key), value, how);
+        }
+        Ok(self.message.set_extra(to.unwrap_or(choice), key, value.bytes())?)
+    }
+
+    /// For a member that the choice has already.
+    fn keep_again(&mut self, key: &str, value: Raw<'_>, how: Join) -> Applied {
         let choice = Scope::Choice(self.notes.choice);
         let first =
-            self.message.extra(choice).and_then(|extra| extra.get(key)).filter(|_| block.is_none());
-        let Some(first) = first.map(|first| first.as_sent()) else {
-            return self.keep_in(block.map_or(choice, Scope::from), key, value.json());
-        };
+            self.message.extra(choice).and_then(|it| it.sent(key.as_bytes())).unwrap_or_default();
         let (json, all) = (value.json(), self.notes.joined.0.entry(self.notes.choice).or_default());
         let is_joined = match (how, json.as_bytes()[0]) {
             (Join::Lists | Join::ListsAndStrings, b'[') | (Join::InnerLists, b'{') => true,
-            (Join::ListsAndStrings, b'"') if all.get(key).map_or(first, |it| &it.last) == json => {
+            (Join::ListsAndStrings, b'"')
+                if all.get(key).map_or(first, |it| it.last.as_bytes()) == json.as_bytes() =>
+            {
                 return Ok(());
             }
             (how, opener) => (how, opener) == (Join::ListsAndStrings, b'"'),
@@ -73,7 +82,10 @@ impl Assembler<'_, '_> {
             return self.keep_in(choice, key, json);
         }
         if !all.contains_key(key) {
-            all.insert(key.to_owned(), Pieces { json: first.to_owned(), ..Pieces::default() });
+            all.insert(
+                key.to_owned(),
+                Pieces { json: String::from_utf8_lossy(first).into_owned(), ..Pieces::default() },
+            );
         }
         self.message.charge(0, json.len() + if how == Join::InnerLists { ENTRY } else { 0 })?;
         self.notes.joins += 1;
@@ -83,6 +95,9 @@ impl Assembler<'_, '_> {
 
     /// Sends the selected choice's members that came in pieces.
     pub(super) fn flush_extras(&mut self) -> Applied {
+        if self.notes.joined.0.is_empty() {
+            return Ok(());
+        }
         let choice = self.notes.choice;
         let mut all = self.notes.joined.0.remove(&choice).into_iter().flatten();
         all.try_for_each(|(key, Pieces { json, members, .. })| {

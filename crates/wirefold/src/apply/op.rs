@@ -114,6 +114,15 @@ pub(crate) enum Word {
 }
 
 impl Word {
+    /// The same as UTF-8, which most names are without decoding.
+    #[inline]
+    pub fn bytes<'a>(self, values: &Values<'a>) -> Cow<'a, [u8]> {
+        match self {
+            Self::Sent(value) if let Some(bytes) = values.get(value).verbatim() => bytes.into(),
+            _ => self.get(values).into_owned().into_bytes().into(),
+        }
+    }
+
     pub fn get<'a>(self, values: &Values<'a>) -> Cow<'a, str> {
         match self {
             Self::Sent(value) => values.get(value).to_str(),

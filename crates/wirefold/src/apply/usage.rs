@@ -123,7 +123,7 @@ impl Meter {
         let reading = |apart: u8| {
             let add = |bit: u8, count: Option<u64>| count.filter(|_| apart & bit != 0);
             let [compacted, summary] =
-                <[u64; 2]>::from(self.compaction).map(|n| (n > 0).then_some(n));
+                [self.compaction.0, self.compaction.1].map(|n| (n > 0).then_some(n));
             let input =
                 sum([input, add(2, read), add(2, write), add(4, tools), add(8, heard), compacted]);
             (input, sum([output, add(1, reasoning), add(16, spoken), summary]))
@@ -153,6 +153,8 @@ fn whole(value: Raw<'_>) -> Option<u64> {
     value.to_integer()?.try_into().ok()
 }
 
+#[inline(always)]
 fn sum<const N: usize>(counts: [Option<u64>; N]) -> Option<u64> {
-    counts.into_iter().flatten().reduce(u64::saturating_add)
+    let total = counts.iter().fold(0, |total: u64, count| total.saturating_add(count.unwrap_or(0)));
+    counts.iter().any(Option::is_some).then_some(total)
 }

@@ -82,7 +82,7 @@ impl Step {
 #[derive(Debug, Default)]
 pub(crate) struct State {
     chat: openai_chat::Calls,
-    responses: openai_responses::Items,
+    responses: Option<Box<openai_responses::Items>>,
     gemini: gemini::Calls,
 }
 
@@ -118,6 +118,7 @@ impl State {
                 Step::Gemini(op) => self.gemini.apply(op, values, out),
                 Step::Responses(op) => self
                     .responses
+                    .get_or_insert_default()
                     .apply(op, values, out)
                     .and_then(|skipped| self.skip(split_off(skipped), values, out)),
             };
@@ -140,10 +141,11 @@ impl State {
         let mut position = 0;
         for step in steps {
             match step {
-                Step::Common(Op::Extra { key, .. }) if key.get(values) == "type" => {}
+                Step::Common(Op::Extra { key, .. }) if *key.bytes(values) == *b"type" => {}
                 Step::Common(op @ Op::Extra { .. }) => out.apply(op, values)?,
                 Step::Responses(ItemOp::Text { kind, .. } | ItemOp::Block { kind, .. }) => {
-                    out.notes.current = self.responses.part(*kind, position);
+                    out.notes.current =
+                        self.responses.as_ref().and_then(|it| it.part(*kind, position));
                     position += 1;
                 }
                 _ => {}

@@ -12,4 +12,5 @@ mod limits;
 mod mutations;
 mod oracle;
 mod rules;
+mod sharing;
 mod support;

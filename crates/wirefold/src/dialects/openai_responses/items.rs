@@ -58,6 +58,14 @@ impl Items {
         Ok(is_news)
     }
 
+    /// Whether an event with this index and id is for the item that is selected and in progress.
+    #[inline]
+    pub(super) fn is_selected(&self, index: Option<i64>, id: Option<&[u8]>, class: Class) -> bool {
+        let item =
+            usize::try_from(self.number).ok().and_then(|number| self.roster.items.get(number));
+        item.is_some_and(|item| item.is_in_progress(index, id, class))
+    }
+
     pub(super) fn item(&mut self) -> Option<&mut Item> {
         self.roster.items.get_mut(usize::try_from(self.number).ok()?)
     }
@@ -124,7 +132,7 @@ impl Items {
 
     /// Keeps a member of the item with each of its parts.
     pub(super) fn keep(&mut self, key: &str, json: &str, out: &mut Assembler) -> Applied {
-        let Some(item) = self.item().filter(|_| out.keeps(key)) else { return Ok(()) };
+        let Some(item) = self.item().filter(|_| out.keeps(key.as_bytes())) else { return Ok(()) };
         let old = item.extra.get(key);
         if old.is_some_and(|old| old == json) {
             return Ok(());
@@ -228,7 +236,7 @@ fn label(at: At, item: &Item, out: &mut Assembler) -> Applied {
 }
 
 fn attach(to: Scope, key: &str, json: &str, out: &mut Assembler) -> Applied {
-    if out.keeps(key) {
+    if out.keeps(key.as_bytes()) {
         Ok(out.message.attach(to, Attachment::Extra { key, json })?)
     } else {
         Ok(())

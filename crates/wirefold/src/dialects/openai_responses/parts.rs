@@ -1,11 +1,13 @@
 //! Applies the operations on items to the blocks that are their parts.
 
+use std::borrow::Cow;
+
 use json_shape::{Document, Ref, Values};
 use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind, Scope};
 
 use super::items::Items;
-use super::op::{Address, ItemOp, Place, Stage};
+use super::op::{Address, ItemOp, Occasion, Place, Stage};
 use crate::apply::{Applied, Assembler, Fault, Retention, as_text, reread};
 
 impl Items {
@@ -17,7 +19,19 @@ impl Items {
         out: &mut Assembler,
     ) -> Applied<usize> {
         let text = |value: Ref| as_text(values.get(value));
+        let bytes = |value: Ref| {
+            values
+                .get(value)
+                .verbatim()
+                .map_or_else(|| text(value).into_owned().into_bytes().into(), Cow::Borrowed)
+        };
         match (*op, out.notes.current) {
+            (ItemOp::Select { item, why: Occasion::Delta | Occasion::Part, .. }, _)
+                if self.is_selected(
+                    item.index,
+                    item.id.and_then(|id| values.get(id).verbatim()),
+                    item.class,
+                ) => {}
             (
                 ItemOp::Select { item: Address { index, id, call_id, json, class }, why, steps },
                 _,
@@ -63,10 +77,8 @@ impl Items {
                     Stage::Delta => out.stream(at, values.get(value))?,
                     Stage::Done if out.message.block(at).kind == Kind::Other => {}
                     // A finished item's part ends with the item, after what is attached to it.
-                    Stage::Done if to == Place::Next => out.set(at, text(value).as_bytes())?,
-                    Stage::Done => {
-                        out.set(at, text(value).as_bytes()).and_then(|()| out.end(at))?
-                    }
+                    Stage::Done if to == Place::Next => out.set(at, &bytes(value))?,
+                    Stage::Done => out.set(at, &bytes(value)).and_then(|()| out.end(at))?,
                 }
             }
             (ItemOp::Block { to, kind, id, name, body }, _) => {

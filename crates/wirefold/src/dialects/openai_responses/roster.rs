@@ -175,6 +175,12 @@ impl Roster {
 }
 
 impl Item {
+    #[inline]
+    pub fn is_in_progress(&self, index: Option<i64>, id: Option<&[u8]>, class: Class) -> bool {
+        let has_id = id.is_some() && id == self.id.as_deref().map(str::as_bytes);
+        has_id && (self.index, self.class, self.is_finished) == (index, class, false)
+    }
+
     fn fits(&self, address: Address<&str>, why: Occasion) -> bool {
         // Some servers stream reasoning and text under one item.
         let are_prose = self.class != Class::Tool && address.class != Class::Tool;

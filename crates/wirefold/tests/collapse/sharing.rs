@@ -1,0 +1,120 @@
+//! What it must not cost that the streams on a thread share their shapes.
+
+use std::thread;
+
+use allocation_counter::measure;
+use serde_json::{Value, json};
+use wirefold::internal::shared_bytes;
+use wirefold::{Collapser, Dialect};
+
+use crate::allocations::event;
+use crate::support::{Case, cases, collapse, deltas, named, sse};
+
+#[test]
+fn a_shape_keeps_no_content_id_or_count() {
+    for Case { path, bytes, dialect, .. } in cases() {
+        let check = move || {
+            let result = json!(collapse(named(dialect).harmony(false), [&bytes[..]]));
+            let shared = String::from_utf8_lossy(&shared_bytes()).into_owned();
+            for (key, value) in leaves("", &result) {
+                let is_private = match value {
+                    Value::Number(count) => key.ends_with("_tokens") && count.as_u64() > Some(9),
+                    _ => [
+                        "text",
+                        "arguments",
+                        "id",
+                        "item_id",
+                        "model",
+                        "signature",
+                        "data",
+                        "transcript",
+                    ]
+                    .contains(&key),
+                };
+                // A value lies after a colon, and a word may also be part of a key.
+                let is_kept =
+                    [":", ": "].iter().any(|colon| shared.contains(&format!("{colon}{value}")));
+                assert!(
+                    !is_private || !is_kept || value == "",
+                    "{key} {value} of {}",
+                    path.display()
+                );
+            }
+        };
+        thread::spawn(check).join().unwrap();
+    }
+    for &dialect in Dialect::ALL {
+        collapse(named(dialect), [&event(dialect, 1)[..]]);
+    }
+    let shared = String::from_utf8_lossy(&shared_bytes()).into_owned();
+    assert!(
+        shared.contains("candidatesTokenCount")
+            && !shared.contains("10001")
+            && !shared.contains("word")
+    );
+}
+
+#[test]
+fn what_other_streams_taught_changes_no_delta() {
+    let all: Vec<_> = cases().collect();
+    for Case { path, bytes, dialect, .. } in &all {
+        let builders = [
+            named(*dialect),
+            Collapser::builder(),
+            named(Dialect::OpenAiChat),
+            named(*dialect).max_frame(150),
+            named(*dialect).max_depth(3),
+        ];
+        for builder in builders {
+            assert_eq!(
+                deltas(builder, bytes),
+                deltas(builder.shape_cache(false), bytes),
+                "{}",
+                path.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_thread_holds_at_most_two_mebibytes() {
+    let stream = |n: usize| {
+        let keys: String = (0..n % 40).map(|key| format!(r#""k{n}_{key}":{key},"#)).collect();
+        sse([format!(r#"{{"k{n}":1,{keys}"choices":[{{"delta":{{"content":"a"}}}}]}}"#)])
+    };
+    let mut held = 0;
+    for n in 0..8000 {
+        held +=
+            measure(|| _ = collapse(Collapser::builder(), [stream(n).as_bytes()])).bytes_current;
+        assert!(held <= 2 << 20, "{held} bytes after {n} streams");
+    }
+    assert!(held > 0);
+}
+
+#[test]
+fn with_the_cache_off_nothing_is_shared() {
+    for &dialect in Dialect::ALL {
+        collapse(named(dialect).shape_cache(false), [&event(dialect, 1)[..]]);
+    }
+    assert!(shared_bytes().is_empty());
+}
+
+#[test]
+fn a_collapser_moves_between_threads() {
+    for &dialect in Dialect::ALL {
+        let events: Vec<_> = (0..40).map(|n| event(dialect, n)).collect();
+        let mut collapser = named(dialect).build();
+        for some in events.chunks(10) {
+            thread::scope(|scope| _ = scope.spawn(|| collapser.push(&some.concat())));
+        }
+        assert_eq!(collapser.finish(), collapse(named(dialect), events.iter().map(Vec::as_slice)));
+    }
+}
+
+fn leaves<'a>(key: &'a str, value: &'a Value) -> Vec<(&'a str, &'a Value)> {
+    match value {
+        Value::Object(members) => members.iter().flat_map(|(key, it)| leaves(key, it)).collect(),
+        Value::Array(items) => items.iter().flat_map(|it| leaves(key, it)).collect(),
+        _ => vec![(key, value)],
+    }
+}
