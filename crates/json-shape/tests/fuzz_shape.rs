@@ -128,12 +128,12 @@ fn compare_with_cache(
     let input = [b"data:", payload, b"\nwhatever comes next"].concat();
     let frame = &input[..payload.len() + 6];
     let in_run = narrowed.as_ref().and_then(|(run, fixed)| {
-        let (len, token) = run.next(&input)?;
+        let (len, token) = run.next(&input, |_, _| {})?;
         Some((len, [&[token.json().to_owned(), token.to_str().into()], &fixed[2..]].concat()))
     });
     let hit = cache.find(0, &input).map(|hit| {
         let mut run = Run::default();
-        let is_narrowed = hit.plan.1.first().is_some_and(|&token| run.narrow(&hit, token));
+        let is_narrowed = hit.plan.1.first().is_some_and(|&token| run.narrow(&hit, token, 0));
         *narrowed = is_narrowed.then(|| (run, hit.plan.forwarded(&hit.values)));
         (hit.len, hit.plan.resolve(&hit.values))
     });

@@ -290,7 +290,6 @@ impl<L: Listener> Edit<'_, L> {
     /// Changes the usage.
     #[inline]
     pub fn count(&mut self, change: impl FnOnce(&mut Usage)) {
-        self.message.revision += 1;
         let usage = self.message.response.usage.get_or_insert_default();
         change(usage);
         self.listener.tell(|| Delta::Usage(usage));

@@ -63,16 +63,18 @@ struct Counts {
 
 impl Assembler<'_, '_> {
     #[inline]
-    pub(super) fn set_raw_usage(&mut self, key: Raw<'_>, value: Raw<'_>) -> Applied {
-        self.notes.meter.has_changed |= match key.verbatim() {
-            Some(key) => self.message.set_raw_usage(key, value.bytes())?,
-            None => self.message.set_raw_usage(key.to_str().as_bytes(), value.bytes())?,
-        };
+    pub fn set_raw_usage(&mut self, key: &[u8], value: Raw<'_>) -> Applied {
+        self.notes.meter.has_changed |= self.message.set_raw_usage(key, value.bytes())?;
         Ok(())
     }
 
     #[inline]
-    pub(super) fn show_usage(&mut self) {
+    pub fn count(&mut self, counter: Counter, value: Raw<'_>, names: &UsageNames) {
+        self.notes.meter.count(counter, value, names);
+    }
+
+    #[inline]
+    pub fn show_usage(&mut self) {
         self.notes.meter.zero_erases = false;
         if mem::take(&mut self.notes.meter.has_changed) {
             self.message.count(|usage| self.notes.meter.write(usage));

@@ -118,3 +118,30 @@ fn leaves<'a>(key: &'a str, value: &'a Value) -> Vec<(&'a str, &'a Value)> {
         _ => vec![(key, value)],
     }
 }
+
+#[test]
+fn usage_that_changes_with_each_token_gives_the_same_deltas() {
+    let usages = [
+        r#"{"prompt_tokens":7,"completion_tokens":#,"total_tokens":1#}"#,
+        r#"{"completion_tokens":#,"completion_tokens":3}"#,
+        r#"{"completion_tokens":%,"details":[#],"prompt_tokens_details":{"cached_tokens":%}}"#,
+        r#"{"completion_tokens":%,"details":[#],"b":"x%"}"#,
+        r#"{"a":#,"b":#,"c":#,"completion_tokens":#}"#,
+    ];
+    for usage in usages {
+        let event = |n: usize| {
+            let usage =
+                usage.replace('#', &(n * 3).to_string()).replace('%', &(n / 3 % 3).to_string());
+            format!(r#"{{"choices":[{{"delta":{{"content":"{n}"}}}}],"usage":{usage}}}"#)
+        };
+        let stream = sse((0..40).map(event));
+        for builder in [Collapser::builder(), Collapser::builder().max_result(190)] {
+            let stream = stream.as_bytes();
+            assert_eq!(
+                deltas(builder, stream),
+                deltas(builder.shape_cache(false), stream),
+                "{usage}"
+            );
+        }
+    }
+}
