@@ -86,3 +86,39 @@ fn a_body_whose_choices_hold_no_message_is_not_whole() {
         r#"{"choices":[{"index":0,"blocks":[{"type":"text","text":"a"}],"finish_reason":"stop"}]}"#;
     assert_eq!(collapse_every_way(Collapser::builder(), body).integrity.dropped_chunks, 1);
 }
+
+#[test]
+fn an_embedding_is_in_no_dialect_and_still_gives_its_usage() {
+    let vector = vec!["0.5"; 40_000].join(",");
+    let body = format!(
+        r#"{{"data":[{{"embedding":[{vector}]}}],"usage":{{"prompt_tokens":3,"total_tokens":3}}}}"#
+    );
+    for metadata_only in [false, true] {
+        let builder = wirefold::Collapser::builder().metadata_only(metadata_only);
+        let result = crate::support::collapse(builder, body.as_bytes().chunks(1000));
+        assert_eq!((result.dialect, result.is_whole()), (None, false));
+        assert_eq!(result.usage.as_ref().and_then(|usage| usage.total_input_tokens), Some(3));
+    }
+}
+
+#[test]
+fn a_failed_status_makes_an_error_of_any_body() {
+    let date = ("Date", "Fri, 25 Dec 2026 10:00:00 GMT");
+    let heads = [
+        ([("retry-after-ms", "1.5"), ("Retry-After", "9")], 2),
+        ([("Retry-After", "Fri, 25 Dec 2026 10:01:00 GMT"), date], 60_000),
+    ];
+    for (headers, wait) in heads {
+        for body in ["", "<html>Down</html>", "{\"cut", "\0\0\0\u{1}"] {
+            let mut collapser = wirefold::Collapser::detect().with_head(502, headers);
+            collapser.push(body.as_bytes());
+            let result = collapser.finish();
+            let error = result.error.as_ref().unwrap();
+            assert_eq!(
+                (error.status, error.retry_after_ms, error.is_retryable()),
+                (Some(502), Some(wait), true)
+            );
+            assert_eq!(result.integrity, wirefold::Integrity::default(), "{body}");
+        }
+    }
+}

@@ -99,3 +99,24 @@ fn a_name_is_revised_even_if_its_checksum_stays() {
         &["buckeroo{}"],
     );
 }
+
+#[test]
+fn two_items_that_share_a_call_id_are_two_calls() {
+    let event = |(stage, n): (&str, u8)| {
+        let item = format!(
+            r#"{{"type":"function_call","id":"fc_{n}","call_id":"c","name":"f","arguments":"[{n}]"}}"#
+        );
+        format!(r#"{{"type":"response.output_item.{stage}","item":{item}}}"#)
+    };
+    for order in [
+        [("added", 1), ("done", 1), ("added", 2), ("done", 2)],
+        [("added", 1), ("added", 2), ("done", 1), ("done", 2)],
+    ] {
+        let stream = crate::support::sse(order.map(event));
+        let result = crate::support::collapse_every_way(wirefold::Collapser::builder(), stream);
+        assert_eq!(
+            result.tool_calls().map(|call| call.arguments).collect::<Vec<_>>(),
+            ["[1]", "[2]"]
+        );
+    }
+}

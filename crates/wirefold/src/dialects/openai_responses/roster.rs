@@ -98,11 +98,13 @@ impl Roster {
         holder.into_iter().chain(listed).find(|&number| {
             let item = &self.items[number];
             let has_moved = address.index.zip(item.index).is_some_and(|(new, old)| new != old);
-            let is_same_call = address.call_id.is_some() && !differ(address.id, &item.id);
+            let has_other_id = differ(address.id, &item.id);
+            let is_the_same = !has_other_id && (!has_moved || address.call_id.is_some());
+            let is_in_place = address.index.is_some() && !has_moved;
             item.fits(address, why)
                 && match why {
-                    Occasion::Added => !has_moved || is_same_call,
-                    Occasion::Done => !has_moved || is_same_call || !item.is_finished,
+                    Occasion::Added => is_the_same,
+                    Occasion::Done => is_the_same || is_in_place || !item.is_finished,
                     Occasion::Recap => !item.is_recapped,
                     Occasion::Delta | Occasion::Part => true,
                 }
