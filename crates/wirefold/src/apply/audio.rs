@@ -10,6 +10,7 @@ use stream_collapse::{Field, Kind};
 use super::{Applied, Assembler, AudioPiece, Fault};
 
 impl Assembler<'_, '_> {
+    #[inline(never)]
     pub(super) fn add_audio(&mut self, piece: &AudioPiece, values: &Values<'_>) -> Applied {
         let text = |value: Option<_>| value.map(|value| values.get(value).to_str());
         let (choice, id, mime_type) = (self.notes.choice, text(piece.id), text(piece.mime_type));

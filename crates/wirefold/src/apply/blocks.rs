@@ -84,6 +84,7 @@ impl Assembler<'_, '_> {
         Ok(*self.notes.current.insert(at))
     }
 
+    #[inline(never)]
     pub(super) fn add_block(
         &mut self,
         key: Key,
@@ -98,6 +99,7 @@ impl Assembler<'_, '_> {
     }
 
     /// Adds to a block's signature, unless this only repeats it.
+    #[inline(never)]
     pub(super) fn sign(&mut self, (mut key, mut kind): Target, piece: &str) -> Applied {
         match self.known((key, kind)).map(|at| &self.message.block(at).signature) {
             Some(old) if old.is(piece.as_bytes()) => return self.find((key, kind)).map(drop),
@@ -114,6 +116,7 @@ impl Assembler<'_, '_> {
         Ok(self.message.attach(at.into(), Attachment::Signature(piece))?)
     }
 
+    #[inline(never)]
     pub(super) fn merge_numbered(
         &mut self,
         field: Option<&str>,
@@ -140,6 +143,7 @@ impl Assembler<'_, '_> {
     }
 
     /// Turns the selected number's call into other content, which holds what was sent of it.
+    #[inline(never)]
     pub(super) fn withdraw_call(&mut self, kind: &str) -> Applied {
         let Some(at) = self.numbered(Kind::ToolCall) else {
             return Ok(());
@@ -172,6 +176,7 @@ impl Assembler<'_, '_> {
         self.hold(at, &raw)
     }
 
+    #[inline(never)]
     pub(super) fn filter_choice(&mut self) -> Applied {
         let choice = self.message.choices().find(|choice| choice.index == self.notes.choice);
         let reason = choice.and_then(|choice| choice.finish_reason.clone()).unwrap_or_default();

@@ -63,6 +63,7 @@ impl Assembler<'_, '_> {
     }
 
     /// For a member that the choice has already.
+    #[inline(never)]
     fn keep_again(&mut self, key: &str, value: Raw<'_>, how: Join) -> Applied {
         let choice = Scope::Choice(self.notes.choice);
         let first =

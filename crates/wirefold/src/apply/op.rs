@@ -115,12 +115,17 @@ pub(crate) enum Word {
 
 impl Word {
     /// The same as UTF-8, which most names are without decoding.
-    #[inline]
+    #[inline(always)]
     pub fn bytes<'a>(self, values: &Values<'a>) -> Cow<'a, [u8]> {
         match self {
             Self::Sent(value) if let Some(bytes) = values.get(value).verbatim() => bytes.into(),
-            _ => self.get(values).into_owned().into_bytes().into(),
+            _ => self.decoded(values).into(),
         }
+    }
+
+    #[cold]
+    fn decoded(self, values: &Values<'_>) -> Vec<u8> {
+        self.get(values).into_owned().into_bytes()
     }
 
     pub fn get<'a>(self, values: &Values<'a>) -> Cow<'a, str> {

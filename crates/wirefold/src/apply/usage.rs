@@ -95,6 +95,7 @@ impl Meter {
         }
     }
 
+    #[inline(never)]
     pub fn count_iterations(&mut self, list: Raw<'_>) {
         let list = reread(list);
         let steps = list.iter().flat_map(|list| list.root().items());

@@ -37,6 +37,7 @@ struct Call {
 }
 
 impl Calls {
+    #[inline(never)]
     pub fn apply(&mut self, op: &CallOp, values: &Values<'_>, out: &mut Assembler) -> Applied {
         let latest = out.message.latest(out.notes.choice, Kind::ToolCall);
         let latest = latest.filter(|&at| !out.message.block(at).has_ended);

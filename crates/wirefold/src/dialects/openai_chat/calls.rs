@@ -80,6 +80,7 @@ enum Pieces {
 }
 
 impl Calls {
+    #[inline(never)]
     pub fn add(&mut self, piece: &CallPiece, values: &Values<'_>, out: &mut Assembler) -> Applied {
         let filled = |value: Option<Ref>| {
             Some(values.get(value?).to_str()).filter(|text| !text.trim().is_empty())

@@ -17,6 +17,7 @@ pub(crate) struct Recap {
 }
 
 impl Recap {
+    #[inline(never)]
     pub fn apply(
         self,
         steps: &[Step],
