@@ -18,7 +18,9 @@ pub fn apply() {
         return;
     }
 
-    let (root, name) = (Path::new(env!("CARGO_MANIFEST_DIR")), env!("CARGO_BIN_NAME"));
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    // These two read the same input.
+    let name = env!("CARGO_BIN_NAME").replace("transcode", "collapse");
     let dictionary = root.join(format!("dictionaries/{name}.dict"));
     let seeds = root.join("seeds").join(name);
     let mut command = Command::new(env::current_exe().expect("the target's own path"));

@@ -34,9 +34,12 @@ mod integrity;
 mod json;
 #[doc(hidden)]
 pub mod message;
+mod owned;
 mod response;
 #[cfg(feature = "serde")]
 mod serialize;
+#[cfg(feature = "serde")]
+mod serialize_delta;
 mod usage;
 #[cfg(feature = "serde")]
 mod verbatim;
@@ -48,5 +51,6 @@ pub use fields::Fields;
 pub use fold::Fold;
 pub use integrity::{DroppedSample, Integrity, Truncation, TruncationKind};
 pub use json::Json;
+pub use owned::OwnedDelta;
 pub use response::{Choice, Outcome, Response, Stop};
 pub use usage::Usage;

@@ -1,12 +1,14 @@
 """Records six official Python SDKs, stops their servers, and requires the same answers on replay.
 
 openai, anthropic and ollama talk to a real model in Ollama. google-genai, cohere and boto3 read
-streams from `wirefold encode`. The first run installs Ollama (with micromamba), the SDKs and the
+streams from `wirefold encode`. anthropic also reads the real model through the gateway example.
+The first run installs Ollama (with micromamba), the SDKs and the
 model. Every server is on loopback.
 """
 
 import argparse
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -96,6 +98,7 @@ class Check:
         with self.ollama() as url:
             upstreams = {"openai": f"{url}/v1", "anthropic": url, "ollama": url}
             answers = self.record(upstreams, tapes)
+            self.gateway(url)
         for name, answer in answers.items():
             expected = "not found" if name == "openai_unknown_model" else "Paris"
             require(
@@ -103,6 +106,39 @@ class Check:
             )
         self.replay(list(upstreams), tapes, answers)
         return tapes
+
+    def gateway(self, upstream: str) -> None:
+        """The Anthropic SDK reads Ollama's OpenAI endpoint through the gateway example."""
+        manifest = harness.ROOT / "Cargo.toml"
+        run(
+            [
+                "cargo",
+                "build",
+                "-q",
+                "--manifest-path",
+                manifest,
+                "-p",
+                "wirefold",
+                "--example",
+                "gateway",
+            ]
+        )
+        target = Path(os.environ.get("CARGO_TARGET_DIR", harness.ROOT / "target"))
+        port, env = harness.free_port(), bare_env(self.scratch)
+        server: Command = [
+            target / "debug/examples/gateway",
+            f"{upstream}/v1",
+            f"127.0.0.1:{port}",
+        ]
+        client: Command = [self.venv / "bin/python", harness.HERE / "gateway_client.py"]
+        with harness.serving(server, port, env, self.scratch / "gateway.log"):
+            seen = json.loads(run([*client, f"http://127.0.0.1:{port}"], env))
+        text, times = seen["text"], seen["times"]
+        require(f"'Paris' in {text!r}", "Paris" in text, True)
+        require("pieces and a token count", len(times) > 1 and seen["tokens"] > 1, True)
+        print(
+            f"ok gateway: {text!r} in {len(times)} pieces, from {times[0]:.2f} s to {times[-1]:.2f} s"
+        )
 
     def encoded(self) -> Path:
         def answer(path: str) -> tuple[str, bytes]:

@@ -1,6 +1,6 @@
-"""Shows that the official Python SDKs read what `wirefold encode` writes.
+"""Shows that the official Python SDKs read what `wirefold encode` and `transcode` write.
 
-usage: python3 crates/wirefold-cli/e2e/sdk.py [--compare DIALECT STREAM...]...
+usage: python3 crates/wirefold-cli/e2e/sdk.py [--compare DIALECT STREAM...]... [--live FOLDER...]
 
 Installs the SDKs into a virtual environment, and runs sdk_check.py there with these arguments.
 """

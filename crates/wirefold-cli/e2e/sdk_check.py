@@ -17,7 +17,8 @@ from typing import Any
 
 import openai
 
-from harness import require
+from harness import ROOT, require
+from sdk_live import check_live
 from sdk_readers import ACCUMULATORS, READERS
 
 TEXT = 'Tromsø 😀 "quoted" \\ \r\n\ndata: [DONE]\n\nevent: error\n\u2028\u0085 end'
@@ -65,7 +66,6 @@ KNOWN_DIFFERENCES: dict[str, list[str]] = {
         "moderation",
         "tool_usage",
         "output.N.encrypted_content",
-        "output.N.id",
         "output.N.content.N.logprobs.N.logprob",
     ],
 }
@@ -105,10 +105,10 @@ class Server(HTTPServer):
             )
 
 
-def wirefold(*args: str, stdin: bytes) -> bytes:
+def wirefold(*args: str, stdin: bytes = b"", refusable: bool = False) -> bytes:
     command = [os.environ["WIREFOLD"], *args]
     done = subprocess.run(command, input=stdin, capture_output=True, check=False)
-    if done.returncode > 1:
+    if done.returncode not in (0, 1) and not (refusable and done.returncode == 2):
         raise SystemExit(done.stderr.decode())
     return done.stdout
 
@@ -188,7 +188,16 @@ def main() -> int:
         metavar=("DIALECT", "STREAM"),
         help=f"also compare recorded streams in one of {', '.join(ACCUMULATORS)}",
     )
-    comparisons = parser.parse_args().compare
+    parser.add_argument(
+        "--live",
+        nargs="+",
+        type=Path,
+        default=[ROOT / "corpus/quirks", ROOT / "corpus/faults"],
+        metavar="FOLDER",
+        help="the streams to transcode, instead of the corpus's quirks and faults",
+    )
+    arguments = parser.parse_args()
+    comparisons = arguments.compare
     if unknown := {dialect for dialect, *_ in comparisons} - ACCUMULATORS.keys():
         parser.error(f"no SDK accumulates {', '.join(unknown)}")
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
@@ -198,6 +207,7 @@ def main() -> int:
         for dialect in READERS:
             check_dialect(dialect, server, url)
         passes = [compare(name, files, server, url) for name, *files in comparisons]
+        passes.append(check_live(arguments.live, wirefold, server.load, url))
         server.shutdown()
     return 0 if all(passes) else 1
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import anthropic
@@ -20,6 +21,7 @@ CHAT: Any = {"model": "m", "messages": MESSAGES}
 Answer = tuple[str, list[tuple[str, Any]]]
 
 
+@cache
 def openai_client(url: str, strict: bool) -> openai.OpenAI:
     return openai.OpenAI(
         base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=strict
@@ -47,13 +49,30 @@ def response(url: str, streams: bool) -> Any:
     return final
 
 
-def message(url: str, streams: bool) -> Any:
-    client = anthropic.Anthropic(
-        base_url=url,
-        api_key=KEY,
-        max_retries=0,
-        _strict_response_validation=not streams,
+@cache
+def anthropic_client(url: str, strict: bool) -> anthropic.Anthropic:
+    return anthropic.Anthropic(
+        base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=strict
     )
+
+
+@cache
+def google(url: str) -> genai.Client:
+    return genai.Client(api_key=KEY, http_options={"base_url": url})
+
+
+@cache
+def ollama_client(url: str) -> Any:
+    return ollama.Client(host=url)
+
+
+@cache
+def cohere_client(url: str) -> Any:
+    return cohere.ClientV2(api_key=KEY, base_url=url)
+
+
+def message(url: str, streams: bool) -> Any:
+    client = anthropic_client(url, strict=not streams)
     if not streams:
         return client.messages.create(**CHAT, max_tokens=9)
     with client.beta.messages.stream(**CHAT, max_tokens=9) as stream:
@@ -82,13 +101,13 @@ def of_blocks(blocks: list[Any]) -> Answer:
 
 
 def read_gemini(url: str, streams: bool) -> Answer:
-    with genai.Client(api_key=KEY, http_options={"base_url": url}) as client:
-        ask: Any = {"model": "m", "contents": "Hello"}
-        chunks: list[Any] = (
-            list(client.models.generate_content_stream(**ask))
-            if streams
-            else [client.models.generate_content(**ask)]
-        )
+    client = google(url)
+    ask: Any = {"model": "m", "contents": "Hello"}
+    chunks: list[Any] = (
+        list(client.models.generate_content_stream(**ask))
+        if streams
+        else [client.models.generate_content(**ask)]
+    )
     parts = [part for chunk in chunks for part in chunk.parts or []]
     calls = [part.function_call for part in parts if part.function_call]
     text = "".join(part.text or "" for part in parts if not part.thought)
@@ -96,30 +115,28 @@ def read_gemini(url: str, streams: bool) -> Answer:
 
 
 def read_gemini_interactions(url: str, streams: bool) -> Answer:
-    with genai.Client(api_key=KEY, http_options={"base_url": url}) as client:
-        reply: Any = client.interactions.create(
-            model="m", input="Hello", stream=streams
-        )
-        if not streams:
-            outputs = [s for s in reply.steps if s.type == "model_output"]
-            return "".join(c.text for s in outputs for c in s.content), [
-                (s.name, s.arguments) for s in reply.steps if s.type == "function_call"
-            ]
-        pieces = Pieces()
-        for event in reply:
-            if event.event_type == "error":
-                raise RuntimeError(event.error.message)
-            if event.event_type == "step.start" and event.step.type == "function_call":
-                pieces.calls.append([event.step.name, ""])
-            elif event.event_type == "step.delta" and event.delta.type == "text":
-                pieces.text += event.delta.text
-            elif event.event_type == "step.delta":
-                pieces.add_arguments(getattr(event.delta, "arguments", None))
-        return pieces.answer()
+    client = google(url)
+    reply: Any = client.interactions.create(model="m", input="Hello", stream=streams)
+    if not streams:
+        outputs = [s for s in reply.steps if s.type == "model_output"]
+        return "".join(c.text for s in outputs for c in s.content), [
+            (s.name, s.arguments) for s in reply.steps if s.type == "function_call"
+        ]
+    pieces = Pieces()
+    for event in reply:
+        if event.event_type == "error":
+            raise RuntimeError(event.error.message)
+        if event.event_type == "step.start" and event.step.type == "function_call":
+            pieces.calls.append([event.step.name, ""])
+        elif event.event_type == "step.delta" and event.delta.type == "text":
+            pieces.text += event.delta.text
+        elif event.event_type == "step.delta":
+            pieces.add_arguments(getattr(event.delta, "arguments", None))
+    return pieces.answer()
 
 
 def read_ollama(url: str, streams: bool) -> Answer:
-    chat: Any = ollama.Client(host=url).chat
+    chat = ollama_client(url).chat
     lines = list(chat(**CHAT, stream=True)) if streams else [chat(**CHAT)]
     calls = [call.function for line in lines for call in line.message.tool_calls or []]
     text = "".join(line.message.content for line in lines)
@@ -127,7 +144,7 @@ def read_ollama(url: str, streams: bool) -> Answer:
 
 
 def read_cohere(url: str, streams: bool) -> Answer:
-    client: Any = cohere.ClientV2(api_key=KEY, base_url=url)
+    client = cohere_client(url)
     if not streams:
         reply = client.chat(**CHAT).message
         calls = [call.function for call in reply.tool_calls or []]
@@ -146,6 +163,7 @@ def read_cohere(url: str, streams: bool) -> Answer:
     return pieces.answer()
 
 
+@cache
 def bedrock(url: str) -> Any:
     return boto3.client(
         "bedrock-runtime",

@@ -34,7 +34,7 @@ pub fn proxy(
         let path = head.uri.path_and_query().map(|it| it.as_str()).filter(|it| it.starts_with('/'));
         let url = format!("{upstream}{}", path.unwrap_or("/"));
         remove_hop_headers(&mut head.headers);
-        head.headers.remove("accept-encoding"); // the tap does not decompress
+        head.headers.remove("accept-encoding"); // or turn on the feature `decompress`
         let body = reqwest::Body::wrap_stream(body.into_data_stream());
         let request = client.request(head.method, url).headers(head.headers).body(body);
 

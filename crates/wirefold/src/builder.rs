@@ -116,6 +116,12 @@ impl Builder {
         Decoder(Collapser::with(self.reader(retention), Wanted::default()))
     }
 
+    /// Whether harmony and the other families are parsed.
+    #[cfg(feature = "encode")]
+    pub(crate) fn live_markup(self) -> (bool, bool) {
+        (self.harmony, self.markup)
+    }
+
     #[inline]
     fn reader(self, retention: Retention) -> Reader {
         Reader::new(Progress::new(self.dialect, self.limits, retention), self.shape_cache)

@@ -48,6 +48,14 @@ impl Decoder {
         self.0.push_with(chunk, on_delta);
     }
 
+    /// Takes the next chunk, and gives the deltas that it completes, as [`Collapser::deltas`] does.
+    pub fn deltas<'a>(
+        &'a mut self,
+        chunk: &[u8],
+    ) -> impl ExactSizeIterator<Item = Delta<'a>> + Send + use<'a> {
+        self.0.deltas(chunk)
+    }
+
     /// The dialect, once it is known.
     pub fn dialect(&self) -> Option<Dialect> {
         self.0.dialect()

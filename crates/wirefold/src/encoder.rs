@@ -1,5 +1,5 @@
-use crate::encode::{Encoded, Fitted, Fitter, Form, Frames, Reports, seed};
-use crate::{Collapsed, Dialect};
+use crate::encode::{Encoded, Fitted, Fitter, Form, Frames, Reports, seed, write_all};
+use crate::{Choice, Collapsed, Dialect};
 
 /// Writes results in one dialect, whichever they were read from.
 ///
@@ -46,10 +46,7 @@ impl Encoder {
     pub fn encode(&self, result: &Collapsed) -> Encoded {
         let (fitted, mut reports) = self.fit(result, Form::Stream);
         let mut frames = Frames::new(self.dialect.spec().transport, self.piece_size);
-        (self.dialect.layout().stream)(&fitted, &mut frames);
-        if fitted.ends_inside_frame() {
-            frames.cut();
-        }
+        write_all(&fitted, &mut *(self.dialect.layout().writer)(), &mut frames);
         frames.finish(&mut reports).with_reports(reports)
     }
 
@@ -58,24 +55,36 @@ impl Encoder {
     pub fn encode_native(&self, result: &Collapsed) -> Encoded {
         let (fitted, reports) = self.fit(result, Form::Native);
         let body = (self.dialect.layout().native)(&fitted);
-        Encoded::body(body.to_string()).with_reports(reports)
+        let status = fitted.error.map_or(200, |error| error.status);
+        Encoded::body(body.to_string(), status).with_reports(reports)
     }
 
     fn fit(&self, result: &Collapsed, form: Form) -> (Fitted, Reports) {
-        let layout = self.dialect.layout();
+        let family = self.dialect.layout().family;
         let mut fitter = Fitter {
-            layout,
-            form,
-            reports: Reports { dialect: self.dialect.name(), list: Vec::new() },
             seed: seed(result),
             is_own: result.dialect == Some(self.dialect),
-            is_kin: result.dialect.is_none_or(|from| from.layout().family == layout.family),
-            meaning: |word| {
-                let mut all = Dialect::ALL.iter().flat_map(|it| it.layout().finish_reasons);
-                all.find(|&&(_, known)| known == word).map(|&(stop, _)| stop)
-            },
+            is_kin: result.dialect.is_none_or(|from| from.layout().family == family),
+            ..fitter(self.dialect, form)
         };
         (fitter.fit(result.response.clone()), fitter.reports)
+    }
+}
+
+/// A fitter for what another provider sent.
+pub(crate) fn fitter(target: Dialect, form: Form) -> Fitter {
+    Fitter {
+        layout: target.layout(),
+        form,
+        reports: Reports::new(target.name()),
+        seed: 0,
+        call_ids: Default::default(),
+        is_own: false,
+        is_kin: false,
+        meaning: |word| {
+            let mut all = Dialect::ALL.iter().flat_map(|it| it.layout().finish_reasons);
+            all.find(|&&(_, known)| known == word).map(|&(stop, _)| stop)
+        },
     }
 }
 
@@ -89,6 +98,26 @@ impl Collapsed {
         }
         let mut result = self.clone();
         result.error.get_or_insert_default();
-        Encoder::new(Dialect::OpenAiChat).encode_native(&result)
+        result.dialect = Some(Dialect::OpenAiChat);
+        result.to_native()
+    }
+
+    /// The assistant's turn as its dialect's next request takes it, as one line of JSON: one message,
+    /// or a list of items for `openai-responses` and `gemini-interactions`.
+    ///
+    /// It is made of the first choice, with its signatures, encrypted reasoning and item ids, whether
+    /// or not the result is whole. A result with no dialect is written as `openai-chat`.
+    pub fn to_message(&self) -> Encoded {
+        let dialect = self.dialect.unwrap_or(Dialect::OpenAiChat);
+        let (mut turn, mut choice) =
+            (Self::new(self.dialect, Default::default()), Choice::default());
+        choice.blocks = self.choices.first().map(|first| first.blocks.clone()).unwrap_or_default();
+        (turn.id, turn.choices) = (self.id.clone(), vec![choice]);
+        let (fitted, mut reports) = Encoder::new(dialect).fit(&turn, Form::Native);
+        reports.list.retain(|report| report.path.starts_with("choices[0].blocks"));
+        if self.choices.len() > 1 {
+            reports.lost("choices[1]", "a turn is one choice");
+        }
+        Encoded::body((dialect.layout().message)(&fitted).0, 200).with_reports(reports)
     }
 }

@@ -27,9 +27,12 @@
 //!
 //! # Features
 //!
-//! - `encode` (default): `Encoder` writes a result as a stream in any dialect, or as the body that
-//!   the provider would have returned without streaming.
-//! - `http`: `Tap` collapses an `http_body::Body` or a `Stream` of bytes as it passes through.
+//! - `encode` (default): `Transcoder` writes a stream in another dialect while it arrives. `Encoder`
+//!   writes a result as a stream, or as the body that the provider would have returned without
+//!   streaming.
+//! - `http`: `Tap` collapses an `http_body::Body` or a `Stream` of bytes as it passes through, and a
+//!   `Transcoder` can wrap one.
+//! - `decompress`: both of those read gzip, deflate, Brotli and zstd bodies.
 //! - `serde`: [`Collapsed`] to and from JSON, with `serde_json`.
 
 #![forbid(unsafe_code)]
@@ -55,10 +58,12 @@ mod serialize;
 mod sink;
 #[cfg(feature = "http")]
 mod tap;
+#[cfg(feature = "encode")]
+mod transcode;
 
 pub use builder::Builder;
 pub use collapsed::{Collapsed, NotWhole};
-pub use collapser::Collapser;
+pub use collapser::{Collapser, collapse};
 pub use decoder::Decoder;
 pub use dialects::{Dialect, UnknownDialect};
 #[cfg(feature = "encode")]
@@ -68,11 +73,15 @@ pub use encoder::Encoder;
 pub use markup_lexer::{Tools, ToolsError};
 pub use stream_collapse::{
     Attachment, Block, Choice, Content, Delta, DroppedSample, ErrorClass, Field, Fields, Fold,
-    Integrity, Json, Kind, Metadata, Outcome, ProviderError, Response, Scope, Stop, ToolCall,
-    Truncation, TruncationKind, Usage,
+    Integrity, Json, Kind, Metadata, Outcome, OwnedDelta, ProviderError, Response, Scope, Stop,
+    ToolCall, Truncation, TruncationKind, Usage,
 };
 #[cfg(feature = "http")]
 pub use tap::{BodyEnd, Observation, Tap, Tapped};
+#[cfg(all(feature = "encode", feature = "http"))]
+pub use transcode::Transcoding;
+#[cfg(feature = "encode")]
+pub use transcode::{StreamEncoder, Transcoded, Transcoder};
 
 /// For the command, the tapes and the tests. Any release may change it.
 #[doc(hidden)]
@@ -80,4 +89,8 @@ pub mod internal {
     pub use crate::decode::shared_bytes;
     pub use crate::frame::{Frame, Framing};
     pub use crate::sink::Sink;
+    #[cfg(feature = "decompress")]
+    pub use crate::tap::Decompressor;
+    #[cfg(feature = "encode")]
+    pub use crate::transcode::Relay;
 }

@@ -16,6 +16,12 @@ pub trait Sink {
     /// Shows a frame after its deltas, even if it has none. The frames that the shape cache knows
     /// are never cut out, so turn that off to see them all.
     fn frame(&mut self, _frame: &Frame<'_>) {}
+
+    /// Names the dialect that has been detected, before any of its content.
+    fn dialect(&mut self, _name: &str) {}
+
+    /// Follows the deltas of a `frame` after which the stream is complete and has no more to say.
+    fn end_marker(&mut self, _frame: Range<u64>) {}
 }
 
 impl<F: FnMut(Delta<'_>)> Sink for F {

@@ -1,6 +1,8 @@
 //! The body of the `collapse` fuzz target: however a stream is cut, cached or watched, it has one
 //! result.
 
+#[path = "collapse/lines.rs"]
+mod lines;
 #[path = "collapse/oracle.rs"]
 mod oracle;
 
@@ -16,7 +18,7 @@ pub fn check(data: &[u8]) {
     let Ok((cuts, dialect, options)) = data.arbitrary::<(Cuts, u8, u8)>() else { return };
     let dialect = Dialect::ALL.get(usize::from(dialect % 12)).copied();
     let input = data.take_rest();
-    let stream = frame(input, dialect, options & 1 == 0, options & 2 != 0);
+    let stream = lines::frame(input, dialect, options & 1 == 0, options & 2 != 0);
     let is_limited = options >= 224;
     let builder = Collapser::builder().dialect(dialect).harmony(false);
     let builder = match options & 28 {
@@ -77,32 +79,6 @@ fn watch(builder: Builder, chunks: &[&[u8]]) -> (Collapsed, Vec<String>) {
     folded.integrity.markup.clone_from(&result.integrity.markup);
     assert_eq!(folded, result.response);
     (result, deltas)
-}
-
-/// Makes a payload of each line, so that the fuzzer need not forge checksums, and may `repeat` each
-/// so that the cache is hit.
-fn frame(input: &[u8], dialect: Option<Dialect>, as_lines: bool, repeat: bool) -> Vec<u8> {
-    if !as_lines {
-        return input.to_vec();
-    }
-    let mut stream = Vec::new();
-    for line in
-        input.split(|&byte| byte == b'\n').flat_map(|line| vec![line; if repeat { 4 } else { 1 }])
-    {
-        match dialect {
-            Some(Dialect::Ollama) => stream.extend([line, b"\n"].concat()),
-            Some(Dialect::BedrockConverse) => {
-                eventstream::write_message(&mut stream, [], line).unwrap()
-            }
-            Some(Dialect::BedrockInvoke) => {
-                let wrapper =
-                    format!(r#"{{"bytes":"{}"}}"#, base64_simd::STANDARD.encode_to_string(line));
-                eventstream::write_message(&mut stream, [], wrapper.as_bytes()).unwrap();
-            }
-            _ => stream.extend([b"data: ", line, b"\n\n"].concat()),
-        }
-    }
-    stream
 }
 
 #[test]

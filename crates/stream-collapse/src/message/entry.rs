@@ -34,7 +34,7 @@ impl Opening<'_> {
 }
 
 /// One block of a [`Message`](super::Message), which lends it only to be read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct Entry {
     pub kind: Kind,

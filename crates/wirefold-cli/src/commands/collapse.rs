@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::value::RawValue;
-use wirefold::{Collapsed, Collapser, Dialect};
+use wirefold::{Collapser, Dialect, Encoded};
 
 use self::text::LiveText;
 use super::check::output::print_json;
@@ -46,6 +46,8 @@ enum Format {
     Text,
     /// The body that the provider would have sent without streaming
     Native,
+    /// The assistant's turn, as the next request takes it
+    Message,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -87,17 +89,17 @@ fn print(name: &str, mut input: Input, collapser: Collapser, args: &Args) -> any
     match args.format {
         Format::Json => print_json(result)?,
         Format::Text => notes.extend(text.finish(result)?),
-        Format::Native => print_native(result, name)?,
+        Format::Native => print_encoded(&result.to_native(), name)?,
+        Format::Message => print_encoded(&result.to_message(), name)?,
     }
     let (complaint, is_whole) = finished.into_complaint();
     complaint.inspect(|complaint| terminal::warn(format_args!("{name}: {complaint}")));
     Ok(if is_whole { 0 } else { crate::FLAWED })
 }
 
-fn print_native(result: &Collapsed, name: &str) -> anyhow::Result<()> {
-    let native = result.to_native();
-    print_json(&serde_json::from_slice::<&RawValue>(native.bytes())?)?;
-    for report in native.reports() {
+fn print_encoded(encoded: &Encoded, name: &str) -> anyhow::Result<()> {
+    print_json(&serde_json::from_slice::<&RawValue>(encoded.bytes())?)?;
+    for report in encoded.reports() {
         terminal::warn(format_args!("{name}: {report}"));
     }
     Ok(())

@@ -10,6 +10,7 @@ mod inspect;
 mod record;
 mod replay;
 mod sniff;
+mod transcode;
 mod translate;
 
 use std::process::ExitCode;
@@ -19,6 +20,7 @@ pub enum Command {
     Collapse(collapse::Args),
     Inspect(inspect::Args),
     Encode(encode::Args),
+    Transcode(transcode::Args),
     Record(record::Args),
     Replay(replay::Args),
     Import(import::Args),
@@ -35,6 +37,7 @@ impl Command {
             Self::Collapse(args) => collapse::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Encode(args) => encode::run(args),
+            Self::Transcode(args) => transcode::run(args),
             Self::Record(args) => record::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Import(args) => import::run(args),

@@ -9,7 +9,6 @@ mod bedrock;
 mod child;
 mod client;
 pub mod coding;
-pub mod decoder;
 mod exchange;
 mod feed;
 mod learned;

@@ -11,9 +11,9 @@ use hyper::header::{ACCEPT_ENCODING, EXPECT, HOST, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Request, Response, StatusCode};
 use tokio::time::Instant;
+use wirefold::internal::Decompressor;
 use wirefold_tape::{Ending, Recorder, Tape};
 
-use super::decoder::Decoder;
 use super::exchange::Refusal;
 use super::feed::{self, Body, Feed};
 use super::scope::{Entry, Visit};
@@ -33,7 +33,7 @@ pub struct Recording {
 /// A response on its way from an upstream to the client and to a tape.
 struct Relay {
     source: Incoming,
-    decoder: Option<Decoder>,
+    decoder: Option<Decompressor>,
     recorder: Recorder,
     sent: Instant,
 }
@@ -68,7 +68,7 @@ pub async fn forward(
     if is_signed && matches!(head.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
         terminal::warn(bedrock::ADVICE);
     }
-    let decoder = Decoder::take_over(&mut head.headers);
+    let decoder = Decompressor::take_over(&mut head.headers);
     let recorder =
         Recorder::new(recording.request.clone(), head.status, &head.headers, sent.elapsed())
             .with_upstream(upstream.name.as_deref(), &upstream.url)
@@ -142,13 +142,13 @@ impl Relay {
                 continue;
             };
             decoder.push(chunk);
-            while let Some(piece) = decoder.next().transpose() {
+            while let Some(piece) = decoder.next_piece().transpose() {
                 let Ok(plain) = piece else { return (Ending::Cut, Bytes::new()) };
                 self.recorder.push(&plain, at);
                 feed.send(plain).await;
             }
         }
-        let is_whole = self.decoder.as_mut().is_none_or(Decoder::is_whole);
+        let is_whole = self.decoder.as_mut().is_none_or(Decompressor::is_whole);
         (if is_whole { Ending::Normal } else { Ending::Cut }, Bytes::new())
     }
 }

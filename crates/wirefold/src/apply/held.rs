@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use base64_simd::STANDARD;
 use json_shape::{Document, Raw, Value, Writer};
 
 #[derive(Debug)]
@@ -50,7 +51,15 @@ impl Held {
         for (name, value) in self.changes {
             let names_something = name.ends_with("id") || name == "name" || name == "signature";
             let old = object.slot(&name);
-            if names_something { *old = value } else { join(old, &value) }
+            if names_something {
+                *old = value;
+            } else if name == "bytes" && old.ends_with("=\"") && value.starts_with('"') {
+                old.pop();
+                join_base64(old, &inside(&value).replace("\\/", "/"));
+                old.push('"');
+            } else {
+                join(old, &value);
+            }
         }
         if !self.arguments.is_empty() {
             let name = if object.places.contains_key("arguments") { "arguments" } else { "input" };
@@ -112,6 +121,19 @@ pub(super) fn join(old: &mut String, new: &str) {
             old.push_str(&new[1..]);
         }
         _ => new.clone_into(old),
+    }
+}
+
+/// Appends the bytes that `piece` encodes. Padding in the middle would end a decode early.
+pub(crate) fn join_base64(joined: &mut String, piece: &str) {
+    if let Some(last_group @ [.., b'=']) = joined.as_bytes().last_chunk::<4>()
+        && let Ok(mut bytes) = STANDARD.decode_to_vec(last_group)
+        && STANDARD.decode_append(piece, &mut bytes).is_ok()
+    {
+        joined.truncate(joined.len() - 4);
+        STANDARD.encode_append(bytes, joined);
+    } else {
+        *joined += piece;
     }
 }
 

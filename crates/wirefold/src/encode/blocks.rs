@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use stream_collapse::{Block, Content, Kind};
+use stream_collapse::{Block, Choice, Content, Fields, Kind};
 
 use super::fit::Fitter;
-use super::{Citations, Form, Need, Object, Slot};
+use super::writer::MAX_REPEATED;
+use super::{Citations, Form, Need, Object, Slot, call_id, object};
 
 struct Placed {
     block: Block,
@@ -15,36 +16,80 @@ struct Placed {
 }
 
 /// `serial` counts blocks across choices, to keep made-up ids apart.
-pub(super) fn fit(
-    all: Vec<Block>,
-    choice: &str,
-    serial: &mut usize,
-    fitter: &mut Fitter,
-) -> Vec<Block> {
-    let (mut placed, mut call_ids) = (Vec::new(), BTreeSet::new());
-    for (position, block) in all.into_iter().enumerate() {
-        let path = format!("{choice}.blocks[{position}]");
-        for mut block in convert(block, &path, fitter).into_iter().flatten() {
-            let Some(slot) = find_slot(&block, &path, fitter) else { continue };
-            *serial += 1;
-            let is_repeated = |id: &mut String| !call_ids.insert(id.clone());
-            if !fitter.is_own
-                && block.kind() == Kind::ToolCall
-                && block.id.take_if(is_repeated).is_some()
-            {
-                fitter.reports.lost(format_args!("{path}.id"), "an earlier call has the same id");
-            }
-            trim(&mut block, &slot, &path, *serial, fitter);
-            if !is_empty(&block) {
-                placed.push(Placed { block, path: path.clone(), slot, section: 0 });
-            }
+pub(super) fn fit(choice: &mut Choice, path: &str, serial: &mut usize, fitter: &mut Fitter) {
+    let mut placed = Vec::new();
+    for (position, block) in std::mem::take(&mut choice.blocks).into_iter().enumerate() {
+        let path = format!("{path}.blocks[{position}]");
+        for (block, slot) in fit_one(block, choice.index, &path, serial, fitter) {
+            placed.push(Placed { block, path: path.clone(), slot, section: 0 });
         }
     }
     if fitter.form == Form::Native {
         sort_into_sections(&mut placed, fitter);
     }
     report_neighbours(&placed, fitter);
-    placed.into_iter().map(|placed| placed.block).collect()
+    choice.blocks = placed.into_iter().map(|placed| placed.block).collect();
+}
+
+/// What is written for one block: nothing, a block, or audio and then its words.
+pub(super) fn fit_one(
+    block: Block,
+    choice: u64,
+    path: &str,
+    serial: &mut usize,
+    fitter: &mut Fitter,
+) -> Vec<(Block, Slot)> {
+    let mut fitted = Vec::new();
+    for mut block in convert(block, path, fitter).into_iter().flatten() {
+        let Some(slot) = find_slot(&block, path, fitter) else { continue };
+        *serial += 1;
+        let mut custom_type = None;
+        if block.kind() == Kind::ToolCall {
+            custom_type = fit_input(&mut block, &slot, path, fitter);
+            call_id::fit(&mut block, &slot, (choice, *serial), path, fitter);
+        }
+        trim(&mut block, &slot, path, *serial, fitter);
+        if let Some(name) = custom_type {
+            fitter
+                .reports
+                .changed(format_args!("{path}.extra.type"), format_args!("written as {name:?}"));
+            block.extra.set("type", &json_shape::quoted(name));
+        }
+        if !is_empty(&block, &slot) {
+            fitted.push((block, slot));
+        }
+    }
+    fitted
+}
+
+/// The type of a call that is not a function's, such as a custom tool's.
+pub(crate) fn call_type(extra: &Fields) -> Option<&str> {
+    let json = extra.get("type")?.as_str();
+    Some(json.strip_prefix('"')?.strip_suffix('"')?).filter(|it| !it.starts_with("function"))
+}
+
+/// Where every call is a function's, free text must become its one argument. Gives the type that a
+/// custom call of another provider has here.
+fn fit_input(
+    block: &mut Block,
+    slot: &Slot,
+    path: &str,
+    fitter: &mut Fitter,
+) -> Option<&'static str> {
+    let is_custom = call_type(&block.extra)?.starts_with("custom");
+    if slot.custom_type.is_some() && (fitter.is_kin || is_custom) {
+        block.extra.retain(|key, _| fitter.is_kin || key != "type");
+        return slot.custom_type.filter(|_| !fitter.is_kin);
+    }
+    if let Content::ToolCall { arguments, .. } = &mut block.content
+        && Object::parse(arguments).is_none()
+    {
+        fitter
+            .reports
+            .changed(format_args!("{path}.arguments"), "free text is written as \"input\"");
+        *arguments = object! {"input": *arguments}.to_string();
+    }
+    None
 }
 
 /// Words that have no place of their own are still worth having as text.
@@ -118,12 +163,26 @@ fn trim(block: &mut Block, slot: &Slot, path: &str, serial: usize, fitter: &mut 
         }
         _ => {}
     }
-    let need = if is_empty(block) { Need::NoPlace } else { slot.id };
-    fitter.supply(format_args!("{path}.id"), &mut block.id, need, &fitter.id_ending(serial));
+    let need = if is_empty(block, slot) { Need::NoPlace } else { slot.id };
+    if let Need::Expected(start) = need
+        && slot.has_typed_id
+    {
+        let is_unfit =
+            |id: &mut String| id.len() > MAX_REPEATED || !fitter.is_own && !id.starts_with(start);
+        if block.id.take_if(is_unfit).is_some() {
+            fitter.reports.no_place(format_args!("{path}.id"), "an id of that form");
+        }
+    }
+    let ending = fitter.id_ending(serial);
+    fitter.supply(format_args!("{path}.id"), &mut block.id, need, &ending);
+    call_id::fit_item(block, slot, &ending, path, fitter);
 }
 
-fn is_empty(block: &Block) -> bool {
+fn is_empty(block: &Block, slot: &Slot) -> bool {
+    // The next request repeats reasoning by its id, even if none of it was shown.
+    let is_named = slot.has_typed_id && block.kind() == Kind::Reasoning && block.id.is_some();
     block.signature.is_none()
+        && !(is_named && !block.extra.is_empty())
         && match &block.content {
             Content::Text { text, citations } => text.is_empty() && citations.is_empty(),
             Content::Reasoning { text } | Content::Refusal { text } => text.is_empty(),

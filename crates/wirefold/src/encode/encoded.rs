@@ -10,6 +10,7 @@ pub struct Encoded {
     /// Where each frame ends.
     pub(super) ends: Vec<usize>,
     pub(super) content_type: &'static str,
+    pub(super) status: u16,
     pub(super) reports: Vec<Report>,
 }
 
@@ -36,14 +37,19 @@ impl Encoded {
         self.content_type
     }
 
+    /// The HTTP status: 200, or for a body that is an error, the dialect's status for its class.
+    pub fn status(&self) -> u16 {
+        self.status
+    }
+
     /// What was left out, changed or made up.
     pub fn reports(&self) -> &[Report] {
         &self.reports
     }
 
-    pub(crate) fn body(json: String) -> Self {
+    pub(crate) fn body(json: String, status: u16) -> Self {
         let (ends, reports) = (vec![json.len()], Vec::new());
-        Self { bytes: json.into_bytes(), ends, content_type: "application/json", reports }
+        Self { bytes: json.into_bytes(), ends, content_type: "application/json", status, reports }
     }
 
     pub(crate) fn with_reports(self, reports: super::report::Reports) -> Self {

@@ -1,6 +1,6 @@
 //! Fits a result to a dialect.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::mem;
 
@@ -9,7 +9,7 @@ use stream_collapse::{
 };
 
 use super::report::Reports;
-use super::{Failure, Form, Layout, Need, Object, blocks, failure, is_json, member, usage};
+use super::{ANY, Failure, Form, Layout, Need, Object, blocks, failure, is_json, member, usage};
 
 /// A result that holds only what the dialect can carry, in the dialect's own words.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub(crate) struct Fitted {
     pub error: Option<Failure>,
     pub extra: Fields,
     pub is_complete: bool,
-    /// Whether it was read from this very dialect.
+    /// Whether it is to be written just as this very dialect sent it.
     pub is_own: bool,
     truncation: Option<TruncationKind>,
 }
@@ -38,6 +38,8 @@ pub(crate) struct Fitter {
     pub reports: Reports,
     /// Keeps the ids made up for one result apart from those of the next turn.
     pub seed: u32,
+    /// For each choice and call id, the serial number of the block that has it.
+    pub call_ids: BTreeMap<(u64, String), usize>,
 }
 
 impl Fitted {
@@ -60,6 +62,16 @@ impl Fitted {
 
     pub fn choice_extras(&self) -> Object {
         self.choice().map(|choice| Object::of(&choice.extra)).unwrap_or_default()
+    }
+
+    /// Whether the stream just stops, with neither an ending nor an error.
+    pub fn is_cut(&self) -> bool {
+        self.truncation.is_some() && !self.has_finished()
+    }
+
+    /// The id and the model, for the frames after the first.
+    pub fn brief_identity(&self) -> [Option<&str>; 2] {
+        [&self.id, &self.model].map(|it| it.as_deref().map(super::brief))
     }
 
     /// Whether to write the event that holds the finish reason.
@@ -131,11 +143,27 @@ impl Fitter {
 
     pub fn fit_extras(&mut self, owner: &str, extra: &mut Fields, known: &[&str]) {
         extra.retain(|key, json| {
-            self.passes(format_args!("{owner}extra.{key}"), json, known.contains(&key))
+            self.passes(
+                format_args!("{owner}extra.{key}"),
+                json,
+                known.contains(&key) || known == ANY,
+            )
         });
     }
 
-    pub fn fit(&mut self, mut response: Response) -> Fitted {
+    pub fn fit(&mut self, response: Response) -> Fitted {
+        let mut serial = 0;
+        self.fit_with(response, |choice, path, fitter| {
+            blocks::fit(choice, path, &mut serial, fitter)
+        })
+    }
+
+    /// Fits all but the blocks, which are left to `fit_blocks`.
+    pub fn fit_with(
+        &mut self,
+        mut response: Response,
+        fit_blocks: impl FnMut(&mut Choice, &str, &mut Self),
+    ) -> Fitted {
         let outcome = response.outcome();
         let is_complete = outcome == Outcome::Complete;
         let error = response.error.as_ref().map(|error| failure::fit(error, self));
@@ -161,7 +189,8 @@ impl Fitter {
         {
             response.choices.push(Choice::default());
         }
-        let choices = self.fit_choices(mem::take(&mut response.choices), outcome, needs_finish);
+        let choices = mem::take(&mut response.choices);
+        let choices = self.fit_choices(choices, outcome, needs_finish, fit_blocks);
 
         let has_ending = is_complete
             || error.is_some() && self.layout.error.is_an_ending
@@ -192,6 +221,7 @@ impl Fitter {
             (&response.integrity, response.outcome() == Outcome::Truncated);
         let flaws = [
             (integrity.dropped_chunks > 0, "dropped_chunks", "that chunks were dropped"),
+            (integrity.broken_calls > 0, "broken_calls", "that a call is broken"),
             (integrity.end_marker_missing, "end_marker_missing", "that usage may be missing"),
             (is_truncated && self.form == Form::Native, "truncation", "that it is truncated"),
         ];
@@ -208,8 +238,9 @@ impl Fitter {
         all: Vec<Choice>,
         outcome: Outcome,
         needs_finish: bool,
+        mut fit_blocks: impl FnMut(&mut Choice, &str, &mut Self),
     ) -> Vec<Choice> {
-        let (mut kept, mut indexes, mut serial) = (Vec::new(), BTreeSet::new(), 0);
+        let (mut kept, mut indexes) = (Vec::new(), BTreeSet::new());
         for (position, mut choice) in all.into_iter().enumerate() {
             let path = format!("choices[{position}]");
             if !self.layout.has_choices && position > 0 {
@@ -223,7 +254,7 @@ impl Fitter {
             if !self.layout.has_choices && choice.index != 0 {
                 self.reports.no_place(format_args!("{path}.index"), "it");
             }
-            choice.blocks = blocks::fit(mem::take(&mut choice.blocks), &path, &mut serial, self);
+            fit_blocks(&mut choice, &path, self);
             self.fit_finish(&format!("{path}.finish_reason"), &mut choice, outcome, needs_finish);
             let has_logprobs = (self.layout.has_logprobs)(&choice.blocks);
             self.fit_list(format_args!("{path}.logprobs"), &mut choice.logprobs, has_logprobs);
@@ -236,39 +267,43 @@ impl Fitter {
     fn fit_finish(&mut self, path: &str, choice: &mut Choice, outcome: Outcome, is_needed: bool) {
         let word = choice.finish_reason.take().filter(|word| !word.trim().is_empty());
         let stop = choice.stop.or_else(|| (self.meaning)(word.as_deref()?));
-        if word.is_none() && stop.is_none() && !is_needed {
+        // A prompt that was blocked has a meaning, and no word for it.
+        let is_blocked = self.is_own && stop == Some(Stop::Filtered);
+        if word.is_none() && (stop.is_none() || is_blocked) && !is_needed {
             return;
+        }
+        if outcome == Outcome::Error && !self.is_own {
+            choice.stop = None;
+            return self.reports.lost(path, "the error stands in its place");
         }
         let is_invented = word.is_none() && stop.is_none();
         let stop = stop.unwrap_or(if is_invented { Stop::End } else { Stop::Other });
         let stop = stop.given_calls(choice.tool_calls().next().is_some());
         choice.stop = Some(stop);
+        if stop == Stop::ToolCalls && choice.tool_calls().next().is_none() && !self.is_own {
+            self.reports.changed(path, "it announces calls, and there are none");
+        }
 
-        let mut fitting = self.layout.finish_reasons.iter().filter(|(meaning, _)| *meaning == stop);
-        let usual = fitting.clone().next().map(|&(_, usual)| usual);
-        choice.finish_reason = match (word, usual) {
-            (Some(word), _) if self.is_own || fitting.any(|&(_, known)| known == word) => {
-                Some(word)
-            }
+        let reasons = self.layout.finish_reasons;
+        let usual =
+            |stop| reasons.iter().find(|it| it.0 == stop && stop != Stop::Other).map(|it| it.1);
+        choice.finish_reason = Some(match (word, usual(stop)) {
+            (Some(word), _) if self.is_own || reasons.contains(&(stop, &word)) => word,
             (_, Some(usual)) => {
                 if is_invented {
                     self.reports.invented(path, usual);
                 }
-                Some(usual.to_owned())
+                usual.to_owned()
             }
-            (_, None) if outcome == Outcome::Error => {
-                self.reports.lost(path, "the error stands in its place");
-                None
-            }
-            (word, None) => {
-                let written = self.layout.other_finish_reason.map(str::to_owned).or(word);
-                let written = written.unwrap_or_else(|| "other".to_owned());
+            (_, None) => {
+                let end = Stop::End.given_calls(choice.tool_calls().next().is_some());
+                let nearest = self.layout.other_finish_reason.or(usual(end)).unwrap_or_default();
                 let dialect = self.reports.dialect;
-                let how = format_args!("written as {written:?}: {dialect} has no word for it");
+                let how = format_args!("written as {nearest:?}: {dialect} has no word for it");
                 self.reports.changed(path, how);
-                Some(written)
+                nearest.to_owned()
             }
-        };
+        });
     }
 }
 

@@ -1,13 +1,13 @@
 //! Puts payloads into a dialect's frames.
 
-use std::borrow::Cow;
-use std::iter;
+use std::{iter, mem};
 
 use base64_simd::STANDARD;
 use eventstream::{Header, Value};
 
 use super::report::Reports;
-use super::{Encoded, Object, object};
+use super::template::one_line;
+use super::{Encoded, Object, Template, object};
 use crate::frame::Transport;
 
 /// Audio is cut no finer than this, since a few samples to an event serve nobody.
@@ -17,8 +17,13 @@ const MIN_AUDIO_PIECE: usize = 4096;
 pub(crate) struct Frames {
     transport: Transport,
     piece_size: usize,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
+    /// In a live stream this is the caller's buffer, for the length of a call.
+    pub bytes: Vec<u8>,
+    count: usize,
+    /// Where each frame ends, unless the stream is live.
+    ends: Option<Vec<usize>>,
+    /// A payload on its way into a binary frame, and its wrapper.
+    scratch: [Vec<u8>; 2],
     /// Why a frame could not be written. None follows it, so the stream is truncated there.
     refusal: Option<String>,
 }
@@ -26,7 +31,7 @@ pub(crate) struct Frames {
 impl Frames {
     /// The number of frames so far.
     pub fn count(&self) -> usize {
-        self.ends.len()
+        self.count
     }
 
     /// Cuts text into pieces of whole characters.
@@ -34,18 +39,22 @@ impl Frames {
         split(text, self.piece_size)
     }
 
-    /// Cuts base64 into pieces that are each base64.
-    pub fn audio_pieces<'a>(&self, data: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
-        split(data, self.piece_size.max(MIN_AUDIO_PIECE) / 4 * 4)
+    /// Cuts base64 into pieces that are each base64, and no smaller than what each `repeats`.
+    pub fn audio_pieces<'a>(
+        &self,
+        data: &'a str,
+        repeats: &Object,
+    ) -> impl Iterator<Item = &'a str> + use<'a> {
+        split(data, self.piece_size.max(MIN_AUDIO_PIECE).max(repeats.to_string().len()) / 4 * 4)
     }
 
     /// A frame with no name.
     pub fn data(&mut self, payload: &Object) {
-        self.write(None, &payload.to_string());
+        self.write(None, &payload.text());
     }
 
     pub fn event(&mut self, name: &str, payload: &Object) {
-        self.write(Some(name), &payload.to_string());
+        self.write(Some(name), &payload.text());
     }
 
     /// A frame whose name is also its payload's `type`.
@@ -53,64 +62,121 @@ impl Frames {
         self.event(name, &object! {"type": name}.and(rest));
     }
 
+    /// The frame for a `payload` that has a [`Hole`](super::Hole).
+    pub fn template(&self, name: Option<&'static str>, payload: &Object) -> Template {
+        Template::new(name, &self.framed(name, &payload.text()))
+    }
+
+    /// The same, for a frame whose name is also its payload's `type`.
+    pub fn typed_template(&self, name: &'static str, rest: Object) -> Template {
+        self.template(Some(name), &object! {"type": name}.and(rest))
+    }
+
+    /// Writes a template's frame with `text` in its hole.
+    #[inline]
+    pub fn fill(&mut self, template: &Template, text: &str) {
+        if let Transport::Sse | Transport::Lines = self.transport {
+            template.write(text, self.count, &mut self.bytes);
+            return self.end_frame();
+        }
+        let mut payload = mem::take(&mut self.scratch[0]);
+        payload.clear();
+        template.write(text, self.count, &mut payload);
+        self.binary(template.name, &payload);
+        self.scratch[0] = payload;
+    }
+
     pub fn done(&mut self) {
         self.write(None, "[DONE]");
     }
 
-    /// An EventStream exception.
-    pub fn exception(&mut self, kind: Option<&str>, payload: &str) {
-        self.message("exception", ":exception-type", kind, payload);
+    /// A comment, if the framing has them.
+    pub fn filler(&mut self) {
+        if self.transport == Transport::Sse {
+            self.bytes.extend_from_slice(b": keep-alive\n\n");
+        }
     }
 
+    /// An EventStream exception.
+    pub fn exception(&mut self, kind: Option<&str>, payload: &str) {
+        self.message("exception", ":exception-type", kind, payload.as_bytes());
+    }
+
+    /// Frames for a finished result.
     pub fn new(transport: Transport, piece_size: usize) -> Self {
-        Self { transport, piece_size, bytes: Vec::new(), ends: Vec::new(), refusal: None }
+        Self { piece_size, ends: Some(Vec::new()), ..Self::live(transport) }
+    }
+
+    /// Frames for text that is in pieces already.
+    pub fn live(transport: Transport) -> Self {
+        let (bytes, scratch) = Default::default();
+        let piece_size = usize::MAX;
+        Self { transport, piece_size, bytes, count: 0, ends: None, scratch, refusal: None }
     }
 
     /// Starts a frame and stops inside it.
     pub fn cut(&mut self) {
         let start = self.bytes.len();
         self.write(None, r#"{"cut":true}"#);
-        if self.refusal.is_none() {
+        if let (None, Some([.., end])) = (&self.refusal, self.ends.as_deref_mut()) {
             self.bytes.truncate(start + 10);
-            self.ends.pop();
-            self.ends.push(self.bytes.len());
+            *end = self.bytes.len();
         }
     }
 
     pub fn finish(self, reports: &mut Reports) -> Encoded {
-        if let Some(refusal) = self.refusal {
+        if let Some(refusal) = &self.refusal {
             reports.lost("choices", format_args!("the stream stops early: {refusal}"));
         }
-        let content_type = match self.transport {
+        let (content_type, ends) = (self.content_type(), self.ends.unwrap_or_default());
+        Encoded { bytes: self.bytes, ends, content_type, status: 200, reports: Vec::new() }
+    }
+
+    pub fn content_type(&self) -> &'static str {
+        match self.transport {
             Transport::Sse => "text/event-stream",
             Transport::Lines => "application/x-ndjson",
             Transport::EventStream | Transport::WrappedEventStream => {
                 "application/vnd.amazon.eventstream"
             }
-        };
-        Encoded { bytes: self.bytes, ends: self.ends, content_type, reports: Vec::new() }
-    }
-
-    fn write(&mut self, name: Option<&str>, payload: &str) {
-        match self.transport {
-            Transport::Sse => self.append(|out| {
-                sse_frame::write_event(out, name, &one_line(payload))
-                    .map_err(|error| error.to_string())
-            }),
-            Transport::Lines => self.append(|out| {
-                out.extend_from_slice(one_line(payload).as_bytes());
-                out.push(b'\n');
-                Ok(())
-            }),
-            Transport::EventStream => self.message("event", ":event-type", name, payload),
-            Transport::WrappedEventStream => {
-                let wrapper = object! {"bytes": STANDARD.encode_to_string(payload)};
-                self.message("event", ":event-type", Some("chunk"), &wrapper.to_string());
-            }
         }
     }
 
-    fn message(&mut self, sort: &str, type_header: &str, name: Option<&str>, payload: &str) {
+    fn write(&mut self, name: Option<&str>, payload: &str) {
+        if let Transport::Sse | Transport::Lines = self.transport {
+            self.bytes.extend_from_slice(self.framed(name, payload).as_bytes());
+            self.end_frame();
+        } else {
+            self.binary(name, payload.as_bytes());
+        }
+    }
+
+    /// A payload in its text frame. Names are the dialects' own, and JSON is on one line.
+    fn framed(&self, name: Option<&str>, payload: &str) -> String {
+        match (self.transport, name) {
+            (Transport::Sse, Some(name)) => {
+                format!("event: {name}\ndata: {}\n\n", one_line(payload))
+            }
+            (Transport::Sse, None) => format!("data: {}\n\n", one_line(payload)),
+            (Transport::Lines, _) => format!("{}\n", one_line(payload)),
+            (Transport::EventStream | Transport::WrappedEventStream, _) => payload.to_owned(),
+        }
+    }
+
+    fn binary(&mut self, name: Option<&str>, payload: &[u8]) {
+        if self.transport == Transport::EventStream {
+            return self.message("event", ":event-type", name, payload);
+        }
+        let mut wrapper = mem::take(&mut self.scratch[1]);
+        wrapper.clear();
+        wrapper.extend_from_slice(br#"{"bytes":""#);
+        STANDARD.encode_append(payload, &mut wrapper);
+        wrapper.extend_from_slice(br#""}"#);
+        self.message("event", ":event-type", Some("chunk"), &wrapper);
+        self.scratch[1] = wrapper;
+    }
+
+    fn message(&mut self, sort: &str, type_header: &str, name: Option<&str>, payload: &[u8]) {
         let headers = [
             (type_header, name),
             (":content-type", Some("application/json")),
@@ -119,28 +185,21 @@ impl Frames {
         let headers = headers
             .into_iter()
             .filter_map(|(name, value)| Some(Header::new(name, Value::String(value?))));
-        self.append(|out| {
-            eventstream::write_message(out, headers, payload.as_bytes())
-                .map_err(|error| error.to_string())
-        });
-    }
-
-    fn append(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<(), String>) {
         if self.refusal.is_none() {
-            match write(&mut self.bytes) {
-                Ok(()) => self.ends.push(self.bytes.len()),
-                Err(refusal) => self.refusal = Some(refusal),
+            match eventstream::write_message(&mut self.bytes, headers, payload) {
+                Ok(()) => self.end_frame(),
+                Err(refusal) => self.refusal = Some(refusal.to_string()),
             }
         }
     }
-}
 
-/// JSON allows these in a string, but readers built on Python's `splitlines` end the line there.
-fn one_line(json: &str) -> Cow<'_, str> {
-    let breaks = [('\u{85}', "\\u0085"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
-    breaks.into_iter().fold(json.into(), |json, (raw, escaped)| {
-        if json.contains(raw) { json.replace(raw, escaped).into() } else { json }
-    })
+    #[inline]
+    fn end_frame(&mut self) {
+        self.count += 1;
+        if let Some(ends) = &mut self.ends {
+            ends.push(self.bytes.len());
+        }
+    }
 }
 
 fn split(mut text: &str, size: usize) -> impl Iterator<Item = &str> {

@@ -35,8 +35,12 @@ impl Object {
 
     /// Sets a member, unless the value is `None`.
     #[must_use]
-    pub fn with(mut self, name: &str, value: &impl ToJson) -> Self {
-        let Some(json) = value.to_json() else { return self };
+    pub fn with(self, name: &str, value: &impl ToJson) -> Self {
+        self.with_json(name, value.to_json())
+    }
+
+    fn with_json(mut self, name: &str, json: Option<String>) -> Self {
+        let Some(json) = json else { return self };
         match self.0.iter_mut().rfind(|(known, _)| known == name) {
             Some((_, old)) => *old = json,
             None => self.0.push((name.to_owned(), json)),
@@ -47,7 +51,7 @@ impl Object {
     /// Sets each member of `other`.
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        other.0.into_iter().fold(self, |all, (name, json)| all.with(&name, &Text(json)))
+        other.0.into_iter().fold(self, |all, (name, json)| all.with_json(&name, Some(json)))
     }
 
     /// Adds the members of `other` whose names are not taken.
@@ -66,6 +70,14 @@ impl Object {
         self.0.iter().map(|(name, json)| (&**name, json.as_str()))
     }
 
+    pub fn text(&self) -> String {
+        let len: usize = self.members().map(|(name, json)| name.len() + json.len() + 4).sum();
+        let mut json = String::with_capacity(len + 2);
+        Writer::new(&mut json)
+            .object(|out| self.members().for_each(|(name, json)| _ = out.key(name).raw(json)));
+        json
+    }
+
     /// Takes out the last member, if it has this name.
     pub fn pop(&mut self, name: &str) -> Option<Text> {
         self.0.pop_if(|(last, _)| last == name).map(|(_, json)| Text(json))
@@ -74,10 +86,7 @@ impl Object {
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut json = String::new();
-        Writer::new(&mut json)
-            .object(|out| self.members().for_each(|(name, json)| _ = out.key(name).raw(json)));
-        f.write_str(&json)
+        f.write_str(&self.text())
     }
 }
 
@@ -145,7 +154,8 @@ macro_rules! to_json {
         }
     )*};
 }
-to_json!(ToString::to_string => bool, i32, u64, usize, Json, Object);
+to_json!(ToString::to_string => bool, i32, u16, u64, usize, Json);
+to_json!(Object::text => Object);
 to_json!(quoted => str, String);
 to_json!(|text: &Text| text.0.clone() => Text);
 

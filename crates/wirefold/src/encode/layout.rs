@@ -4,11 +4,15 @@ use std::ops::RangeInclusive;
 
 use stream_collapse::{Block, Stop};
 
-use super::{ErrorLayout, Fitted, Frames, Object, UsageLayout};
+use super::{ErrorLayout, Fitted, Object, Text, UsageLayout, Writer};
 
 pub(crate) struct Layout {
-    pub stream: fn(&Fitted, &mut Frames),
+    pub writer: fn() -> Box<dyn Writer>,
+    /// Whether a block must end before the next one starts.
+    pub is_serial: bool,
     pub native: fn(&Fitted) -> Object,
+    /// The assistant's turn in the next request.
+    pub message: fn(&Fitted) -> Text,
     /// Dialects of one family understand each other's citations, usage objects and other content.
     pub family: &'static str,
     /// The place for a block, if there is one.
@@ -22,7 +26,7 @@ pub(crate) struct Layout {
     pub ends_by_finishing: bool,
     /// Its finish reasons. The first with a meaning is the usual one.
     pub finish_reasons: &'static [(Stop, &'static str)],
-    /// What stands in for a finish reason that it has no word for. With none, any word will do.
+    /// What stands in for a finish reason that it has no word for. With none, a normal end does.
     pub other_finish_reason: Option<&'static str>,
     pub extras: &'static [&'static str],
     pub choice_extras: &'static [&'static str],
@@ -54,10 +58,21 @@ pub(crate) enum Citations {
     OnMessage,
 }
 
+/// A list of extras that stands for all of the provider's own.
+pub(crate) const ANY: &[&str] = &["*"];
+
 /// What a dialect keeps of one block.
 #[derive(Clone, Debug)]
 pub(crate) struct Slot {
     pub id: Need,
+    /// Whether a call's id may hold only letters, digits, `_` and `-`.
+    pub escapes_id: bool,
+    /// How the id of the item that holds a call starts, where calls have both.
+    pub item_id: Option<&'static str>,
+    /// Whether an id must start as a made-up one does.
+    pub has_typed_id: bool,
+    /// The type of a call whose input is free text, if there are such calls.
+    pub custom_type: Option<&'static str>,
     pub mime_type: Need,
     pub signature: bool,
     pub transcript: bool,
@@ -75,6 +90,10 @@ impl Slot {
     /// The content and nothing else.
     pub const PLAIN: Self = Self {
         id: Need::NoPlace,
+        escapes_id: false,
+        item_id: None,
+        has_typed_id: false,
+        custom_type: None,
         mime_type: Need::NoPlace,
         signature: false,
         transcript: false,

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 /// One way in which what was written differs from the result. It prints as `path: reason`.
@@ -30,12 +31,19 @@ impl Display for Report {
     }
 }
 
+#[derive(Debug)]
 pub(crate) struct Reports {
     pub dialect: &'static str,
     pub list: Vec<Report>,
+    /// A live stream may give the same cause any number of times.
+    seen: BTreeSet<(String, String)>,
 }
 
 impl Reports {
+    pub fn new(dialect: &'static str) -> Self {
+        Self { dialect, list: Vec::new(), seen: BTreeSet::new() }
+    }
+
     pub fn no_place(&mut self, path: impl Display, what: impl Display) {
         let dialect = self.dialect;
         self.lost(path, format_args!("{dialect} has no place for {what}"));
@@ -55,6 +63,9 @@ impl Reports {
     }
 
     fn add(&mut self, kind: ReportKind, path: impl Display, reason: String) {
-        self.list.push(Report { kind, path: path.to_string(), reason });
+        let path = path.to_string();
+        if self.seen.insert((path.clone(), reason.clone())) {
+            self.list.push(Report { kind, path, reason });
+        }
     }
 }

@@ -19,11 +19,23 @@ pub(crate) struct UsageLayout {
     pub needs_details: bool,
     /// Whether it can only be sent in the event that ends the stream.
     pub needs_ending: bool,
+    /// Whether only the start and the ending have a place for it.
+    pub is_at_both_ends: bool,
+    /// Whether a client gets it in a stream only if it asks.
+    pub is_opt_in: bool,
 }
 
 impl UsageLayout {
     pub const fn of(names: &'static UsageNames) -> Self {
-        Self { names, total: &[], is_required: false, needs_details: false, needs_ending: false }
+        Self {
+            names,
+            total: &[],
+            is_required: false,
+            needs_details: false,
+            needs_ending: false,
+            is_at_both_ends: false,
+            is_opt_in: false,
+        }
     }
 
     /// Of the places where a counter is read, the first is the dialect's own.
@@ -60,6 +72,7 @@ pub(super) fn fit(
         fitter.reports.lost("usage.raw", "only the token counts are translated");
     }
 
+    let usage = &if is_kept { usage.clone() } else { within_totals(usage, fitter) };
     let (mut input, mut output) =
         if is_kept { (usage.input_tokens, usage.output_tokens) } else { recount(usage, layout) };
     for (name, count) in [("input", &mut input), ("output", &mut output)] {
@@ -71,7 +84,11 @@ pub(super) fn fit(
     object = set(object, layout.path(Output), output);
     if !is_kept {
         let (input, output) = totals(usage, layout);
-        object = set(object, layout.total, sum([input, output]).or(is_required.then_some(0)));
+        let total = sum([input, output]).or(is_required.then_some(0));
+        if layout.total.is_empty() && usage.total_tokens.is_some_and(|it| Some(it) != total) {
+            fitter.reports.no_place("usage.total_tokens", "a total that is not the sum");
+        }
+        object = set(object, layout.total, usage.total_tokens.or(total));
     }
     for (name, hint, path, mut count) in [
         ("cache_read", "cache", layout.path(CacheRead), usage.cache_read_tokens),
@@ -89,6 +106,33 @@ pub(super) fn fit(
         }
     }
     Some(object).filter(|object| object.members().next().is_some())
+}
+
+/// Some servers give a part that is larger than its whole. Counted apart, it would add to the total.
+fn within_totals(usage: &Usage, fitter: &mut Fitter) -> Usage {
+    let (mut usage, accounting) = (usage.clone(), fitter.layout.usage.names.accounting);
+    let (mut room, parts) = match accounting {
+        Accounting::CacheApart => (
+            usage.total_input_tokens,
+            vec![
+                ("cache_read", &mut usage.cache_read_tokens),
+                ("cache_write", &mut usage.cache_write_tokens),
+            ],
+        ),
+        Accounting::ReasoningApart => {
+            (usage.total_output_tokens, vec![("reasoning", &mut usage.reasoning_tokens)])
+        }
+        Accounting::Inclusive | Accounting::InputInTwo => (None, Vec::new()),
+    };
+    for (name, part) in parts {
+        let (Some(part), Some(room)) = (part, &mut room) else { continue };
+        if *part > *room {
+            fitter.reports.changed(format_args!("usage.{name}_tokens"), "lowered to fit the total");
+            *part = *room;
+        }
+        *room -= *part;
+    }
+    usage
 }
 
 /// All input and all output. A result that someone wrote may give only the provider's own counts.
@@ -129,6 +173,7 @@ fn has_details(usage: &Usage) -> bool {
         usage.cache_read_tokens,
         usage.cache_write_tokens,
         usage.reasoning_tokens,
+        usage.total_tokens,
         sum([usage.total_input_tokens, usage.total_output_tokens]),
     ];
     let is_count = |json: &str| json.parse().is_ok_and(|count| counts.contains(&Some(count)));

@@ -1,6 +1,12 @@
-//! Tells a compressed body from one that can be read.
+//! Tells a compressed body from a plain one, and reads it if it can.
 
-use http::HeaderValue;
+use http::HeaderMap;
+use http::header::CONTENT_ENCODING;
+use smallvec::SmallVec;
+use stream_collapse::{Truncation, TruncationKind};
+
+#[cfg(feature = "decompress")]
+use super::Decompressor;
 
 /// No stream of any dialect starts with one of these.
 const SIGNATURES: [(&[u8], &str); 6] = [
@@ -12,20 +18,134 @@ const SIGNATURES: [(&[u8], &str); 6] = [
     (b"\x78\xda", "deflate"),
 ];
 
-/// The length of the longest signature.
-pub(super) const HEAD: usize = 4;
+/// Takes plain bytes, and tells whether it wants more.
+type Plain<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
 
-pub(super) fn by_signature(head: &[u8]) -> Option<&'static str> {
-    SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature)).map(|&(_, name)| name)
+/// Passes on the plain bytes of a body.
+#[derive(Default)]
+pub(crate) struct Inflater {
+    /// The codings, such as `gzip`, if there are any.
+    pub coding: Option<String>,
+    /// The first bytes, while they may be a signature.
+    head: SmallVec<[u8; 4]>,
+    is_decided: bool,
+    #[cfg(feature = "decompress")]
+    decompressor: Option<Decompressor>,
+    /// How many plain bytes have been passed on, and how many the compressed ones have earned.
+    #[cfg(feature = "decompress")]
+    lens: (u64, u64),
+    failure: Option<Truncation>,
 }
 
 /// The codings that `Content-Encoding` headers name, if any changes the bytes.
-pub(super) fn named<'a>(headers: impl IntoIterator<Item = &'a HeaderValue>) -> Option<String> {
-    let codings: Vec<_> = headers
-        .into_iter()
+pub(crate) fn named(headers: &HeaderMap) -> Option<String> {
+    let codings: Vec<_> = (headers.get_all(CONTENT_ENCODING).iter())
         .flat_map(|header| header.as_bytes().split(|&byte| byte == b','))
         .map(|coding| String::from_utf8_lossy(coding.trim_ascii()).to_ascii_lowercase())
         .filter(|coding| !coding.is_empty() && coding != "identity")
         .collect();
     (!codings.is_empty()).then(|| codings.join(", "))
+}
+
+impl Inflater {
+    /// Without a `coding` from the headers, the first bytes decide.
+    pub fn new(coding: Option<String>) -> Self {
+        let mut inflater = Self::default();
+        if coding.is_some() {
+            inflater.decide(coding);
+        }
+        inflater
+    }
+
+    /// Whether the rest of the body cannot be read.
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    #[inline]
+    pub fn push(&mut self, mut chunk: &[u8], plain: Plain<'_>) {
+        while !self.is_decided {
+            let Some((&byte, rest)) = chunk.split_first() else { return };
+            self.head.push(byte);
+            chunk = rest;
+            match SIGNATURES.iter().find(|(signature, _)| signature.starts_with(&self.head)) {
+                Some((signature, _)) if signature.len() > self.head.len() => {}
+                found => {
+                    self.decide(found.map(|&(_, name)| name.to_owned()));
+                    let head = std::mem::take(&mut self.head);
+                    self.pass(&head, plain);
+                }
+            }
+        }
+        self.pass(chunk, plain);
+    }
+
+    /// Ends the body, and tells why not all of it could be read.
+    pub fn finish(&mut self, plain: Plain<'_>) -> Option<Truncation> {
+        plain(&self.head);
+        #[cfg(feature = "decompress")]
+        if self.decompressor.as_mut().is_some_and(|it| !it.is_whole()) {
+            self.fail(TruncationKind::Cut, "the compressed body is cut off");
+        }
+        self.failure.take()
+    }
+
+    fn decide(&mut self, coding: Option<String>) {
+        (self.coding, self.is_decided) = (coding, true);
+        let Some(coding) = &self.coding else { return };
+        #[cfg(feature = "decompress")]
+        if let Some(decompressor) = Decompressor::for_codings(coding) {
+            self.decompressor = Some(decompressor);
+            return;
+        }
+        let reason = format!("the body is compressed ({coding})");
+        self.failure = Some(Truncation::new(TruncationKind::Corrupt, reason, 0));
+    }
+
+    #[inline]
+    fn pass(&mut self, chunk: &[u8], plain: Plain<'_>) {
+        if self.coding.is_none() {
+            plain(chunk);
+        }
+        #[cfg(feature = "decompress")]
+        self.decompress(chunk, plain);
+    }
+}
+
+/// Events that keep nothing reach no limit of the collapser's, so a bomb of them must be stopped here.
+#[cfg(feature = "decompress")]
+const MAX_RATIO: u64 = 1024;
+#[cfg(feature = "decompress")]
+const FREE_BYTES: u64 = 64 << 20;
+
+#[cfg(feature = "decompress")]
+impl Inflater {
+    fn decompress(&mut self, chunk: &[u8], plain: Plain<'_>) {
+        let Some(decompressor) = &mut self.decompressor else { return };
+        decompressor.push(bytes::Bytes::copy_from_slice(chunk));
+        self.lens.1 += chunk.len() as u64 * MAX_RATIO;
+        loop {
+            let piece = match decompressor.next_piece() {
+                Ok(Some(piece)) => piece,
+                Ok(None) => return,
+                Err(_) => {
+                    return self.fail(TruncationKind::Corrupt, "the compressed body is damaged");
+                }
+            };
+            if self.lens.0 > FREE_BYTES + self.lens.1 {
+                return self
+                    .fail(TruncationKind::Limit, "the compressed body grows over 1024 times");
+            }
+            self.lens.0 += piece.len() as u64;
+            if !plain(&piece) {
+                self.decompressor = None;
+                return;
+            }
+        }
+    }
+
+    fn fail(&mut self, kind: TruncationKind, reason: &str) {
+        (self.decompressor, self.failure) =
+            (None, Some(Truncation::new(kind, reason, self.lens.0)));
+    }
 }

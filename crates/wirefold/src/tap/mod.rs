@@ -1,16 +1,21 @@
 //! Collapses an HTTP body as it passes through.
 
 mod compression;
+#[cfg(feature = "decompress")]
+mod decompressor;
 mod tapped;
 mod watch;
 
 use std::time::Instant;
 
 use futures_core::Stream;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, Response};
 use http_body::Body;
 
+pub(crate) use self::compression::{Inflater, named};
+#[cfg(feature = "decompress")]
+pub use self::decompressor::Decompressor;
 pub use self::tapped::Tapped;
 use self::watch::Watch;
 pub use self::watch::{BodyEnd, Observation};
@@ -43,6 +48,7 @@ pub struct Tap {
     compression: Option<String>,
     len: Option<u64>,
     head: Head,
+    status: Option<u16>,
 }
 
 impl Default for Tap {
@@ -60,6 +66,7 @@ impl Tap {
             compression: None,
             len: None,
             head: Head::default(),
+            status: None,
         }
     }
 
@@ -77,7 +84,7 @@ impl Tap {
     ///
     /// Without them gzip, zlib and zstd are still known by their first bytes, but Brotli is not.
     pub fn with_headers(self, headers: &HeaderMap) -> Self {
-        let compression = compression::named(headers.get_all(CONTENT_ENCODING));
+        let compression = named(headers);
         let len = headers.get(CONTENT_LENGTH).and_then(|len| len.to_str().ok()?.parse().ok());
         let head = Head { failure: self.head.failure, ..read_head(200, headers) };
         Self { compression, len, head, ..self }
@@ -85,7 +92,11 @@ impl Tap {
 
     /// Takes the response's status. From 400 on the result is an error, whatever the body is.
     pub fn with_status(self, status: u16) -> Self {
-        Self { head: Head { failure: (status >= 400).then_some(status), ..self.head }, ..self }
+        Self {
+            head: Head { failure: (status >= 400).then_some(status), ..self.head },
+            status: Some(status),
+            ..self
+        }
     }
 
     /// Taps the body of a response, going by its status and headers.

@@ -4,6 +4,7 @@ use std::task::{Context, Poll, ready};
 
 use futures_core::Stream;
 use http_body::{Body, Frame, SizeHint};
+use stream_collapse::Delta;
 
 use super::watch::{BodyEnd, Observation, Watch};
 
@@ -24,6 +25,12 @@ pin_project_lite::pin_project! {
 impl<T, F: FnOnce(Observation)> Tapped<T, F> {
     pub(super) fn new(inner: T, watch: Watch<F>) -> Self {
         Self { inner, watch }
+    }
+
+    /// Calls back with each delta, inside the poll that brought it.
+    pub fn on_delta(mut self, on_delta: impl FnMut(Delta<'_>) + Send + Sync + 'static) -> Self {
+        self.watch.listen(Box::new(on_delta));
+        self
     }
 }
 

@@ -2,17 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use smallvec::SmallVec;
-use stream_collapse::{Delta, Truncation, TruncationKind};
+use stream_collapse::Delta;
 
-use super::{Tap, compression};
+use super::{Inflater, Tap};
 use crate::{Collapsed, Collapser};
 
 /// What a [`Tap`] saw of one body.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Observation {
-    /// What the body carried. For a compressed body it is empty and truncated, and says why.
+    /// What the body carried. If it is compressed and cannot be read, this is truncated and says why.
     pub result: Collapsed,
     /// What became of the body. Whether its message is whole is for `result` to say.
     pub end: BodyEnd,
@@ -20,8 +19,10 @@ pub struct Observation {
     pub time_to_first_token: Option<Duration>,
     /// From the tap's start to the body's end.
     pub total_time: Duration,
-    /// The coding, such as `gzip`, if the body was compressed and so was not read.
+    /// The coding, such as `gzip`, if the body was compressed. Feature `decompress` reads it.
     pub compression: Option<String>,
+    /// The HTTP status, if the tap was told it.
+    pub status: Option<u16>,
     /// How many bytes passed.
     pub len: u64,
 }
@@ -40,22 +41,35 @@ pub enum BodyEnd {
 
 pub(super) struct Watch<F: FnOnce(Observation)>(Option<(Box<Progress>, F)>);
 
+type OnDelta = Box<dyn FnMut(Delta<'_>) + Send + Sync>;
+
 struct Progress {
     tap: Tap,
+    inflater: Inflater,
     collapser: Collapser,
-    head: SmallVec<[u8; compression::HEAD]>,
+    listener: Listener,
     len: u64,
+}
+
+struct Listener {
+    on_delta: Option<OnDelta>,
     first_token: Option<Instant>,
     /// When the latest chunk came, for as long as there has been no token.
     arrival: Instant,
 }
 
 impl<F: FnOnce(Observation)> Watch<F> {
-    pub fn new(tap: Tap, on_end: F) -> Self {
-        let (collapser, head, arrival) =
-            (tap.builder.build().after(tap.head), SmallVec::new(), tap.start);
-        let progress = Progress { tap, collapser, head, len: 0, first_token: None, arrival };
-        Self(Some((Box::new(progress), on_end)))
+    pub fn new(mut tap: Tap, on_end: F) -> Self {
+        let (inflater, collapser) =
+            (Inflater::new(tap.compression.take()), tap.builder.build().after(tap.head));
+        let listener = Listener { on_delta: None, first_token: None, arrival: tap.start };
+        Self(Some((Box::new(Progress { tap, inflater, collapser, listener, len: 0 }), on_end)))
+    }
+
+    pub fn listen(&mut self, on_delta: OnDelta) {
+        if let Some((progress, _)) = &mut self.0 {
+            progress.listener.on_delta = Some(on_delta);
+        }
     }
 
     pub fn see(&mut self, chunk: &[u8]) {
@@ -82,47 +96,46 @@ impl<F: FnOnce(Observation)> Drop for Watch<F> {
 impl Progress {
     fn push(&mut self, chunk: &[u8]) {
         self.len += chunk.len() as u64;
-        if self.head.len() < compression::HEAD && self.tap.compression.is_none() {
-            self.head.extend(chunk.iter().copied().take(compression::HEAD - self.head.len()));
-            self.tap.compression = compression::by_signature(&self.head).map(str::to_owned);
+        if self.listener.first_token.is_none() {
+            self.listener.arrival = Instant::now();
         }
-        if self.tap.compression.is_some() {
-            return;
-        }
-        if self.first_token.is_some() {
-            return self.collapser.push(chunk);
-        }
-        self.arrival = Instant::now();
-        self.collapser.push_with(chunk, |delta| note(delta, self.arrival, &mut self.first_token));
+        self.inflater.push(chunk, &mut |plain| self.listener.feed(&mut self.collapser, plain));
     }
 
     fn finish(self: Box<Self>, end: BodyEnd) -> Observation {
-        let Self {
-            tap: Tap { start, compression, .. },
-            collapser,
-            len,
-            mut first_token,
-            arrival,
-            ..
-        } = *self;
+        let Self { tap: Tap { start, status, .. }, mut inflater, mut collapser, mut listener, len } =
+            *self;
         let total_time = start.elapsed();
-        let result = match &compression {
-            None => collapser.finish_with(|delta| note(delta, arrival, &mut first_token)),
-            Some(coding) => {
-                let mut result = Collapsed::new(collapser.dialect(), Default::default());
-                let reason = format!("the body is compressed ({coding})");
-                result.integrity.truncation =
-                    Some(Truncation::new(TruncationKind::Corrupt, reason, 0));
-                result
-            }
-        };
-        let time_to_first_token = first_token.map(|at| at.saturating_duration_since(start));
-        Observation { result, end, time_to_first_token, total_time, compression, len }
+        let damage = inflater.finish(&mut |plain| listener.feed(&mut collapser, plain));
+        let mut result = collapser.finish_with(|delta| match (delta, &damage) {
+            (Delta::Truncated(_), Some(_)) => {}
+            _ => listener.hear(delta),
+        });
+        if let Some(damage) = damage {
+            listener.hear(Delta::Truncated(result.integrity.truncation.insert(damage)));
+        }
+        let time_to_first_token =
+            listener.first_token.map(|at| at.saturating_duration_since(start));
+        let compression = inflater.coding;
+        Observation { result, end, time_to_first_token, total_time, compression, status, len }
     }
 }
 
-fn note(delta: Delta<'_>, arrival: Instant, first_token: &mut Option<Instant>) {
-    if delta.is_token() {
-        first_token.get_or_insert(arrival);
+impl Listener {
+    /// Tells whether the collapser wants more.
+    fn feed(&mut self, collapser: &mut Collapser, plain: &[u8]) -> bool {
+        if self.first_token.is_some() && self.on_delta.is_none() {
+            collapser.push(plain);
+        } else {
+            collapser.push_with(plain, |delta| self.hear(delta));
+        }
+        !collapser.has_stopped()
+    }
+
+    fn hear(&mut self, delta: Delta<'_>) {
+        if delta.is_token() {
+            self.first_token.get_or_insert(self.arrival);
+        }
+        self.on_delta.iter_mut().for_each(|on_delta| on_delta(delta));
     }
 }

@@ -143,7 +143,15 @@ impl<'a> Trip<'a> {
             });
             json
         };
-        unreported(before) == unreported(after)
+        // Responses repeats a block's id as its item's, and says what sort of reasoning it is.
+        let mut after = after.clone();
+        let is_implied = |key: &str| {
+            self.after.dialect == Some(Dialect::OpenAiResponses)
+                && before.as_tool_call().is_none()
+                && matches!(key, "item_id" | "type")
+        };
+        after.extra.retain(|key, _| !is_implied(key) || before.extra.get(key).is_some());
+        unreported(before) == unreported(&after)
     }
 
     #[track_caller]

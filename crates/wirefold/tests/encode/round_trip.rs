@@ -23,7 +23,7 @@ pub fn check(result: &Collapsed) -> Result<Option<String>, String> {
     let Some(dialect) = result.dialect else {
         let back = collapse(None, result.to_native().bytes());
         return if result.error.is_some() {
-            same("native", &summary(result), &summary(&back))
+            same("native", &summary(result, result), &summary(&back, result))
         } else {
             Ok(())
         }
@@ -32,8 +32,12 @@ pub fn check(result: &Collapsed) -> Result<Option<String>, String> {
     for size in [1, 7, usize::MAX] {
         let stream = Encoder::new(dialect).with_piece_size(size).encode(result);
         let back = collapse(Some(dialect), stream.bytes());
-        same("stream", &summary(result), &summary(&back))?;
-        same("stream", &blocks(result, false), &blocks(&back, false))?;
+        same("stream", &summary(result, result), &summary(&back, result))?;
+        same(
+            "stream",
+            &blocks(&unreported(result, &stream), false),
+            &blocks(&unreported(&back, &stream), false),
+        )?;
     }
     if !result.is_whole() {
         return Ok(None);
@@ -41,7 +45,8 @@ pub fn check(result: &Collapsed) -> Result<Option<String>, String> {
 
     let body = result.to_native();
     let back = collapse(Some(dialect), body.bytes());
-    same("native", &summary(result), &summary(&back))?;
+    same("native", &summary(result, result), &summary(&back, result))?;
+    let (result, back) = (&unreported(result, &body), unreported(&back, &body));
     match (same("native", &blocks(result, true), &blocks(&back, true)), rearrangement(&body)) {
         (Ok(()), _) => Ok(None),
         (Err(difference), None) => Err(difference),
@@ -49,16 +54,41 @@ pub fn check(result: &Collapsed) -> Result<Option<String>, String> {
     }
 }
 
+/// A result without what a dialect has no way to say again: the extras that the reports name, and a
+/// call that the server withdrew.
+fn unreported(result: &Collapsed, encoded: &Encoded) -> Collapsed {
+    let named: Vec<_> =
+        encoded.reports().iter().filter_map(|it| Some(it.path.split_once("].extra.")?.1)).collect();
+    let mut result = result.clone();
+    for blocks in result.choices.iter_mut().map(|choice| &mut choice.blocks) {
+        blocks
+            .retain(|it| !matches!(&it.content, Content::Other { kind, .. } if kind == "tool_use"));
+        blocks.iter_mut().for_each(|block| block.extra.retain(|key, _| !named.contains(&key)));
+    }
+    result
+}
+
 fn rearrangement(body: &Encoded) -> Option<String> {
     let mut reports = body.reports().iter();
     reports.find(|report| report.reason.starts_with("moved")).map(ToString::to_string)
 }
 
-fn summary(result: &Collapsed) -> Vec<String> {
+/// Whether the provider's usage object holds the input count, which may also have come from elsewhere.
+fn has_own_count(usage: &Usage) -> bool {
+    let count = usage.input_tokens.map(|count| count as f64);
+    count.is_none()
+        || usage
+            .raw
+            .iter()
+            .any(|(key, json)| key == "tokens" || json.as_str().parse().ok() == count)
+}
+
+fn summary(result: &Collapsed, source: &Collapsed) -> Vec<String> {
     let mut usage = result.usage.clone();
     // It is written in Anthropic's form, whichever model family it came from.
     if let Some(Usage { raw, .. }) = &mut usage
-        && result.dialect == Some(Dialect::BedrockInvoke)
+        && (result.dialect == Some(Dialect::BedrockInvoke)
+            || !source.usage.iter().all(has_own_count))
     {
         raw.retain(|_, _| false);
     }

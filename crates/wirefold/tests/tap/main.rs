@@ -4,6 +4,7 @@ mod long_stream;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::io::Read;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ use bytes::Bytes;
 use futures_core::Stream;
 use http::{HeaderMap, Response};
 use http_body::{Body, Frame, SizeHint};
-use wirefold::{BodyEnd, Observation, Outcome, Stop, Tap};
+use wirefold::{BodyEnd, Dialect, Observation, Outcome, Stop, Tap, Transcoder};
 
 const ROLE: &[u8] =
     b"data: {\"choices\":[{\"delta\":{\"role\":\"assistant\",\"content\":\"\"}}]}\n\n";
@@ -159,7 +160,7 @@ fn only_content_is_a_first_token() {
 }
 
 #[test]
-fn a_compressed_body_is_reported_and_not_read() {
+fn a_damaged_compressed_body_is_reported() {
     // Stored blocks leave the text of a compressed body readable.
     let signed: [(&[&[u8]], _); 3] = [
         (&[b"\x1f", b"", b"\x8b\n\n", TEXT, DONE], "gzip"),
@@ -187,6 +188,85 @@ fn a_compressed_body_is_reported_and_not_read() {
             (coding, coding.is_none())
         );
     }
+}
+
+#[test]
+fn a_compressed_body_is_read_and_its_deltas_are_shown() {
+    let plain = [ROLE, TEXT, DONE].concat();
+    let codings: [(_, Box<dyn Read>); 3] = [
+        ("gzip", Box::new(flate2::read::GzEncoder::new(&plain[..], Default::default()))),
+        ("deflate", Box::new(flate2::read::ZlibEncoder::new(&plain[..], Default::default()))),
+        ("deflate", Box::new(flate2::read::DeflateEncoder::new(&plain[..], Default::default()))),
+    ];
+    for (coding, mut encoder) in codings {
+        let mut packed = Vec::new();
+        encoder.read_to_end(&mut packed).unwrap();
+        let packed = &*packed.leak();
+        for (len, outcome) in
+            [(packed.len(), Outcome::Complete), (packed.len() - 1, Outcome::Truncated)]
+        {
+            let body = script(&packed[..len].chunks(1).collect::<Vec<_>>());
+            let response = Response::builder().status(201).header("content-encoding", coding);
+            let (mut seen, (tell, told)) = (None, std::sync::mpsc::channel());
+            let body = Tap::new().response(response.body(body).unwrap(), |it| seen = Some(it));
+            let mut body = body.into_body().on_delta(move |it| tell.send(it.into_owned()).unwrap());
+            let mut passed = Vec::new();
+            while let Poll::Ready(Some(chunk)) = Pin::new(&mut body).poll_next(&mut cx()) {
+                passed.extend(chunk.unwrap());
+            }
+            drop(body);
+            let seen = seen.unwrap();
+            assert_eq!((&passed[..], seen.status), (&packed[..len], Some(201)));
+            assert_eq!((seen.result.outcome(), &*seen.result.text()), (outcome, "Hi"));
+            let told: Vec<_> = told.iter().map(|it| serde_json::to_string(&it).unwrap()).collect();
+            let token = r#"{"type":"append","choice":0,"block":0,"field":"text","text":"Hi"}"#;
+            assert!(told.iter().any(|it| it == token), "{told:?}");
+        }
+    }
+}
+
+#[test]
+fn a_transcoded_body_is_kept_alive_and_ends_in_an_error_if_the_source_fails() {
+    let steps = [data(TEXT), Poll::Pending, Poll::Pending, Poll::Ready(Some(Err("reset")))];
+    let response = Response::builder().header("content-length", "99").body(Script(steps.into()));
+    let response = Transcoder::new(Dialect::Anthropic).response(response.unwrap());
+    assert_eq!(response.headers()["content-type"], "text/event-stream");
+    assert!(!response.headers().contains_key("content-length"));
+
+    let (mut is_due, (tell, told)) = (false, std::sync::mpsc::channel());
+    let ticks = move |_: &mut Context<'_>| {
+        is_due = !is_due;
+        if is_due { Poll::Ready(()) } else { Poll::Pending }
+    };
+    let mut body =
+        response.into_body().with_keep_alive(ticks).on_end(move |it| tell.send(it).unwrap());
+    let mut events = Vec::new();
+    while let next @ (Poll::Pending | Poll::Ready(Some(_))) =
+        Pin::new(&mut body).poll_next(&mut cx())
+    {
+        let Poll::Ready(Some(Ok(chunk))) = next else { continue };
+        let text = str::from_utf8(&chunk).unwrap();
+        events.extend(text.lines().filter_map(|it| it.strip_prefix("event: ")).map(str::to_owned));
+    }
+    events.dedup();
+    assert_eq!(
+        events,
+        ["message_start", "content_block_start", "content_block_delta", "ping", "error"]
+    );
+    assert_eq!(told.recv().unwrap().result.outcome(), Outcome::Truncated);
+}
+
+#[test]
+fn a_refused_request_is_transcoded_as_an_error_body() {
+    let response = Response::builder().status(429).body(script(&[b"<html>Slow down</html>"]));
+    let mut response = Transcoder::new(Dialect::Anthropic).response(response.unwrap());
+    assert_eq!(response.status(), 429);
+    assert_eq!(response.headers()["content-type"], "application/json");
+    let Poll::Ready(Some(Ok(body))) = Pin::new(response.body_mut()).poll_next(&mut cx()) else {
+        panic!()
+    };
+    let body: serde_json::Value = serde_json::from_slice(&body).unwrap();
+    assert_eq!(body["error"]["type"], "rate_limit_error");
 }
 
 #[test]

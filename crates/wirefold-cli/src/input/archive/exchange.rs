@@ -11,9 +11,9 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use wirefold_tape::{Ending, Recorder, Tape};
 
 use crate::input::{MAX_BYTES, gzip, zstd};
-use crate::server::decoder::Decoder;
 use crate::server::providers::Provider;
 use crate::server::{Matching, coding};
+use wirefold::internal::Decompressor;
 
 /// What a client would have escaped. A filter's placeholder, such as `<KEY>`, was never sent.
 const UNSENDABLE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
@@ -57,11 +57,11 @@ impl Message {
     /// Some tools store a body as it came, and some decompress it but leave the header. Tells
     /// whether it was whole.
     fn decompress(&mut self) -> anyhow::Result<bool> {
-        let Some(mut decoder) = Decoder::take_over(&mut self.headers) else { return Ok(true) };
+        let Some(mut decoder) = Decompressor::take_over(&mut self.headers) else { return Ok(true) };
         decoder.push(self.body.clone());
         let mut plain = Vec::new();
         let is_whole = loop {
-            match decoder.next() {
+            match decoder.next_piece() {
                 Ok(Some(piece)) => plain.extend_from_slice(&piece),
                 Ok(None) => break decoder.is_whole(),
                 Err(_) => break false,

@@ -1,13 +1,15 @@
-use stream_collapse::{Block, Content, Stop};
+use stream_collapse::{Block, Content, ErrorClass, Stop};
 
 use crate::encode::{
-    Citations, ErrorLayout, Failure, Fitted, Form, Frames, Layout, Need, Object, Slot, Text,
-    UsageLayout, embed, object, string,
+    Citations, ErrorLayout, Failure, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot,
+    Template, Text, UsageLayout, Writer, citations, embed, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::new(Events),
+    is_serial: true,
     native,
+    message: |fitted| Text::or_null(message(fitted)),
     family: "bedrock-converse",
     slot,
     id: Need::NoPlace,
@@ -19,6 +21,7 @@ pub const LAYOUT: Layout = Layout {
         (Stop::End, "end_turn"),
         (Stop::End, "stop_sequence"),
         (Stop::Length, "max_tokens"),
+        (Stop::Length, "model_context_window_exceeded"),
         (Stop::ToolCalls, "tool_use"),
         (Stop::Filtered, "content_filtered"),
         (Stop::Filtered, "guardrail_intervened"),
@@ -26,9 +29,25 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: None,
     extras: &["metrics", "trace", "performanceConfig", "serviceTier"],
     choice_extras: &["additionalModelResponseFields"],
-    usage: UsageLayout { total: &["totalTokens"], ..UsageLayout::of(&super::read::USAGE) },
+    usage: UsageLayout {
+        total: &["totalTokens"],
+        is_required: true,
+        ..UsageLayout::of(&super::read::USAGE)
+    },
     error: ErrorLayout {
-        build: |message, _| Text::or_null(object! {"message": message}),
+        build: |error| Text::or_null(object! {"message": error.message}),
+        // These are all that a stream may hold.
+        by_class: |class| match class {
+            ErrorClass::RateLimit | ErrorClass::Quota => ("throttlingException", 429),
+            ErrorClass::Overloaded => ("serviceUnavailableException", 503),
+            ErrorClass::Server => ("internalServerException", 500),
+            ErrorClass::Timeout => ("modelStreamErrorException", 408),
+            ErrorClass::Other => ("modelStreamErrorException", 424),
+            ErrorClass::Auth => ("validationException", 403),
+            ErrorClass::NotFound => ("validationException", 404),
+            _ => ("validationException", 400),
+        },
+        overflow: "Input is too long for requested model",
         kind: Need::Expected("modelStreamErrorException"),
         has_kind_in_header: true,
         ..ErrorLayout::MESSAGE
@@ -47,6 +66,7 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
         }
         Content::ToolCall { .. } => Slot {
             id: Need::Required("tooluse_"),
+            escapes_id: true,
             parses_arguments: form == Form::Native,
             ..Slot::PLAIN
         },
@@ -59,75 +79,97 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    if !fitted.never_started() {
+#[derive(Debug)]
+struct Events;
+
+impl Writer for Events {
+    fn start(&mut self, _: &Fitted, out: &mut Frames) {
         out.event("messageStart", &object! {"role": "assistant"});
     }
-    for (index, block) in fitted.blocks().iter().enumerate() {
-        let (start, deltas) = block_events(block, out);
-        if let Some(start) = start {
-            out.event("contentBlockStart", &object! {"contentBlockIndex": index, "start": start});
+
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
+        let index = object! {"contentBlockIndex": spot.number};
+        let delta = match &block.content {
+            Content::Text { .. } => object! {"text": Hole},
+            Content::Reasoning { .. } => object! {"reasoningContent": object! {"text": Hole}},
+            Content::ToolCall { name, .. } => {
+                let start = object! {"toolUse": object! {"toolUseId": block.id, "name": name}};
+                out.event("contentBlockStart", &index.clone().with("start", &start));
+                object! {"toolUse": object! {"input": Hole}}
+            }
+            _ => return None,
+        };
+        Some(out.template(Some("contentBlockDelta"), &index.with("delta", &delta)))
+    }
+
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
+        let index = object! {"contentBlockIndex": spot.number};
+        let reasoning = |content| object! {"reasoningContent": content};
+        let mut deltas: Vec<_> =
+            citations(block).iter().map(|it| object! {"citation": it}).collect();
+        deltas.extend(block.signature.iter().map(|it| reasoning(object! {"signature": it})));
+        match &block.content {
+            Content::RedactedReasoning { data } => {
+                deltas.push(reasoning(object! {"redactedContent": data}))
+            }
+            Content::Other { kind, raw } => {
+                let mut start = Object::parse(raw.as_str()).unwrap_or_default();
+                deltas.extend(split_off_delta(kind, &mut start));
+                out.event(
+                    "contentBlockStart",
+                    &index.clone().with("start", &object! {kind: start}),
+                );
+            }
+            _ => {}
         }
         for delta in deltas {
-            out.event("contentBlockDelta", &object! {"contentBlockIndex": index, "delta": delta});
+            out.event("contentBlockDelta", &index.clone().with("delta", &delta));
         }
-        if !fitted.breaks_off_in(index) {
-            out.event("contentBlockStop", &object! {"contentBlockIndex": index});
+        if !spot.breaks_off {
+            out.event("contentBlockStop", &index);
         }
     }
-    if fitted.has_finished() {
-        out.event("messageStop", &ending(fitted));
-    }
-    if fitted.is_complete || fitted.usage.is_some() || !fitted.extra.is_empty() {
-        out.event("metadata", &metadata(fitted));
-    }
-    if let Some(error) = &fitted.error {
-        out.exception(error.kind.as_deref(), &error.value.0);
+
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+        if fitted.has_finished() {
+            out.event("messageStop", &ending(fitted));
+        }
+        if fitted.is_complete || fitted.usage.is_some() || !fitted.extra.is_empty() {
+            out.event("metadata", &metadata(fitted));
+        }
+        if let Some(error) = &fitted.error {
+            out.exception(error.kind.as_deref(), &error.value.0);
+        }
     }
 }
 
-/// A block's start, if it has one, and its deltas.
-fn block_events(block: &Block, out: &Frames) -> (Option<Object>, Vec<Object>) {
-    let reasoning = |content| object! {"reasoningContent": content};
-    let input = |piece| object! {"toolUse": object! {"input": piece}};
-    match &block.content {
-        Content::Text { text, citations } => {
-            let pieces = out.pieces(text).map(|piece| object! {"text": piece});
-            (None, pieces.chain(citations.iter().map(|it| object! {"citation": it})).collect())
-        }
-        Content::Reasoning { text } => {
-            let pieces = out.pieces(text).map(|piece| object! {"text": piece});
-            let signature = block.signature.iter().map(|it| object! {"signature": it});
-            (None, pieces.chain(signature).map(reasoning).collect())
-        }
-        Content::RedactedReasoning { data } => {
-            (None, vec![reasoning(object! {"redactedContent": data})])
-        }
-        Content::ToolCall { name, arguments } => {
-            let start = object! {"toolUse": object! {"toolUseId": block.id, "name": name}};
-            (Some(start), out.pieces(arguments).map(|piece| input(piece.to_owned())).collect())
-        }
-        // A start has no room for a server tool's input or result.
-        Content::Other { kind, raw } => {
-            let mut start = Object::parse(raw.as_str()).unwrap_or_default();
-            let delta = match kind.as_str() {
-                "toolUse" => start.pop("input").map(|json| input(json.0)),
-                "toolResult" => start.pop("content").map(|json| object! {"toolResult": json}),
-                _ => None,
-            };
-            (Some(object! {kind: start}), delta.into_iter().collect())
-        }
-        _ => (None, Vec::new()),
-    }
+/// A start has no room for a server tool's input or result, or for an image's bytes.
+fn split_off_delta(kind: &str, start: &mut Object) -> Option<Object> {
+    Some(match kind {
+        "toolUse" => object! {"toolUse": object! {"input": start.pop("input")?.0}},
+        "toolResult" => object! {"toolResult": start.pop("content")?},
+        "image" => object! {"image": object! {"source": take_source(start)?}},
+        _ => return None,
+    })
+}
+
+/// An image that was streamed has its bytes at the top.
+fn take_source(image: &mut Object) -> Option<Text> {
+    let streamed = image.pop("bytes").map(|bytes| Text::or_null(object! {"bytes": bytes}));
+    streamed.or_else(|| image.pop("source"))
 }
 
 fn native(fitted: &Fitted) -> Object {
     if let Some(error) = &fitted.error {
         return error_body(error);
     }
+    let output = object! {"message": message(fitted)};
+    object! {"output": output}.and(ending(fitted)).and(metadata(fitted))
+}
+
+fn message(fitted: &Fitted) -> Object {
     let content: Vec<_> = fitted.blocks().iter().map(whole_block).collect();
-    let message = object! {"role": "assistant", "content": content};
-    object! {"output": object! {"message": message}}.and(ending(fitted)).and(metadata(fitted))
+    object! {"role": "assistant", "content": content}
 }
 
 pub fn error_body(error: &Failure) -> Object {
@@ -152,6 +194,11 @@ fn whole_block(block: &Block) -> Option<Object> {
         Content::ToolCall { name, arguments } => {
             let call = object! {"toolUseId": block.id, "name": name, "input": embed(arguments)};
             object! {"toolUse": call}
+        }
+        Content::Other { kind, raw } if kind == "image" => {
+            let mut image = Object::parse(raw.as_str())?;
+            let source = take_source(&mut image);
+            object! {kind: image.with("source", &source)}
         }
         Content::Other { kind, raw } => object! {kind: raw},
         _ => return None,

@@ -1,11 +1,13 @@
 //! Whatever the model family was, it is written as Anthropic's.
 
+use stream_collapse::Block;
+
 use crate::dialects::anthropic::write as anthropic;
 use crate::dialects::bedrock_converse::write as converse;
-use crate::encode::{Fitted, Frames, Layout, Object};
+use crate::encode::{Fitted, Frames, Layout, Object, Spot, Template, Writer};
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::new(Chunks),
     native,
     extras: &[
         "container",
@@ -18,12 +20,37 @@ pub const LAYOUT: Layout = Layout {
     ..anthropic::LAYOUT
 };
 
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    let mut bedrocks = fitted.extra.clone();
-    bedrocks.retain(|key, _| key.starts_with("amazon-bedrock-"));
-    anthropic::events(fitted, Object::of(&bedrocks), out);
-    if let Some(error) = &fitted.error {
-        out.exception(error.kind.as_deref(), &error.value.0);
+#[derive(Debug)]
+struct Chunks;
+
+impl Writer for Chunks {
+    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+        anthropic::Events.start(head, out);
+    }
+
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
+        anthropic::Events.open(spot, block, out)
+    }
+
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
+        anthropic::Events.close(spot, block, out);
+    }
+
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+        let mut bedrocks = fitted.extra.clone();
+        bedrocks.retain(|key, _| key.starts_with("amazon-bedrock-"));
+        anthropic::stop(fitted, Object::of(&bedrocks), out);
+        if let Some(error) = &fitted.error {
+            out.exception(error.kind.as_deref(), &error.value.0);
+        }
+    }
+
+    fn keep_alive(&mut self, out: &mut Frames) {
+        anthropic::Events.keep_alive(out);
+    }
+
+    fn keeps_alive_with_event(&self) -> bool {
+        true
     }
 }
 

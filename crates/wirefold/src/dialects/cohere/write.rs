@@ -1,13 +1,15 @@
 use stream_collapse::{Block, Content, Kind, Stop};
 
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
-    member, object, string,
+    Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
+    Text, UsageLayout, Writer, citations, member, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::<Events>::default(),
+    is_serial: true,
     native,
+    message: |fitted| Text::or_null(message(fitted)),
     family: "cohere",
     slot,
     id: Need::Expected(""),
@@ -20,13 +22,12 @@ pub const LAYOUT: Layout = Layout {
         (Stop::End, "STOP_SEQUENCE"),
         (Stop::Length, "MAX_TOKENS"),
         (Stop::ToolCalls, "TOOL_CALL"),
-        (Stop::Filtered, "ERROR_TOXIC"),
     ],
     other_finish_reason: None,
     extras: &[],
     choice_extras: &[],
     usage: UsageLayout { needs_ending: true, ..UsageLayout::of(&super::read::USAGE) },
-    error: ErrorLayout { is_an_ending: true, ..ErrorLayout::MESSAGE },
+    error: ErrorLayout { is_an_ending: true, overflow: "too many tokens", ..ErrorLayout::MESSAGE },
 };
 
 fn slot(block: &Block, form: Form) -> Option<Slot> {
@@ -53,65 +54,106 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    if fitted.never_started() && fitted.is_own {
-        return fitted.error.iter().for_each(|it| out.typed("error", object! {"error": it.value}));
-    }
-    let delta = |message| object! {"delta": object! {"message": message}};
-    let identity = object! {"id": fitted.id, "model": fitted.model};
-    out.typed("message-start", identity.and(delta(object! {"role": "assistant"})));
+/// Contents, calls and citations are numbered apart.
+#[derive(Debug, Default)]
+struct Events {
+    /// Whether the first block is the `tool_plan`.
+    has_plan: bool,
+    contents: usize,
+    calls: usize,
+    citations: usize,
+}
 
-    let (plan, blocks) = split_plan(fitted);
-    for piece in out.pieces(plan.unwrap_or_default()) {
-        out.typed("tool-plan-delta", delta(object! {"tool_plan": piece}));
+impl Writer for Events {
+    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+        self.has_plan = split_plan(head).0.is_some();
+        let identity = object! {"id": head.id, "model": head.model};
+        out.typed("message-start", identity.and(delta(object! {"role": "assistant"})));
     }
-    let (mut contents, mut calls, mut citations) = (0, 0, 0);
-    let mut logprobs = fitted.logprobs().iter();
-    for (position, block) in (usize::from(plan.is_some())..).zip(blocks) {
-        let is_call = block.kind() == Kind::ToolCall;
-        let counter = if is_call { &mut calls } else { &mut contents };
-        let index = object! {"index": *counter};
-        *counter += 1;
-        let indexed = |message| index.clone().and(delta(message));
 
-        if let Content::ToolCall { arguments, .. } = &block.content {
-            out.typed("tool-call-start", indexed(object! {"tool_calls": call(block, "")}));
-            for piece in out.pieces(arguments) {
-                let more = object! {"function": object! {"arguments": piece}};
-                out.typed("tool-call-delta", indexed(object! {"tool_calls": more}));
-            }
-        } else {
-            out.typed("content-start", indexed(object! {"content": content(block, false)}));
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
+        if self.has_plan && spot.number == 0 {
+            return Some(out.typed_template("tool-plan-delta", delta(object! {"tool_plan": Hole})));
         }
-        if let Some((key, text)) = prose(block) {
-            for piece in out.pieces(text) {
-                out.typed("content-delta", indexed(object! {"content": object! {key: piece}}));
-            }
-        }
-        for entry in logprobs.by_ref() {
-            out.typed("content-delta", indexed(object! {}).with("logprobs", entry));
-        }
-        for citation in cited(block) {
+        if block.kind() == Kind::ToolCall {
             out.typed(
-                "citation-start",
-                object! {"index": citations}.and(delta(object! {"citations": citation})),
+                "tool-call-start",
+                indexed(self.calls, object! {"tool_calls": call(block, "")}),
             );
-            out.typed("citation-end", object! {"index": citations});
-            citations += 1;
+            let more = object! {"tool_calls": object! {"function": object! {"arguments": Hole}}};
+            return Some(out.typed_template("tool-call-delta", indexed(self.calls, more)));
         }
-        if !fitted.breaks_off_in(position) {
-            out.typed(if is_call { "tool-call-end" } else { "content-end" }, index);
-        }
+        out.typed(
+            "content-start",
+            indexed(self.contents, object! {"content": content(block, false)}),
+        );
+        let (key, _) = prose(block)?;
+        let more = object! {"content": object! {key: Hole}};
+        Some(out.typed_template("content-delta", indexed(self.contents, more)))
     }
 
-    if fitted.has_finished() || fitted.error.is_some() {
-        let failed = fitted.error.as_ref().filter(|_| !fitted.is_own).map(|_| "ERROR");
-        let ending = object! {
-            "finish_reason": fitted.finish_reason().or(failed),
-            "error": fitted.error.as_ref().map(|error| &error.value),
-            "usage": fitted.usage,
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
+        if self.has_plan && spot.number == 0 {
+            return;
+        }
+        for citation in citations(block) {
+            out.typed("citation-start", indexed(self.citations, object! {"citations": citation}));
+            out.typed("citation-end", object! {"index": self.citations});
+            self.citations += 1;
+        }
+        let (name, counter) = match block.kind() {
+            Kind::ToolCall => ("tool-call-end", &mut self.calls),
+            _ => ("content-end", &mut self.contents),
         };
-        out.typed("message-end", object! {"delta": ending});
+        if !spot.breaks_off {
+            out.typed(name, object! {"index": *counter});
+        }
+        *counter += 1;
+    }
+
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+        if fitted.never_started() && fitted.is_own {
+            return fitted
+                .error
+                .iter()
+                .for_each(|it| out.typed("error", object! {"error": it.value}));
+        }
+        if out.count() == 0 {
+            self.start(fitted, out);
+        }
+        for entry in fitted.logprobs() {
+            out.typed("content-delta", indexed(0, object! {}).with("logprobs", entry));
+        }
+        if fitted.has_finished() || fitted.error.is_some() {
+            let failed = fitted.error.as_ref().filter(|_| !fitted.is_own).map(|_| "ERROR");
+            let ending = object! {
+                "finish_reason": fitted.finish_reason().or(failed),
+                "error": fitted.error.as_ref().map(|error| &error.value),
+                "usage": fitted.usage,
+            };
+            out.typed("message-end", object! {"delta": ending});
+        }
+    }
+}
+
+fn delta(message: Object) -> Object {
+    object! {"delta": object! {"message": message}}
+}
+
+fn indexed(index: usize, message: Object) -> Object {
+    object! {"index": index}.and(delta(message))
+}
+
+fn message(fitted: &Fitted) -> Object {
+    let (plan, blocks) = split_plan(fitted);
+    let calls =
+        blocks.iter().filter_map(|block| Some(call(block, block.as_tool_call()?.arguments)));
+    object! {
+        "role": "assistant",
+        "tool_plan": plan,
+        "content": Text::list(blocks.iter().map(|block| content(block, true))),
+        "tool_calls": Text::list(calls),
+        "citations": Text::list(blocks.iter().flat_map(citations)),
     }
 }
 
@@ -119,20 +161,10 @@ fn native(fitted: &Fitted) -> Object {
     if let Some(error) = &fitted.error {
         return Object::parse(&error.value.0).unwrap_or_default().with("message", &error.message);
     }
-    let (plan, blocks) = split_plan(fitted);
-    let calls =
-        blocks.iter().filter_map(|block| Some(call(block, block.as_tool_call()?.arguments)));
-    let message = object! {
-        "role": "assistant",
-        "tool_plan": plan,
-        "content": Text::list(blocks.iter().map(|block| content(block, true))),
-        "tool_calls": Text::list(calls),
-        "citations": Text::list(blocks.iter().flat_map(cited)),
-    };
     object! {
         "id": fitted.id,
         "model": fitted.model,
-        "message": message,
+        "message": message(fitted),
         "finish_reason": fitted.finish_reason().unwrap_or_default(),
         "usage": fitted.usage,
         "logprobs": Text::list(fitted.logprobs()),
@@ -147,7 +179,7 @@ fn split_plan(fitted: &Fitted) -> (Option<&str>, &[Block]) {
     };
     let is_call = |block: &Block| block.kind() == Kind::ToolCall;
     let is_uncounted = rest.iter().filter(|it| !is_call(it)).enumerate().any(|(index, block)| {
-        let cited_as = cited(block).first().and_then(|it| member(it.as_str(), "content_index"));
+        let cited_as = citations(block).first().and_then(|it| member(it.as_str(), "content_index"));
         cited_as == Some(index.to_string())
     });
     let is_plan = fitted.is_own && (is_uncounted || !rest.is_empty() && rest.iter().all(is_call));
@@ -169,10 +201,6 @@ fn content(block: &Block, is_whole: bool) -> Option<Text> {
     }
     let (key, text) = prose(block)?;
     Some(Text::or_null(object! {"type": key, key: if is_whole { text } else { "" }}))
-}
-
-fn cited(block: &Block) -> &[stream_collapse::Json] {
-    if let Content::Text { citations, .. } = &block.content { citations } else { &[] }
 }
 
 fn call(block: &Block, arguments: &str) -> Object {

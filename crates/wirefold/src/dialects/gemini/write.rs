@@ -1,14 +1,17 @@
 use std::collections::BTreeMap;
 
-use stream_collapse::{Block, Choice, Content, Json, Stop};
+use stream_collapse::{Block, Choice, Content, Json, Kind, Stop};
 
 use crate::encode::{
-    ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout, embed, object,
+    ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template, Text,
+    ToJson, UsageLayout, Wording, Writer, embed, object, streamed,
 };
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::<Chunks>::default(),
+    is_serial: false,
     native,
+    message: |fitted| Text::or_null(object! {"role": "model", "parts": parts(fitted.blocks())}),
     family: "gemini",
     slot,
     id: Need::Optional,
@@ -22,6 +25,12 @@ pub const LAYOUT: Layout = Layout {
         (Stop::ToolCalls, "STOP"),
         (Stop::Filtered, "SAFETY"),
         (Stop::Filtered, "RECITATION"),
+        (Stop::Filtered, "BLOCKLIST"),
+        (Stop::Filtered, "PROHIBITED_CONTENT"),
+        (Stop::Filtered, "SPII"),
+        (Stop::Filtered, "IMAGE_SAFETY"),
+        (Stop::Other, "LANGUAGE"),
+        (Stop::Other, "OTHER"),
     ],
     other_finish_reason: Some("OTHER"),
     extras: &["createTime", "promptFeedback"],
@@ -33,9 +42,21 @@ pub const LAYOUT: Layout = Layout {
     ],
     usage: UsageLayout { total: &["totalTokenCount"], ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout {
-        build: |message, kind| {
-            Text::or_null(object! {"code": 500, "message": message, "status": kind})
+        build: |error| {
+            Text::or_null(
+                object! {"code": error.status, "message": error.message, "status": error.kind},
+            )
         },
+        by_class: |class| match Wording::usual_status(class) {
+            400 | 413 => ("INVALID_ARGUMENT", 400),
+            401 => ("UNAUTHENTICATED", 401),
+            404 => ("NOT_FOUND", 404),
+            429 => ("RESOURCE_EXHAUSTED", 429),
+            503 => ("UNAVAILABLE", 503),
+            504 => ("DEADLINE_EXCEEDED", 504),
+            _ => ("INTERNAL", 500),
+        },
+        overflow: "The input token count exceeds the maximum number of tokens allowed",
         kind: Need::Required("INTERNAL"),
         ..ErrorLayout::MESSAGE
     },
@@ -49,7 +70,9 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     };
     Some(match &block.content {
         Content::Text { .. } | Content::Reasoning { .. } => Slot { runs_on: true, ..part },
-        Content::ToolCall { .. } => Slot { id: Need::Optional, parses_arguments: true, ..part },
+        Content::ToolCall { .. } => {
+            Slot { id: Need::Expected("call_"), parses_arguments: true, ..part }
+        }
         Content::Audio { mime_type, .. } if mime_type.as_ref().is_none_or(is_audio) => {
             Slot { mime_type: Need::Required("audio/pcm"), ..part }
         }
@@ -61,28 +84,68 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     })
 }
 
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    // The last chunk is kept back, since the usage goes with it.
-    let mut last = None;
-    for choice in &fitted.choices {
-        let mut candidates: Vec<_> =
-            (choice.blocks.iter().flat_map(|block| parts(block, Some(out))))
-                .map(|part| candidate(choice, Some(Text::or_null([part]))))
-                .collect();
-        let logprobs = choice.logprobs.iter();
-        candidates
-            .extend(logprobs.map(|entry| candidate(choice, None).with("logprobsResult", entry)));
-        let closing =
-            candidates.pop().unwrap_or_else(|| candidate(choice, None)).and(ending(choice));
-        for candidate in last.replace(closing).into_iter().chain(candidates) {
-            out.data(&object! {"candidates": [candidate]}.and(identity(fitted)));
+#[derive(Debug, Default)]
+struct Chunks {
+    /// What every chunk repeats.
+    identity: Object,
+}
+
+impl Writer for Chunks {
+    fn start(&mut self, head: &Fitted, _: &mut Frames) {
+        let [id, model] = head.brief_identity().map(|it| it.filter(|it| !it.is_empty()));
+        self.identity = object! {"modelVersion": model, "responseId": id};
+    }
+
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
+        let part = block.kind().is_prose().then(|| prose(block, Hole))?;
+        Some(out.template(None, &self.chunk(candidate(spot.choice, Text::list([part])))))
+    }
+
+    /// A signature ends a block, so it goes on the last part.
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
+        let mut parts: Vec<_> = match &block.content {
+            Content::Audio { mime_type, data, .. } if !data.is_empty() => {
+                let pieces = out.audio_pieces(data, &inline(mime_type, ""));
+                pieces.map(|piece| inline(mime_type, piece)).collect()
+            }
+            _ if block.kind().is_prose() => {
+                block.signature.iter().map(|_| prose(block, "")).collect()
+            }
+            _ => vec![part(block)],
+        };
+        let last = parts.pop().map(|last| last.with("thoughtSignature", &block.signature));
+        for part in parts.into_iter().chain(last) {
+            out.data(&self.chunk(candidate(spot.choice, Text::list([part]))));
         }
     }
-    if !fitted.never_started() {
-        out.data(&response(fitted, last));
+
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+        for choice in &fitted.choices {
+            for entry in &choice.logprobs {
+                out.data(&self.chunk(candidate(choice.index, None).with("logprobsResult", entry)));
+            }
+        }
+        if !fitted.never_started() {
+            // Clients index the parts of every chunk.
+            let last = |choice: &Choice| {
+                candidate(choice.index, Text::list([object! {"text": ""}])).and(ending(choice))
+            };
+            out.data(&response(fitted, fitted.choices.iter().map(last)));
+        }
+        if let Some(error) = &fitted.error {
+            out.data(&object! {"error": error.value});
+        }
     }
-    if let Some(error) = &fitted.error {
-        out.data(&object! {"error": error.value});
+
+    /// Google's clients take a comment for the start of an error, and skip an empty line.
+    fn keep_alive(&mut self, out: &mut Frames) {
+        out.bytes.push(b'\n');
+    }
+}
+
+impl Chunks {
+    fn chunk(&self, candidate: Object) -> Object {
+        object! {"candidates": [candidate]}.and(self.identity.clone())
     }
 }
 
@@ -91,8 +154,7 @@ fn native(fitted: &Fitted) -> Object {
         return object! {"error": error.value};
     }
     let whole = |choice: &Choice| {
-        let parts = Text::list(choice.blocks.iter().flat_map(|block| parts(block, None)));
-        candidate(choice, parts)
+        candidate(choice.index, Text::list(parts(&choice.blocks)))
             .and(ending(choice))
             .with("logprobsResult", &joined(&choice.logprobs))
     };
@@ -100,55 +162,47 @@ fn native(fitted: &Fitted) -> Object {
 }
 
 fn response(fitted: &Fitted, candidates: impl IntoIterator<Item = Object>) -> Object {
-    let response = object! {"candidates": Text::list(candidates), "usageMetadata": fitted.usage};
-    response.and(identity(fitted)).and(Object::of(&fitted.extra))
+    let response = object! {
+        "candidates": Text::list(candidates),
+        "usageMetadata": fitted.usage,
+        "modelVersion": fitted.model,
+        "responseId": fitted.id,
+    };
+    response.and(Object::of(&fitted.extra))
 }
 
-fn identity(fitted: &Fitted) -> Object {
-    object! {"modelVersion": fitted.model, "responseId": fitted.id}
-}
-
-fn candidate(choice: &Choice, parts: Option<Text>) -> Object {
-    object! {"content": object! {"parts": parts, "role": "model"}, "index": choice.index}
+fn candidate(index: u64, parts: Option<Text>) -> Object {
+    object! {"content": object! {"parts": parts, "role": "model"}, "index": index}
 }
 
 fn ending(choice: &Choice) -> Object {
     object! {"finishReason": choice.finish_reason}.and(Object::of(&choice.extra))
 }
 
-/// A block as parts, in pieces if it is for a stream. A signature ends a block, so it goes last.
-fn parts(block: &Block, stream: Option<&Frames>) -> Vec<Object> {
-    let inline = |mime_type: &Option<String>, data: &str| {
-        object! {"inlineData": object! {"mimeType": mime_type, "data": data}}
-    };
-    let mut parts = match &block.content {
-        Content::Text { text, .. } | Content::Reasoning { text } => {
-            let thought = matches!(block.content, Content::Reasoning { .. }).then_some(true);
-            let part = |text| object! {"text": text, "thought": thought};
-            match stream.filter(|_| !text.is_empty()) {
-                Some(out) => out.pieces(text).map(part).collect(),
-                None => vec![part(text)],
-            }
-        }
+fn parts(blocks: &[Block]) -> Vec<Object> {
+    blocks.iter().map(|block| part(block).with("thoughtSignature", &block.signature)).collect()
+}
+
+/// A block as one part, without its signature.
+fn part(block: &Block) -> Object {
+    match &block.content {
         Content::ToolCall { name, arguments } => {
-            let call = object! {"id": block.id, "name": name, "args": embed(arguments)};
-            vec![object! {"functionCall": call}]
-        }
-        Content::Audio { mime_type, data, .. }
-            if let Some(out) = stream
-                && !data.is_empty() =>
-        {
-            out.audio_pieces(data).map(|piece| inline(mime_type, piece)).collect()
+            object! {"functionCall": object! {"id": block.id, "name": name, "args": embed(arguments)}}
         }
         Content::Audio { mime_type, data, .. } | Content::Media { mime_type, data } => {
-            vec![inline(mime_type, data)]
+            inline(mime_type, data)
         }
-        Content::Other { kind, raw } => vec![object! {kind: raw}],
-        _ => Vec::new(),
-    };
-    let last = parts.pop().map(|last| last.with("thoughtSignature", &block.signature));
-    parts.extend(last);
-    parts
+        Content::Other { kind, raw } => object! {kind: raw},
+        _ => prose(block, streamed(block)),
+    }
+}
+
+fn prose(block: &Block, text: impl ToJson) -> Object {
+    object! {"text": text, "thought": (block.kind() == Kind::Reasoning).then_some(true)}
+}
+
+fn inline(mime_type: &Option<String>, data: &str) -> Object {
+    object! {"inlineData": object! {"mimeType": mime_type, "data": data}}
 }
 
 /// A body has one result for all the tokens: lists are joined, and sums are added.

@@ -1,13 +1,15 @@
-use stream_collapse::{Block, Content, Stop};
+use stream_collapse::{Block, Content, ErrorClass, Stop};
 
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
-    embed, object, string,
+    Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
+    Text, ToJson, UsageLayout, Wording, Writer, embed, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::new(Events),
+    is_serial: false,
     native,
+    message: |fitted| Text::or_null(steps(fitted)),
     family: "gemini-interactions",
     slot,
     id: Need::Expected("v1_"),
@@ -23,9 +25,24 @@ pub const LAYOUT: Layout = Layout {
     other_finish_reason: Some("incomplete"),
     extras: &["created", "service_tier"],
     choice_extras: &[],
-    usage: UsageLayout { total: &["total_tokens"], ..UsageLayout::of(&super::read::USAGE) },
+    usage: UsageLayout {
+        total: &["total_tokens"],
+        is_at_both_ends: true,
+        ..UsageLayout::of(&super::read::USAGE)
+    },
     error: ErrorLayout {
-        build: |message, kind| Text::or_null(object! {"code": kind, "message": message}),
+        build: |error| Text::or_null(object! {"code": error.kind, "message": error.message}),
+        by_class: |class| match Wording::usual_status(class) {
+            400 | 413 => ("invalid_request", 400),
+            401 => ("authentication", 401),
+            404 => ("not_found", 404),
+            429 if class == ErrorClass::Quota => ("quota_exceeded", 429),
+            429 => ("rate_limit_exceeded", 429),
+            503 => ("service_unavailable", 503),
+            504 => ("gateway_timeout", 504),
+            _ => ("api_error", 500),
+        },
+        overflow: crate::dialects::gemini::write::LAYOUT.error.overflow,
         kind: Need::Optional,
         ..ErrorLayout::MESSAGE
     },
@@ -54,29 +71,71 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     })
 }
 
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    if !fitted.never_started() {
+#[derive(Debug)]
+struct Events;
+
+impl Writer for Events {
+    fn start(&mut self, head: &Fitted, out: &mut Frames) {
         // With no ending to come, the usage has nowhere else to go.
-        let usage = fitted.usage.as_ref().filter(|_| !fitted.has_finished());
-        let created = interaction(fitted, Some("in_progress")).with("usage", &usage);
+        let usage = head.usage.as_ref().filter(|_| !head.has_finished());
+        let created = interaction(head, Some("in_progress")).with("usage", &usage);
         send("interaction.created", object! {"interaction": created}, out);
     }
-    for (index, block) in fitted.blocks().iter().enumerate() {
-        let (step, deltas) = step_events(block, out);
-        send("step.start", object! {"index": index, "step": step}, out);
+
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
+        let output = object! {"type": "model_output"};
+        let (step, delta) = match &block.content {
+            Content::Text { .. } => (Text::or_null(output), Some(plain_text(Hole))),
+            Content::Reasoning { .. } => {
+                let delta = object! {"type": "thought_summary", "content": plain_text(Hole)};
+                (Text::or_null(object! {"type": "thought"}), Some(delta))
+            }
+            Content::ToolCall { .. } => {
+                let delta = object! {"type": "arguments_delta", "arguments": Hole};
+                (Text::or_null(call(block, "{}")), Some(delta))
+            }
+            Content::Other { kind, .. } if !is_content(kind) => (whole_step(block), None),
+            _ => (Text::or_null(output), None),
+        };
+        send("step.start", object! {"index": spot.number, "step": step}, out);
+        let event = object! {"index": spot.number, "delta": delta?, "event_type": "step.delta"};
+        Some(out.template(Some("step.delta"), &event))
+    }
+
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
+        let deltas: Vec<_> = match &block.content {
+            Content::Text { citations, .. } => {
+                let delta = |list| object! {"type": "text_annotation_delta", "annotations": list};
+                Text::list(citations).map(delta).iter().map(Text::or_null).collect()
+            }
+            Content::Reasoning { .. } => {
+                let delta = |it| object! {"type": "thought_signature", "signature": it};
+                block.signature.iter().map(delta).map(Text::or_null).collect()
+            }
+            Content::Audio { data, .. } => {
+                let pieces = out.audio_pieces(data, &inline(block, ""));
+                pieces.map(|piece| Text::or_null(inline(block, piece))).collect()
+            }
+            Content::Media { data, .. } => vec![Text::or_null(inline(block, data))],
+            Content::Other { kind, raw } if is_content(kind) => vec![Text::or_null(raw)],
+            _ => Vec::new(),
+        };
         for delta in deltas {
-            send("step.delta", object! {"index": index, "delta": delta}, out);
+            send("step.delta", object! {"index": spot.number, "delta": delta}, out);
         }
-        if !fitted.breaks_off_in(index) {
-            send("step.stop", object! {"index": index}, out);
+        if !spot.breaks_off {
+            send("step.stop", object! {"index": spot.number}, out);
         }
     }
-    if let Some(error) = &fitted.error {
-        send("error", object! {"error": error.value}, out);
-    }
-    if fitted.has_finished() {
-        let last = interaction(fitted, fitted.finish_reason()).with("usage", &fitted.usage);
-        send("interaction.completed", object! {"interaction": last}, out);
+
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+        if let Some(error) = &fitted.error {
+            send("error", object! {"error": error.value}, out);
+        }
+        if fitted.has_finished() {
+            let last = interaction(fitted, fitted.finish_reason()).with("usage", &fitted.usage);
+            send("interaction.completed", object! {"interaction": last}, out);
+        }
     }
 }
 
@@ -84,42 +143,8 @@ fn send(name: &str, event: Object, out: &mut Frames) {
     out.event(name, &event.with("event_type", &name));
 }
 
-/// A step's start and its deltas.
-fn step_events(block: &Block, out: &Frames) -> (Text, Vec<Text>) {
-    let output = object! {"type": "model_output"};
-    let (step, deltas): (_, Vec<_>) = match &block.content {
-        Content::Text { text, citations } => {
-            let annotations = Text::list(citations);
-            let annotations =
-                annotations.map(|it| object! {"type": "text_annotation_delta", "annotations": it});
-            (output, out.pieces(text).map(plain_text).chain(annotations).collect())
-        }
-        Content::Reasoning { text } => {
-            let pieces = out
-                .pieces(text)
-                .map(|it| object! {"type": "thought_summary", "content": plain_text(it)});
-            let signature = block
-                .signature
-                .iter()
-                .map(|it| object! {"type": "thought_signature", "signature": it});
-            (object! {"type": "thought"}, pieces.chain(signature).collect())
-        }
-        Content::ToolCall { arguments, .. } => {
-            let pieces = out
-                .pieces(arguments)
-                .map(|it| object! {"type": "arguments_delta", "arguments": it});
-            (call(block, "{}"), pieces.collect())
-        }
-        Content::Audio { data, .. } => {
-            (output, out.audio_pieces(data).map(|it| inline(block, it)).collect())
-        }
-        Content::Media { data, .. } => (output, vec![inline(block, data)]),
-        Content::Other { kind, raw } if is_content(kind) => {
-            return (Text::or_null(output), vec![Text::or_null(raw)]);
-        }
-        _ => return (whole_step(block), Vec::new()),
-    };
-    (Text::or_null(step), deltas.iter().map(Text::or_null).collect())
+fn steps(fitted: &Fitted) -> Vec<Text> {
+    fitted.blocks().iter().map(whole_step).collect()
 }
 
 fn native(fitted: &Fitted) -> Object {
@@ -127,8 +152,7 @@ fn native(fitted: &Fitted) -> Object {
         return object! {"error": error.value};
     }
     let status = if fitted.has_finished() { fitted.finish_reason() } else { Some("in_progress") };
-    let steps: Vec<_> = fitted.blocks().iter().map(whole_step).collect();
-    interaction(fitted, status).and(object! {"steps": steps, "usage": fitted.usage})
+    interaction(fitted, status).and(object! {"steps": steps(fitted), "usage": fitted.usage})
 }
 
 fn interaction(fitted: &Fitted, status: Option<&str>) -> Object {
@@ -161,7 +185,7 @@ fn is_content(kind: &str) -> bool {
     matches!(kind, "audio" | "image" | "video" | "document")
 }
 
-fn plain_text(text: &str) -> Object {
+fn plain_text(text: impl ToJson) -> Object {
     object! {"type": "text", "text": text}
 }
 

@@ -1,16 +1,18 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use stream_collapse::{Block, Choice, Content, Fields, Stop};
+use stream_collapse::{Block, Choice, Content, ErrorClass, Fields, Stop};
 
-use super::write_native::native;
+use super::write_native::{message, native};
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
-    is_json, member, object, string,
+    Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
+    Text, UsageLayout, Wording, Writer, brief, call_type, is_json, member, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::<Chunks>::default(),
+    is_serial: false,
     native,
+    message: |fitted| Text::or_null(message(fitted.choice().unwrap_or(&Choice::default()))),
     family: "openai-chat",
     slot,
     id: Need::Expected("chatcmpl-"),
@@ -36,13 +38,48 @@ pub const LAYOUT: Layout = Layout {
         "related_questions",
     ],
     choice_extras: &["native_finish_reason", "images"],
-    usage: UsageLayout { total: &["total_tokens"], ..UsageLayout::of(&super::read::USAGE) },
+    usage: UsageLayout {
+        total: &["total_tokens"],
+        is_opt_in: true,
+        ..UsageLayout::of(&super::read::USAGE)
+    },
     error: ErrorLayout {
-        build: |message, kind| Text::or_null(object! {"message": message, "type": kind}),
+        build: |error| {
+            let rest = error
+                .class
+                .map(|class| object! {"param": Text::null(), "code": Text::or_null(code(class))});
+            Text::or_null(
+                object! {"message": error.message, "type": error.kind}
+                    .and(rest.unwrap_or_default()),
+            )
+        },
+        by_class: |class| match Wording::usual_status(class) {
+            429 if class == ErrorClass::Quota => ("insufficient_quota", 429),
+            429 => ("rate_limit_error", 429),
+            status @ ..500 => ("invalid_request_error", status),
+            status => ("server_error", status),
+        },
+        overflow: "This model's maximum context length was exceeded",
         kind: Need::Optional,
         ..ErrorLayout::MESSAGE
     },
 };
+
+/// OpenAI's code for a class of error.
+pub fn code(class: ErrorClass) -> Option<&'static str> {
+    Some(match class {
+        ErrorClass::RateLimit => "rate_limit_exceeded",
+        ErrorClass::Overloaded => "server_is_overloaded",
+        ErrorClass::Timeout => "timeout",
+        ErrorClass::Quota => "insufficient_quota",
+        ErrorClass::ContextLength => "context_length_exceeded",
+        ErrorClass::TooLarge => "request_too_large",
+        ErrorClass::Filtered => "content_policy_violation",
+        ErrorClass::Auth => "invalid_api_key",
+        ErrorClass::NotFound => "model_not_found",
+        _ => return None,
+    })
+}
 
 /// A body is read in this order: reasoning details, content, audio, calls.
 fn slot(block: &Block, _: Form) -> Option<Slot> {
@@ -67,135 +104,170 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
             sections: 2..=2,
             ..Slot::PLAIN
         },
-        Content::ToolCall { .. } => {
-            Slot { id: Need::Expected("call_"), signature: true, sections: 3..=3, ..Slot::PLAIN }
-        }
+        Content::ToolCall { .. } => Slot {
+            id: Need::Expected("call_"),
+            custom_type: Some("custom"),
+            extras: &["type"],
+            signature: true,
+            sections: 3..=3,
+            ..Slot::PLAIN
+        },
         _ => return None,
     })
 }
 
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    if !fitted.never_started() {
-        let head = head(fitted, "chat.completion.chunk");
-        for choice in &fitted.choices {
-            Chunks { head: &head, index: choice.index, out }.choice(choice);
-        }
-        let has_more = fitted.extra.iter().any(|(key, _)| head.get(key).is_none());
-        if fitted.usage.is_some() || has_more || fitted.choices.is_empty() {
-            let last = object! {"choices": Text::empty_list(), "usage": fitted.usage};
-            out.data(&head.and(last).and(Object::of(&fitted.extra)));
-        }
-    }
-    match &fitted.error {
-        Some(error) => out.data(&object! {"error": error.value}),
-        None if fitted.is_complete => out.done(),
-        None => {}
-    }
-}
-
-/// What every chunk repeats.
-pub fn head(fitted: &Fitted, object: &str) -> Object {
-    let extra = |key| fitted.extra.get(key);
-    object! {"id": fitted.id, "object": object, "created": 0, "model": fitted.model}.and(object! {
+/// The members that start a chunk or a body. Each value passes through `limit`.
+pub fn head(fitted: &Fitted, object: &str, limit: fn(&str) -> &str) -> Object {
+    let extra = |key| fitted.extra.get(key).filter(|json| !limit(json.as_str()).is_empty());
+    let [id, model] = [&fitted.id, &fitted.model].map(|it| it.as_deref().map(limit));
+    object! {"id": id, "object": object, "created": 0, "model": model}.and(object! {
         "created": extra("created"),
         "service_tier": extra("service_tier"),
         "system_fingerprint": extra("system_fingerprint"),
     })
 }
 
-struct Chunks<'a> {
-    head: &'a Object,
-    index: u64,
-    out: &'a mut Frames,
+const CHUNK: &str = "chat.completion.chunk";
+
+#[derive(Debug, Default)]
+struct Chunks {
+    /// What the first chunk starts with, until it is written.
+    first: Option<Object>,
+    /// What every other chunk starts with.
+    head: Object,
+    /// The choices that have had their role, and how many calls each has.
+    calls: BTreeMap<u64, usize>,
+    ids: BTreeSet<(u64, String)>,
 }
 
-impl Chunks<'_> {
-    fn choice(&mut self, choice: &Choice) {
-        self.delta(object! {"role": "assistant"});
-        let (mut calls, mut ids) = (0, BTreeSet::new());
-        for block in &choice.blocks {
-            let Content::ToolCall { arguments, .. } = &block.content else {
-                self.block(block);
-                continue;
-            };
-            // In pieces, these could be taken for more of an earlier call, or for resent arguments.
-            let is_whole =
-                !is_json(arguments) || block.id.as_ref().is_some_and(|id| !ids.insert(id));
-            let first = call(block, if is_whole { arguments } else { "" });
-            self.delta(object! {"tool_calls": [object! {"index": calls}.and(first)]});
-            for piece in self.out.pieces(if is_whole { "" } else { arguments }) {
-                let more = object! {"index": calls, "function": object! {"arguments": piece}};
-                self.delta(object! {"tool_calls": [more]});
+impl Writer for Chunks {
+    fn start(&mut self, fitted: &Fitted, _: &mut Frames) {
+        (self.first, self.head) = (Some(head(fitted, CHUNK, |it| it)), head(fitted, CHUNK, brief));
+    }
+
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
+        let index = *self.introduce(spot.choice, out);
+        let delta = match &block.content {
+            Content::Text { .. } => object! {"content": Hole},
+            Content::Refusal { .. } => object! {"refusal": Hole},
+            Content::Reasoning { .. } => object! {"reasoning_content": Hole},
+            Content::ToolCall { arguments, .. } => {
+                *self.introduce(spot.choice, out) += 1;
+                let is_repeated =
+                    block.id.clone().is_some_and(|id| !self.ids.insert((spot.choice, id)));
+                // In pieces, these could be taken for more of an earlier call, or for resent arguments.
+                let is_whole = spot.is_final && (is_repeated || !is_json(arguments));
+                let first = object! {"index": index}
+                    .and(call(block, if is_whole { arguments } else { "" }));
+                self.delta(spot.choice, object! {"tool_calls": [first]}, out);
+                let (form, key) = call_form(block);
+                let more = object! {"index": index, form: object! {key: Hole}};
+                (!is_whole).then(|| object! {"tool_calls": [more]})?
             }
-            calls += 1;
+            _ => return None,
+        };
+        Some(out.template(None, &chunk(&self.head, spot.choice, object! {"delta": delta})))
+    }
+
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
+        let delta = match &block.content {
+            Content::Text { citations, .. } if !citations.is_empty() => {
+                object! {"annotations": citations}
+            }
+            Content::Reasoning { .. } if block.signature.is_none() => return,
+            Content::Reasoning { .. } | Content::RedactedReasoning { .. } => {
+                object! {"reasoning_details": [detail(block, None)]}
+            }
+            Content::Other { raw, .. } => object! {"executed_tools": [raw]},
+            Content::Audio { data, transcript, .. } => {
+                let mut rest = Some((&block.id, &block.extra));
+                let words = out.pieces(transcript).map(|piece| object! {"transcript": piece});
+                let sound =
+                    out.audio_pieces(data, &object! {}).map(|piece| object! {"data": piece});
+                for piece in words.chain(sound) {
+                    let first = rest.take().map(|(id, extra)| audio(id, piece.clone(), extra));
+                    self.delta(spot.choice, object! {"audio": first.unwrap_or(piece)}, out);
+                }
+                return;
+            }
+            _ => return,
+        };
+        self.delta(spot.choice, delta, out);
+    }
+
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+        fitted.choices.iter().for_each(|choice| self.finish(choice, out));
+        let has_more =
+            fitted.extra.iter().any(|(key, json)| self.head.get(key) != Some(json.as_str()));
+        if !fitted.never_started()
+            && (fitted.usage.is_some() || has_more || fitted.choices.is_empty())
+        {
+            let last = object! {"choices": Text::empty_list(), "usage": fitted.usage};
+            out.data(&head(fitted, CHUNK, |it| it).and(last).and(Object::of(&fitted.extra)));
         }
+        match &fitted.error {
+            Some(error) => out.data(&object! {"error": error.value}),
+            None if fitted.is_complete => out.done(),
+            None => {}
+        }
+    }
+}
+
+impl Chunks {
+    /// Gives a choice its role, unless it has had it, and lends the count of its calls.
+    fn introduce(&mut self, choice: u64, out: &mut Frames) -> &mut usize {
+        self.calls.entry(choice).or_insert_with(|| {
+            let head = self.first.take().unwrap_or_else(|| self.head.clone());
+            out.data(&chunk(&head, choice, object! {"delta": object! {"role": "assistant"}}));
+            0
+        })
+    }
+
+    fn finish(&mut self, choice: &Choice, out: &mut Frames) {
+        self.introduce(choice.index, out);
         for entry in choice.logprobs.iter().filter(|entry| !is_token(entry.as_str())) {
-            self.send(object! {"delta": object! {}, "logprobs": entry});
+            out.data(&chunk(&self.head, choice.index, object! {"logprobs": entry}));
         }
         let tokens = Text::list(choice.logprobs.iter().filter(|entry| is_token(entry.as_str())));
         if choice.finish_reason.is_some() || tokens.is_some() || !choice.extra.is_empty() {
-            self.send(object! {
+            let ending = object! {
                 "delta": object! {"images": choice.extra.get("images")},
                 "logprobs": tokens.map(|tokens| object! {"content": tokens}),
                 "finish_reason": choice.finish_reason,
                 "native_finish_reason": choice.extra.get("native_finish_reason"),
-            });
+            };
+            out.data(&chunk(&self.head, choice.index, ending));
         }
     }
 
-    fn block(&mut self, block: &Block) {
-        match &block.content {
-            Content::Text { text, citations } => {
-                self.prose("content", text);
-                if !citations.is_empty() {
-                    self.delta(object! {"annotations": citations});
-                }
-            }
-            Content::Refusal { text } => self.prose("refusal", text),
-            Content::Reasoning { text } => {
-                self.prose("reasoning_content", text);
-                if block.signature.is_some() {
-                    self.delta(object! {"reasoning_details": [detail(block, None)]});
-                }
-            }
-            Content::RedactedReasoning { .. } => {
-                self.delta(object! {"reasoning_details": [detail(block, None)]});
-            }
-            Content::Audio { data, transcript, .. } => {
-                let words = self.out.pieces(transcript).map(|piece| object! {"transcript": piece});
-                let sound = self.out.audio_pieces(data).map(|piece| object! {"data": piece});
-                for piece in words.chain(sound) {
-                    self.delta(object! {"audio": audio(&block.id, piece, &block.extra)});
-                }
-            }
-            Content::Other { raw, .. } => self.delta(object! {"executed_tools": [raw]}),
-            _ => {}
-        }
+    fn delta(&self, choice: u64, delta: Object, out: &mut Frames) {
+        out.data(&chunk(&self.head, choice, object! {"delta": delta}));
     }
+}
 
-    fn prose(&mut self, key: &'static str, text: &str) {
-        self.out.pieces(text).for_each(|piece| self.delta(object! {key: piece}));
-    }
-
-    fn delta(&mut self, delta: Object) {
-        self.send(object! {"delta": delta});
-    }
-
-    fn send(&mut self, rest: Object) {
-        let choice =
-            object! {"index": self.index, "delta": object! {}, "finish_reason": Text::null()};
-        self.out.data(&self.head.clone().with("choices", &[choice.and(rest)]));
-    }
+fn chunk(head: &Object, choice: u64, rest: Object) -> Object {
+    let choice = object! {"index": choice, "delta": object! {}, "finish_reason": Text::null()};
+    head.clone().with("choices", &[choice.and(rest)])
 }
 
 pub fn call(block: &Block, arguments: &str) -> Object {
     let name = block.as_tool_call().map(|call| call.name);
     let signed = |signature| object! {"google": object! {"thought_signature": signature}};
+    let (form, key) = call_form(block);
     object! {
         "id": block.id,
-        "type": "function",
-        "function": object! {"name": name, "arguments": arguments},
+        "type": call_type(&block.extra).unwrap_or(form),
+        form: object! {"name": name, key: arguments},
         "extra_content": block.signature.as_ref().map(signed),
+    }
+}
+
+/// The member that holds a call, and the one in it that holds the arguments.
+fn call_form(call: &Block) -> (&'static str, &'static str) {
+    if call_type(&call.extra) == Some("custom") {
+        ("custom", "input")
+    } else {
+        ("function", "arguments")
     }
 }
 

@@ -9,23 +9,27 @@ pub fn native(fitted: &Fitted) -> Object {
     }
     let choices: Vec<_> = fitted.choices.iter().map(choice).collect();
     let rest = object! {"choices": choices, "usage": fitted.usage};
-    head(fitted, "chat.completion").and(rest).and(Object::of(&fitted.extra))
+    head(fitted, "chat.completion", |it| it).and(rest).and(Object::of(&fitted.extra))
 }
 
-fn choice(choice: &Choice) -> Object {
-    let is_thought =
-        |block: &&Block| matches!(block.kind(), Kind::Reasoning | Kind::RedactedReasoning);
+pub fn message(choice: &Choice) -> Object {
     let (thoughts, rest) =
         choice.blocks.split_at(choice.blocks.iter().take_while(is_thought).count());
     let calls = rest.iter().filter_map(|block| Some(call(block, block.as_tool_call()?.arguments)));
-    let message =
-        object! {"role": "assistant"}.and(content(rest)).and(reasoning(thoughts)).and(object! {
-            "audio": spoken(rest),
-            "tool_calls": Text::list(calls),
-            "images": choice.extra.get("images"),
-        });
+    object! {"role": "assistant"}.and(content(rest)).and(reasoning(thoughts)).and(object! {
+        "audio": spoken(rest),
+        "tool_calls": Text::list(calls),
+        "images": choice.extra.get("images"),
+    })
+}
 
-    let only_refuses = !rest.is_empty() && rest.iter().all(|block| block.kind() == Kind::Refusal);
+fn is_thought(block: &&Block) -> bool {
+    matches!(block.kind(), Kind::Reasoning | Kind::RedactedReasoning)
+}
+
+fn choice(choice: &Choice) -> Object {
+    let mut rest = choice.blocks.iter().skip_while(is_thought).peekable();
+    let only_refuses = rest.peek().is_some() && rest.all(|block| block.kind() == Kind::Refusal);
     let key = if only_refuses { "refusal" } else { "content" };
     let logprobs = match &choice.logprobs[..] {
         [] => Text::null(),
@@ -36,7 +40,7 @@ fn choice(choice: &Choice) -> Object {
     };
     object! {
         "index": choice.index,
-        "message": message,
+        "message": message(choice),
         "logprobs": logprobs,
         "finish_reason": Text::or_null(&choice.finish_reason),
         "native_finish_reason": choice.extra.get("native_finish_reason"),

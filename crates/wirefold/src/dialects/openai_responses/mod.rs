@@ -10,6 +10,8 @@ mod roster;
 pub(super) mod write;
 #[cfg(feature = "encode")]
 mod write_item;
+#[cfg(feature = "encode")]
+mod write_stream;
 
 pub(super) use self::items::Items;
 pub(super) use self::op::{ItemOp, Occasion};

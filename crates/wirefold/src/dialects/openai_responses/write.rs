@@ -1,16 +1,18 @@
-use std::mem;
-
 use stream_collapse::{Block, Content, Kind, Stop};
 
-use super::write_item::{Item, Sort, items};
+use super::write_item::{Sort, output, sort};
+use super::write_stream::Events;
+use crate::dialects::openai_chat::write as chat;
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Layout, Need, Object, Slot, Text, UsageLayout,
-    object, string,
+    ANY, Citations, ErrorLayout, Fitted, Form, Layout, Need, Object, Slot, Text, UsageLayout,
+    Wording, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
-    stream,
+    writer: || Box::<Events>::default(),
+    is_serial: true,
     native,
+    message: |fitted| Text::or_null(output(fitted)),
     family: "openai-responses",
     slot,
     id: Need::Expected("resp_"),
@@ -33,7 +35,19 @@ pub const LAYOUT: Layout = Layout {
         ..UsageLayout::of(&super::read::USAGE)
     },
     error: ErrorLayout {
-        build: |message, kind| Text::or_null(object! {"code": kind, "message": message}),
+        build: |error| Text::or_null(object! {"code": error.kind, "message": error.message}),
+        by_class: |class| {
+            let status = Wording::usual_status(class);
+            (
+                chat::code(class).unwrap_or(if status < 500 {
+                    "invalid_prompt"
+                } else {
+                    "server_error"
+                }),
+                status,
+            )
+        },
+        overflow: "Your input exceeds the context window of this model",
         kind: Need::Expected("server_error"),
         keeps_content: true,
         ..ErrorLayout::MESSAGE
@@ -41,129 +55,35 @@ pub const LAYOUT: Layout = Layout {
 };
 
 fn slot(block: &Block, _: Form) -> Option<Slot> {
-    let message = Slot { id: Need::Expected("msg_"), extras: &["phase"], ..Slot::PLAIN };
+    let part = Slot { has_typed_id: true, extras: ANY, ..Slot::PLAIN };
+    let message = Slot { id: Need::Expected("msg_"), ..part.clone() };
     Some(match &block.content {
         Content::Text { .. } => Slot { citations: Citations::OnBlock, ..message },
         Content::Refusal { .. } => message,
         Content::Reasoning { .. } | Content::RedactedReasoning { .. } => {
-            Slot { id: Need::Expected("rs_"), ..Slot::PLAIN }
+            Slot { id: Need::Expected("rs_"), ..part }
         }
-        Content::ToolCall { .. } => {
-            Slot { id: Need::Expected("call_"), extras: &["namespace", "item_id"], ..Slot::PLAIN }
+        Content::ToolCall { .. } => Slot {
+            id: Need::Expected("call_"),
+            item_id: Some(match sort(block) {
+                Sort::Function => "fc_",
+                Sort::Custom => "ctc_",
+                _ => "",
+            }),
+            custom_type: Some("custom_tool_call"),
+            extras: ANY,
+            ..Slot::PLAIN
+        },
+        Content::WebSearch { .. } => {
+            Slot { id: Need::Optional, extras: &["item_id", "phase"], ..Slot::PLAIN }
         }
-        Content::WebSearch { .. } => Slot { id: Need::Optional, ..Slot::PLAIN },
         Content::Other { kind, raw }
             if string(raw, "type")? == *kind && !matches!(&**kind, "message" | "reasoning") =>
         {
-            Slot { id: Need::Optional, ..Slot::PLAIN }
+            Slot { id: Need::Optional, extras: &["item_id", "phase"], ..Slot::PLAIN }
         }
         _ => return None,
     })
-}
-
-fn stream(fitted: &Fitted, out: &mut Frames) {
-    let items = items(fitted, Form::Stream);
-    if !fitted.never_started() {
-        // With no ending to come, the usage has nowhere else to go.
-        let usage = fitted.usage.as_ref().filter(|_| !fitted.has_finished());
-        let response = response(fitted, Some("in_progress"), &[]).with("usage", &usage);
-        send("response.created", object! {"response": response}, out);
-        send("response.in_progress", object! {"response": response}, out);
-    }
-    for (index, item) in items.iter().enumerate() {
-        // Some content is only ever sent in a finished item.
-        let is_streamed = |block: &Block| {
-            matches!(block.kind(), Kind::Text | Kind::Reasoning | Kind::Refusal | Kind::ToolCall)
-        };
-        let breaks_off = !fitted.has_finished() && index + 1 == items.len();
-        let is_done = !(breaks_off && item.blocks.iter().all(is_streamed));
-        stream_item(index, item, is_done, out);
-    }
-
-    let status = fitted.finish_reason();
-    if let Some(error) = fitted.error.as_ref().filter(|_| status != Some("failed")) {
-        // The reference has the error's members at the top, and the service nests them.
-        let event = object! {
-            "code": Text::or_null(&error.kind),
-            "message": error.message,
-            "param": Text::null(),
-            "error": error.value,
-        };
-        send("error", event, out);
-    }
-    if fitted.has_finished() {
-        let name = match status {
-            Some("failed") => "response.failed",
-            Some("completed") | None => "response.completed",
-            Some(_) => "response.incomplete",
-        };
-        send(name, object! {"response": finished(fitted, status, &items)}, out);
-    }
-}
-
-fn send(name: &str, event: Object, out: &mut Frames) {
-    out.typed(name, object! {"sequence_number": out.count()}.and(event));
-}
-
-fn stream_item(index: usize, item: &Item<'_>, is_done: bool, out: &mut Frames) {
-    send("response.output_item.added", object! {"output_index": index, "item": item.added()}, out);
-    let mut logprobs = item.logprobs;
-    let place = object! {"item_id": item.id(), "output_index": index};
-    for (position, (block, part)) in item.blocks.iter().zip(item.parts()).enumerate() {
-        let is_done = is_done || position + 1 < item.blocks.len();
-        let (subject, key, text) = match (&block.content, item.sort) {
-            (Content::Text { text, .. }, _) => ("output_text", "text", text),
-            (Content::Refusal { text }, _) => ("refusal", "refusal", text),
-            (Content::Reasoning { text }, _) => ("reasoning_summary_text", "text", text),
-            (Content::ToolCall { arguments, .. }, Sort::Function) => {
-                ("function_call_arguments", "arguments", arguments)
-            }
-            (Content::ToolCall { arguments, .. }, Sort::Custom) => {
-                ("custom_tool_call_input", "input", arguments)
-            }
-            (_, Sort::Message) => ("", "", &String::new()),
-            _ => continue,
-        };
-        let (holder, numbering) = match item.sort {
-            Sort::Reasoning => ("reasoning_summary_part", "summary_index"),
-            _ => ("content_part", "content_index"),
-        };
-        let place = place.clone().with(numbering, &part.as_ref().map(|_| position));
-        let emit = |subject: &str, stage: &str, event: Object, out: &mut Frames| {
-            send(&format!("response.{subject}.{stage}"), place.clone().and(event), out);
-        };
-        let no_logprobs = (block.kind() == Kind::Text).then(Text::empty_list);
-
-        if let Some(part) = &part {
-            let blank = object! {"annotations": no_logprobs, "logprobs": no_logprobs, key: ""};
-            let part = if key.is_empty() { part.clone() } else { part.clone().and(blank) };
-            emit(holder, "added", object! {"part": part}, out);
-        }
-        for piece in out.pieces(text) {
-            let logprobs = no_logprobs.as_ref().map(|_| mem::take(&mut logprobs));
-            emit(subject, "delta", object! {"delta": piece, "logprobs": logprobs}, out);
-        }
-        if let Content::Text { citations, .. } = &block.content {
-            for (index, citation) in citations.iter().enumerate() {
-                let event = object! {"annotation_index": index, "annotation": citation};
-                emit("output_text.annotation", "added", event, out);
-            }
-        }
-        if is_done && !key.is_empty() {
-            let name = block.as_tool_call().map(|call| call.name);
-            emit(subject, "done", object! {"name": name, key: text, "logprobs": no_logprobs}, out);
-        }
-        if is_done && part.is_some() {
-            emit(holder, "done", object! {"part": part}, out);
-        }
-    }
-    if is_done {
-        send(
-            "response.output_item.done",
-            object! {"output_index": index, "item": item.done()},
-            out,
-        );
-    }
 }
 
 fn native(fitted: &Fitted) -> Object {
@@ -173,10 +93,10 @@ fn native(fitted: &Fitted) -> Object {
         None if fitted.has_finished() => fitted.finish_reason(),
         None => Some("in_progress"),
     };
-    finished(fitted, status, &items(fitted, Form::Native))
+    finished(fitted, status, &output(fitted))
 }
 
-fn finished(fitted: &Fitted, status: Option<&str>, items: &[Item<'_>]) -> Object {
+pub fn finished(fitted: &Fitted, status: Option<&str>, items: &[Object]) -> Object {
     let cause = match fitted.choice().and_then(|choice| choice.stop) {
         Some(Stop::Length) => Some("max_output_tokens"),
         Some(Stop::Filtered) => Some("content_filter"),
@@ -191,7 +111,7 @@ fn finished(fitted: &Fitted, status: Option<&str>, items: &[Item<'_>]) -> Object
 }
 
 /// A result does not keep the request's settings, so those that clients need are the defaults.
-fn response(fitted: &Fitted, status: Option<&str>, items: &[Item<'_>]) -> Object {
+pub fn response(fitted: &Fitted, status: Option<&str>, items: &[Object]) -> Object {
     let response = object! {
         "id": fitted.id,
         "object": "response",
@@ -200,7 +120,7 @@ fn response(fitted: &Fitted, status: Option<&str>, items: &[Item<'_>]) -> Object
         "error": Text::null(),
         "incomplete_details": Text::null(),
         "model": fitted.model,
-        "output": items.iter().map(Item::done).collect::<Vec<_>>(),
+        "output": items,
         "parallel_tool_calls": true,
         "tool_choice": "auto",
         "tools": Text::empty_list(),

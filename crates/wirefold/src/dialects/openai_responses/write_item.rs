@@ -2,17 +2,22 @@
 
 use stream_collapse::{Block, Content, Json, Kind};
 
-use crate::encode::{Fitted, Form, Object, Text, is_json, object, string};
+use crate::encode::{Fitted, Object, Text, call_type, is_json, object, string};
 
-pub struct Item<'a> {
+/// An item, as far as its blocks have come.
+#[derive(Debug)]
+pub struct Item {
     pub sort: Sort,
-    /// At least one.
-    pub blocks: &'a [Block],
-    form: Form,
-    pub logprobs: &'a [Json],
+    pub id: Option<Text>,
+    /// The block that began it, which the next ones are compared with.
+    first: Block,
+    /// A reasoning item's summary.
+    pub summary: Vec<Object>,
+    pub content: Vec<Object>,
+    encrypted: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sort {
     Message,
     Reasoning,
@@ -23,40 +28,26 @@ pub enum Sort {
     Whole,
 }
 
-pub fn items(fitted: &Fitted, form: Form) -> Vec<Item<'_>> {
-    let are_one = |first: &Block, next: &Block| {
-        let sort = sort(first, fitted);
-        matches!(sort, Sort::Message | Sort::Reasoning)
-            && sort == self::sort(next, fitted)
-            && first.kind() != Kind::RedactedReasoning
-            && first.id.is_some()
-            && (&first.id, &first.extra) == (&next.id, &next.extra)
-    };
-    let mut logprobs = Some(fitted.logprobs());
-    let item = |blocks| {
-        let blocks: &[Block] = blocks;
-        let has_text = blocks.iter().any(|block| block.kind() == Kind::Text);
-        let logprobs = logprobs.take_if(|_| has_text).unwrap_or_default();
-        Item { sort: sort(&blocks[0], fitted), blocks, form, logprobs }
-    };
-    fitted.blocks().chunk_by(are_one).map(item).collect()
+/// The finished items of a result.
+pub fn output(fitted: &Fitted) -> Vec<Object> {
+    let (mut items, mut logprobs) = (Vec::<Item>::new(), Some(fitted.logprobs()));
+    for block in fitted.blocks() {
+        let mut item = items.pop_if(|item| item.takes(block)).unwrap_or_else(|| Item::new(block));
+        item.add(block, logprobs.take_if(|_| block.kind() == Kind::Text).unwrap_or_default());
+        items.push(item);
+    }
+    items.iter().map(Item::done).collect()
 }
 
-fn sort(block: &Block, fitted: &Fitted) -> Sort {
+pub fn sort(block: &Block) -> Sort {
     match &block.content {
         Content::Text { .. } | Content::Refusal { .. } => Sort::Message,
         Content::Reasoning { .. } | Content::RedactedReasoning { .. } => Sort::Reasoning,
-        // A result names a built-in call by its type, and does not otherwise say what sort it was.
-        Content::ToolCall { name, arguments } if fitted.is_own => {
-            if built_in_field(name, arguments).is_some() && block.id.is_some() {
-                Sort::Whole
-            } else if arguments.trim_start().starts_with('{') || block.id.is_none() {
-                Sort::Function
-            } else {
-                Sort::Custom
-            }
-        }
-        Content::ToolCall { .. } => Sort::Function,
+        Content::ToolCall { .. } => match call_type(&block.extra) {
+            None => Sort::Function,
+            Some(kind) if kind.starts_with("custom") => Sort::Custom,
+            Some(_) => Sort::Whole,
+        },
         // A part has the id of its message, and an item has its own.
         Content::Other { raw, .. } if block.id.is_some() && string(raw, "id").is_none() => {
             Sort::Message
@@ -65,27 +56,61 @@ fn sort(block: &Block, fitted: &Fitted) -> Sort {
     }
 }
 
-/// Where a built-in call keeps its arguments.
-fn built_in_field(name: &str, arguments: &str) -> Option<&'static str> {
-    let field = match name {
-        "computer_call" if arguments.starts_with('[') => "actions",
-        "computer_call" | "shell_call" | "local_shell_call" => "action",
-        "apply_patch_call" => "operation",
-        "tool_search_call" => "arguments",
-        _ => return None,
-    };
-    (arguments.starts_with(['{', '[']) && is_json(arguments)).then_some(field)
+/// Whether a block is a part of a reasoning item's summary.
+pub fn is_summary(block: &Block) -> bool {
+    block.kind() == Kind::Reasoning
+        && block.extra.get("type").is_none_or(|it| it.as_str() != r#""reasoning_text""#)
 }
 
-impl Item<'_> {
-    /// Events must name their item, so a call that has no item id goes by its `call_id`.
-    pub fn id(&self) -> Option<Text> {
-        let first = &self.blocks[0];
-        let stand_in = first
-            .id
-            .as_ref()
-            .filter(|_| self.form == Form::Stream || first.kind() != Kind::ToolCall);
-        first.extra.get("item_id").map(Text::or_null).or(stand_in.map(Text::or_null))
+/// A block as a part of its item, with `text` in place of its own.
+pub fn part(block: &Block, text: &str, citations: &[Json], logprobs: &[Json]) -> Option<Object> {
+    Some(match &block.content {
+        Content::Text { .. } => {
+            object! {"type": "output_text", "annotations": citations, "logprobs": logprobs, "text": text}
+        }
+        Content::Refusal { .. } => object! {"type": "refusal", "refusal": text},
+        // It only stands for an item that showed nothing.
+        Content::Reasoning { text } if text.is_empty() => return None,
+        Content::Reasoning { .. } if is_summary(block) => {
+            object! {"type": "summary_text", "text": text}
+        }
+        Content::Reasoning { .. } => object! {"type": "reasoning_text", "text": text},
+        Content::Other { raw, .. } if sort(block) == Sort::Message => Object::parse(raw.as_str())?,
+        _ => return None,
+    })
+}
+
+impl Item {
+    /// The item that `block` begins. The block has yet to be [added](Self::add).
+    pub fn new(block: &Block) -> Self {
+        let id = match block.kind() {
+            Kind::ToolCall => block.extra.get("item_id").map(Text::or_null),
+            _ => block.id.as_ref().map(Text::or_null),
+        };
+        let (summary, content, encrypted) = Default::default();
+        Self { sort: sort(block), id, first: block.clone(), summary, content, encrypted }
+    }
+
+    /// Whether `block` is this item's next part.
+    pub fn takes(&self, block: &Block) -> bool {
+        matches!(self.sort, Sort::Message | Sort::Reasoning)
+            && self.sort == sort(block)
+            && self.encrypted.is_none()
+            && self.first.id.is_some()
+            && (&self.first.id, self.first.extra.get("phase"))
+                == (&block.id, block.extra.get("phase"))
+    }
+
+    /// Adds a block that is finished.
+    pub fn add(&mut self, block: &Block, logprobs: &[Json]) {
+        match &block.content {
+            Content::RedactedReasoning { data } => self.encrypted = Some(data.clone()),
+            Content::ToolCall { .. } => self.first = block.clone(),
+            _ => self.first.extra = block.extra.clone(),
+        }
+        let (text, citations) = (crate::encode::streamed(block), crate::encode::citations(block));
+        let parts = if is_summary(block) { &mut self.summary } else { &mut self.content };
+        parts.extend(part(block, text, citations, logprobs));
     }
 
     /// The item as it is announced.
@@ -94,33 +119,33 @@ impl Item<'_> {
         let item = match self.sort {
             Sort::Message => object! {"type": "message", "role": "assistant", "content": empty},
             Sort::Reasoning => {
-                return object! {"id": self.id(), "type": "reasoning", "summary": empty};
+                return object! {"id": self.id, "type": "reasoning", "summary": empty};
             }
             Sort::Function | Sort::Custom => self.call(""),
             Sort::Whole => return self.done(),
         };
-        object! {"id": self.id(), "status": "in_progress"}.and(item).and(self.extras())
+        object! {"id": self.id, "status": "in_progress"}.and(item).followed_by(self.extras())
     }
 
     pub fn done(&self) -> Object {
-        let first = &self.blocks[0];
-        match (self.sort, &first.content) {
+        match (self.sort, &self.first.content) {
             (Sort::Message, _) => {
-                self.added().and(object! {"status": "completed", "content": self.parts()})
+                self.added().and(object! {"status": "completed", "content": self.content})
             }
-            (Sort::Reasoning, _) => {
-                let encrypted = self.blocks.iter().find_map(|block| match &block.content {
-                    Content::RedactedReasoning { data } => Some(data),
-                    _ => None,
-                });
-                self.added().and(object! {"summary": self.parts(), "encrypted_content": encrypted})
-            }
+            (Sort::Reasoning, _) => self
+                .added()
+                .and(object! {
+                    "summary": self.summary,
+                    "content": Text::list(&self.content),
+                    "encrypted_content": self.encrypted,
+                })
+                .followed_by(self.extras()),
             (_, Content::ToolCall { arguments, .. }) => {
-                object! {"status": "completed"}.and(self.call(arguments)).and(self.extras())
+                object! {"status": "completed"}.and(self.call(arguments)).followed_by(self.extras())
             }
             (_, Content::WebSearch { query, raw }) => {
                 Object::parse(raw.as_str()).unwrap_or(object! {
-                    "id": self.id(),
+                    "id": self.id,
                     "type": "web_search_call",
                     "status": "completed",
                     "action": object! {"type": "search", "query": query},
@@ -131,41 +156,37 @@ impl Item<'_> {
         }
     }
 
-    /// A message's content or a reasoning item's summary, with an entry for each block.
-    pub fn parts(&self) -> Vec<Option<Object>> {
-        let mut logprobs = Some(self.logprobs);
-        let part = |block: &Block| match &block.content {
-            Content::Text { text, citations } => Some(object! {
-                "type": "output_text",
-                "annotations": citations,
-                "logprobs": logprobs.take().unwrap_or_default(),
-                "text": text,
-            }),
-            Content::Refusal { text } => Some(object! {"type": "refusal", "refusal": text}),
-            Content::Reasoning { text } => Some(object! {"type": "summary_text", "text": text}),
-            Content::Other { raw, .. } => Object::parse(raw.as_str()),
-            _ => None,
-        };
-        self.blocks.iter().map(part).collect()
-    }
-
     fn extras(&self) -> Object {
-        let extra = &self.blocks[0].extra;
-        object! {"phase": extra.get("phase"), "namespace": extra.get("namespace")}
+        let mut extra = self.first.extra.clone();
+        extra.retain(|key, _| key != "item_id" && key != "type");
+        Object::of(&extra)
     }
 
     fn call(&self, arguments: &str) -> Object {
-        let name = self.blocks[0].as_tool_call().map_or("", |call| call.name);
-        let call = match (self.sort, built_in_field(name, arguments)) {
-            (Sort::Whole, Some(field)) => {
-                let execution = (name == "tool_search_call").then_some("client");
-                object! {"type": name, "execution": execution, field: Json::new(arguments)}
+        let name = self.first.as_tool_call().map_or("", |call| call.name);
+        let call = match (self.sort, call_type(&self.first.extra)) {
+            (Sort::Whole, Some(kind)) => {
+                let field = match kind {
+                    "computer_call" if arguments.starts_with('[') => "actions",
+                    "computer_call" | "shell_call" | "local_shell_call" => "action",
+                    "apply_patch_call" => "operation",
+                    _ => "arguments",
+                };
+                let is_embedded = arguments.starts_with(['{', '[']) && is_json(arguments);
+                let value = if is_embedded {
+                    Text::or_null(Json::new(arguments))
+                } else {
+                    Text::or_null(arguments)
+                };
+                let execution = (kind == "tool_search_call").then_some("client");
+                let name = Some(name).filter(|&name| name != kind);
+                object! {"type": kind, "name": name, "execution": execution, field: value}
             }
             (Sort::Custom, _) => {
                 object! {"type": "custom_tool_call", "name": name, "input": arguments}
             }
             _ => object! {"type": "function_call", "name": name, "arguments": arguments},
         };
-        object! {"id": self.id(), "call_id": self.blocks[0].id}.and(call)
+        object! {"id": self.id, "call_id": self.first.id}.and(call)
     }
 }

@@ -7,8 +7,8 @@ use compression_codecs::core::util::{PartialBuffer, WriteBuffer};
 use compression_codecs::{
     BrotliDecoder, DecodeV2, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder,
 };
-use hyper::HeaderMap;
-use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http::HeaderMap;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 
 /// The most that one step gives, as a few bytes can grow a millionfold.
 const PIECE: usize = 32 << 10;
@@ -16,8 +16,9 @@ const PIECE: usize = 32 << 10;
 const MAX_CODINGS: usize = 4;
 
 /// Undoes one coding, after those that were put on top of it.
-pub struct Decoder {
-    outer: Option<Box<Decoder>>,
+#[allow(missing_debug_implementations)]
+pub struct Decompressor {
+    outer: Option<Box<Decompressor>>,
     make: Make,
     /// Made at the first byte, which tells the two kinds of `deflate` apart.
     codec: Option<Codec>,
@@ -28,24 +29,26 @@ pub struct Decoder {
     failure: Option<io::Error>,
 }
 
-type Codec = Box<dyn DecodeV2 + Send>;
+type Codec = Box<dyn DecodeV2 + Send + Sync>;
 type Make = fn(first_byte: u8) -> Codec;
 
-impl Decoder {
+impl Decompressor {
     /// If the headers name only codings that are known, changes them to describe the plain body.
     pub fn take_over(headers: &mut HeaderMap) -> Option<Self> {
-        let values = headers.get_all(CONTENT_ENCODING).iter().map(|value| value.to_str().ok());
-        let list = values.collect::<Option<Vec<_>>>()?.join(",").to_ascii_lowercase();
-        let names = list.rsplit(',').map(str::trim).filter(|name| !["", "identity"].contains(name));
-        let makers = names.map(maker).collect::<Option<Vec<_>>>();
-        let makers = makers.filter(|makers| makers.len() <= MAX_CODINGS)?;
-        let decoder = makers.into_iter().fold(None, |outer, make| Some(Self::new(outer, make)))?;
+        let decompressor = Self::for_codings(&super::named(headers)?)?;
         headers.remove(CONTENT_ENCODING);
         headers.remove(CONTENT_LENGTH);
-        Some(decoder)
+        Some(decompressor)
     }
 
-    /// Takes the next chunk, once [`next`](Self::next) has given all of the last one.
+    /// For a list of codings in lower case, if all are known.
+    pub(super) fn for_codings(list: &str) -> Option<Self> {
+        let makers = list.rsplit(", ").map(maker).collect::<Option<Vec<_>>>();
+        let makers = makers.filter(|makers| makers.len() <= MAX_CODINGS)?;
+        makers.into_iter().fold(None, |outer, make| Some(Self::new(outer, make)))
+    }
+
+    /// Takes the next chunk, once [`next_piece`](Self::next_piece) has given all of the last one.
     pub fn push(&mut self, chunk: Bytes) {
         match &mut self.outer {
             Some(outer) => outer.push(chunk),
@@ -54,14 +57,14 @@ impl Decoder {
     }
 
     /// None when more input is needed.
-    pub fn next(&mut self) -> io::Result<Option<Bytes>> {
+    pub fn next_piece(&mut self) -> io::Result<Option<Bytes>> {
         loop {
             if let Some(failure) = self.failure.take() {
                 return Err(failure);
             }
             if self.input.is_empty() && !self.may_hold_output {
                 let Some(outer) = &mut self.outer else { return Ok(None) };
-                let Some(piece) = outer.next()? else { return Ok(None) };
+                let Some(piece) = outer.next_piece()? else { return Ok(None) };
                 self.input = piece;
             }
             let piece = self.step();

@@ -1,0 +1,105 @@
+//! What each dialect implements to write a stream, live or from a finished result.
+
+use std::fmt::Debug;
+
+use stream_collapse::{Block, Content, Json};
+
+use super::{Fitted, Frames, Template};
+
+/// Spells out one stream. All that it is given has been fitted to the dialect.
+pub(crate) trait Writer: Debug + Send + Sync {
+    /// Writes what comes before any content. In a live stream `head` has no blocks yet.
+    fn start(&mut self, head: &Fitted, out: &mut Frames);
+
+    /// Starts a block. If its text can go out in pieces, gives the frame for each of them.
+    fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template>;
+
+    /// Writes all of a block that was not in its pieces, and ends it.
+    fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames);
+
+    /// Writes the ending or the error. A stream that is only an error has had no start.
+    fn end(&mut self, fitted: &Fitted, out: &mut Frames);
+
+    /// Writes a frame that means nothing.
+    fn keep_alive(&mut self, out: &mut Frames) {
+        out.filler();
+    }
+
+    /// Whether that frame is an event, which must not come before the start.
+    fn keeps_alive_with_event(&self) -> bool {
+        false
+    }
+
+    /// Whether its clients take an error that has no start before it.
+    fn can_fail_unstarted(&self) -> bool {
+        true
+    }
+}
+
+/// Where a block is in the output.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot<'a> {
+    pub choice: u64,
+    /// Counts the blocks that the choice has opened before it.
+    pub number: usize,
+    /// Whether all of its text is there already.
+    pub is_final: bool,
+    /// Whether the stream broke off in it, so that a client must not take it for whole.
+    pub breaks_off: bool,
+    /// The choice's log probabilities so far.
+    pub logprobs: &'a [Json],
+}
+
+/// Writes a finished result.
+pub(crate) fn write_all(fitted: &Fitted, writer: &mut dyn Writer, out: &mut Frames) {
+    if !fitted.never_started() {
+        writer.start(fitted, out);
+    }
+    for choice in &fitted.choices {
+        for (number, block) in choice.blocks.iter().enumerate() {
+            let (breaks_off, logprobs) = (fitted.breaks_off_in(number), &choice.logprobs[..]);
+            let spot = Spot { choice: choice.index, number, is_final: true, breaks_off, logprobs };
+            write_block(spot, block, writer, out);
+        }
+    }
+    writer.end(fitted, out);
+    if fitted.ends_inside_frame() {
+        out.cut();
+    }
+}
+
+pub(super) fn write_block(
+    spot: Spot<'_>,
+    block: &Block,
+    writer: &mut dyn Writer,
+    out: &mut Frames,
+) {
+    if let Some(template) = writer.open(spot, block, out) {
+        out.pieces(streamed(block)).for_each(|piece| out.fill(&template, piece));
+    }
+    writer.close(spot, block, out);
+}
+
+/// The text of a block that goes out in pieces.
+pub(crate) fn streamed(block: &Block) -> &str {
+    match &block.content {
+        Content::Text { text, .. } | Content::Reasoning { text } | Content::Refusal { text } => {
+            text
+        }
+        Content::ToolCall { arguments, .. } => arguments,
+        _ => "",
+    }
+}
+
+pub(crate) fn citations(block: &Block) -> &[Json] {
+    if let Content::Text { citations, .. } = &block.content { citations } else { &[] }
+}
+
+/// A value that every frame repeats, or nothing if it is longer than any real one. The first frame
+/// has it in full, and a reader keeps that.
+pub(crate) fn brief(text: &str) -> &str {
+    if text.len() <= MAX_REPEATED { text } else { "" }
+}
+
+/// Keeps the size of a stream proportional to that of its content.
+pub(crate) const MAX_REPEATED: usize = 1024;

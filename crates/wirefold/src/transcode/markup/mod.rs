@@ -1,0 +1,80 @@
+//! Parses leaked markup while the text arrives, and passes on the blocks that it stood for.
+
+mod blocks;
+mod harmony;
+mod turn;
+
+use markup_lexer::Options;
+use stream_collapse::{Delta, Field, Kind, Scope, Stop};
+
+use self::turn::Turn;
+use crate::encode::Live;
+
+/// Which markup is parsed.
+#[derive(Debug)]
+pub(super) struct Parsers {
+    pub harmony: bool,
+    /// For the other families, if they are.
+    pub options: Option<Options>,
+}
+
+/// One turn for each choice, of which a collapser allows only so many.
+#[derive(Debug, Default)]
+pub(super) struct LiveMarkup(Vec<Turn>);
+
+impl LiveMarkup {
+    #[inline(never)]
+    pub fn take(&mut self, mut delta: Delta<'_>, parsers: &Parsers, out: &mut Live) {
+        match &mut delta {
+            Delta::Append { choice, field: Field::Text, text, .. } => {
+                return self.turn(*choice, parsers).push(text, parsers, out);
+            }
+            Delta::Start { choice, kind: Kind::Text, .. } => {
+                return self.turn(*choice, parsers).blocks.skip();
+            }
+            Delta::Start { choice, block, kind, .. } => {
+                let turn = self.turn(*choice, parsers);
+                if *kind == Kind::ToolCall {
+                    turn.leave_calls(parsers, out);
+                }
+                *block = turn.blocks.pass(out);
+            }
+            Delta::End { choice, block } => match self.turn(*choice, parsers).blocks.ending(*block)
+            {
+                Some(ours) => *block = ours,
+                None => return,
+            },
+            Delta::Append { choice, block, field, text } => {
+                let turn = self.turn(*choice, parsers);
+                if *field == Field::Reasoning && parsers.options.is_some() {
+                    turn.note_reasoning(text);
+                }
+                *block = turn.blocks.ours(*block, out);
+            }
+            Delta::Replace { choice, block, .. }
+            | Delta::Attach { to: Scope::Block { choice, block }, .. } => {
+                *block = self.turn(*choice, parsers).blocks.ours(*block, out);
+            }
+            Delta::Finish { choice, stop, .. } => {
+                self.turn(*choice, parsers).stop = Some::<Stop>(*stop)
+            }
+            _ => {}
+        }
+        out.take(delta);
+    }
+
+    /// Gives each turn its verdict. Any later text passes as it is.
+    pub fn finish(&mut self, is_complete: bool, parsers: &Parsers, out: &mut Live) {
+        self.0.iter_mut().for_each(|turn| turn.finish(is_complete, parsers, out));
+    }
+
+    #[inline]
+    fn turn(&mut self, choice: u64, parsers: &Parsers) -> &mut Turn {
+        let position = self.0.iter().position(|turn| turn.blocks.choice == choice);
+        let position = position.unwrap_or_else(|| {
+            self.0.push(Turn::new(choice, parsers));
+            self.0.len() - 1
+        });
+        &mut self.0[position]
+    }
+}

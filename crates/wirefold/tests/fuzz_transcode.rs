@@ -1,0 +1,38 @@
+//! The body of the `transcode` fuzz target: any input, in any target and at any cuts, keeps the
+//! transcoder's promise.
+
+#[path = "collapse/lines.rs"]
+mod lines;
+#[path = "transcode/promise.rs"]
+mod promise;
+
+use arbitrary::Unstructured;
+use testkit::Cuts;
+use wirefold::{Collapser, Dialect};
+
+/// The input is that of the `collapse` target, whose seeds serve here too.
+pub fn check(data: &[u8]) {
+    let mut data = Unstructured::new(data);
+    let Ok((cuts, dialect, options)) = data.arbitrary::<(Cuts, u8, u8)>() else { return };
+    let target = Dialect::ALL[usize::from(options >> 3) % Dialect::ALL.len()];
+    let dialect = Dialect::ALL.get(usize::from(dialect % 12)).copied();
+    let stream = lines::frame(data.take_rest(), dialect, options & 1 == 0, options & 2 != 0);
+    let builder = Collapser::builder().dialect(dialect).markup(options & 4 != 0);
+    if let Err(difference) = promise::check(builder, target, &stream, &[cuts.split(&stream)]) {
+        let (out, done) = promise::transcode(builder, target, &[&stream]);
+        let [stream, out] = [&stream, &out].map(|bytes| String::from_utf8_lossy(bytes));
+        panic!("as {target}: {difference}\n{stream}\n----\n{out}\n{:#?}", done.reports);
+    }
+}
+
+#[test]
+fn seeded() {
+    let seeds = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fuzz/seeds/collapse");
+    for path in testkit::files_under(&seeds) {
+        let seed = std::fs::read(path).unwrap();
+        let events: Vec<_> = seed[6..].split_inclusive(|&byte| byte == b'\n').collect();
+        testkit::run_seeded(100, &events, |data| {
+            check(&[&data[..4], &[seed[4], data[0] & !1 | seed[5] & 1], &data[4..]].concat())
+        });
+    }
+}
