@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from sdk_readers import READERS, Answer
 
 Serve = Callable[[str, bytes, bool], None]
@@ -29,7 +31,10 @@ def content(result: Any) -> Answer | None:
         or any(b["type"] not in ("text", "reasoning", "tool_call") for b in blocks)
         or any(c.get("extra", {}).get("type") for c in calls)
         or result["integrity"].get("broken_calls")
-        or result["integrity"].get("harmony_unparsed")
+        or result["integrity"].get("harmony_note")
+        or not all(c["arguments"].lstrip().startswith("{") for c in calls)
+        # Ollama's SDK refuses the images of Ollama's own streams.
+        or "images" in result["choices"][0].get("extra", {})
     ):
         return None
     text = "".join(b["text"] for b in blocks if b["type"] == "text")
@@ -66,7 +71,14 @@ def check_live(folders: list[Path], wirefold: Wirefold, serve: Serve, url: str) 
             except Exception as error:  # noqa: BLE001 - each SDK has exceptions of its own
                 # These are the reader's own slips, not the SDK's report of an error event.
                 is_slip = isinstance(
-                    error, (LookupError, AttributeError, TypeError, ValueError)
+                    error,
+                    (
+                        LookupError,
+                        AttributeError,
+                        TypeError,
+                        json.JSONDecodeError,
+                        ValidationError,
+                    ),
                 )
                 seen, detail = None if is_slip else "an error", repr(error)
             if seen == expected:

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use stream_collapse::{Block, Choice, Content, Fields, Kind};
+use stream_collapse::{Block, Choice, Content, Fields, Json, Kind};
 
 use super::fit::Fitter;
 use super::writer::MAX_REPEATED;
-use super::{Citations, Form, Need, Object, Slot, call_id, object};
+use super::{Citations, Form, Need, Object, Slot, call_id, is_json, object};
 
 struct Placed {
     block: Block,
@@ -156,6 +156,9 @@ fn trim(block: &mut Block, slot: &Slot, path: &str, serial: usize, fitter: &mut 
             let path = format!("{path}.arguments");
             if fitter.is_own {
                 fitter.reports.changed(path, "written as a string: they are not a JSON object");
+            } else if is_json(arguments) {
+                fitter.reports.changed(path, "written as \"input\": they are not a JSON object");
+                *arguments = object! {"input": Json::new(arguments)}.text();
             } else {
                 fitter.reports.no_place(path, "arguments that are not a JSON object");
                 "{}".clone_into(arguments);

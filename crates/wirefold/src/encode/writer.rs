@@ -11,6 +11,9 @@ pub(crate) trait Writer: Debug + Send + Sync {
     /// Writes what comes before any content. In a live stream `head` has no blocks yet.
     fn start(&mut self, head: &Fitted, out: &mut Frames);
 
+    /// Announces a choice of a live stream, unless that is done.
+    fn choose(&mut self, _choice: u64, _out: &mut Frames) {}
+
     /// Starts a block. If its text can go out in pieces, gives the frame for each of them.
     fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template>;
 

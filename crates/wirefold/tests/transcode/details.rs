@@ -132,3 +132,18 @@ fn a_part_that_is_larger_than_its_whole_leaves_the_totals_alone() {
     assert_eq!(ran.back.usage.as_ref().unwrap().total_output_tokens, Some(16));
     assert!(ran.reports("usage.reasoning_tokens"));
 }
+
+#[test]
+fn chat_announces_its_choices_in_order() {
+    let delta = |index, delta| event(json!({"choices": [{"index": index, "delta": delta}]}));
+    let frames = [delta(0, json!({"role": "assistant"})), delta(1, json!({"content": "b"}))];
+    let events = Run::new(OpenAiChat).all(&[&frames.concat()]).events();
+    assert_eq!([0, 1].map(|at| &events[at]["choices"][0]["index"]), [0, 1]);
+}
+
+#[test]
+fn harmony_before_a_structured_call_leaves_no_token_behind() {
+    let thought = text("<|channel|>analysis<|message|>Hm<|end|>");
+    let ran = Run::new(Anthropic).all(&[&thought, &call(0, "f", "{}"), DONE]);
+    assert_eq!((&*ran.back.reasoning(), &*ran.back.text()), ("Hm", ""));
+}

@@ -145,6 +145,11 @@ impl Writer for Chunks {
         (self.first, self.head) = (Some(head(fitted, CHUNK, |it| it)), head(fitted, CHUNK, brief));
     }
 
+    /// OpenAI's SDK fails on a choice that comes before a lower one.
+    fn choose(&mut self, choice: u64, out: &mut Frames) {
+        self.introduce(choice, out);
+    }
+
     fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
         let index = *self.introduce(spot.choice, out);
         let delta = match &block.content {

@@ -33,6 +33,8 @@ pub(crate) struct Live {
     head: Response,
     /// Sorted by index.
     lanes: Vec<Lane>,
+    /// How many of them the writer has heard of.
+    announced: usize,
     /// The lanes that have changed since the last flush.
     touched: Vec<usize>,
     /// The id, model and usage that the start had.
@@ -85,11 +87,12 @@ impl Live {
             hasher: crc32fast::Hasher::new(),
             hashed: 0,
         };
-        let (head, lanes, touched) = Default::default();
+        let (head, lanes, announced, touched) = Default::default();
         Self {
             pen,
             head,
             lanes,
+            announced,
             touched,
             start: None,
             fault: None,
@@ -125,13 +128,19 @@ impl Live {
 
     #[inline(never)]
     fn flush_touched(&mut self) {
-        while let Some(lane) = self.touched.pop() {
-            let is_written =
-                self.pen.fitter.layout.has_choices || self.lanes[lane].choice.index == 0;
-            if self.start.is_none() {
-                self.begin();
-            }
-            if is_written && self.ending.is_none() {
+        if self.start.is_none() {
+            self.begin();
+        }
+        if self.ending.is_some() {
+            return self.touched.clear();
+        }
+        if std::mem::replace(&mut self.announced, self.lanes.len()) < self.lanes.len() {
+            self.lanes
+                .iter()
+                .for_each(|it| self.pen.writer.choose(it.choice.index, &mut self.pen.out));
+        }
+        for lane in self.touched.drain(..) {
+            if self.pen.fitter.layout.has_choices || self.lanes[lane].choice.index == 0 {
                 self.lanes[lane].flush(&mut self.pen);
             }
         }

@@ -75,6 +75,11 @@ impl Harmony {
         ledger.calls.iter().for_each(|(name, arguments)| out(Piece::Call { name, arguments }));
     }
 
+    /// Ends the text before a structured call. A call in the markup stays text.
+    pub fn leave_calls(self, out: &mut impl FnMut(Piece<'_>)) {
+        if self.ledger.calls.is_empty() { self.finish(Ending::Cut, out) } else { self.give_up(out) }
+    }
+
     /// Gives out all that is held as text, and no call.
     pub fn give_up(self, out: &mut impl FnMut(Piece<'_>)) {
         self.ledger.give_up(out);

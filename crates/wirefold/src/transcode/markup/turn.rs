@@ -61,7 +61,7 @@ impl Turn {
     pub fn leave_calls(&mut self, parsers: &Parsers, out: &mut Live) {
         let Self { blocks, harmony, families, .. } = self;
         if let Some(harmony) = harmony.take() {
-            harmony.give_up(&mut |piece| families.take(piece, parsers, blocks, out));
+            harmony.leave_calls(&mut |piece| families.take(piece, parsers, blocks, out));
         }
         match families {
             Families::Ahead { reads_calls, .. } => *reads_calls = false,
