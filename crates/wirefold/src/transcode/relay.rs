@@ -58,6 +58,7 @@ impl Relay {
 
     /// Ends the output as the collapsed `source` ended.
     pub fn finish(mut self, source: &Collapsed, out: &mut Vec<u8>) -> Vec<Report> {
+        self.encoder.swap(out);
         let (live, integrity) = (&mut self.encoder.live, &source.integrity);
         source.error.iter().for_each(|error| live.take(Delta::Error(error)));
         integrity.truncation.iter().for_each(|truncation| live.take(Delta::Truncated(truncation)));
@@ -73,7 +74,9 @@ impl Relay {
             live.pen.fitter.reports.changed(format_args!("integrity.{name}_unparsed"), how);
         }
         live.check_against(source);
-        self.encoder.finish(out)
+        let reports = live.finish();
+        self.encoder.swap(out);
+        reports
     }
 
     #[inline(always)]

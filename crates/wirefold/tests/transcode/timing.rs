@@ -150,3 +150,8 @@ fn a_text_event_allocates_nothing() {
         }
     }
 }
+
+#[test]
+fn a_possible_token_goes_out_when_the_stream_is_cut() {
+    assert_eq!(Run::new(Anthropic).all(&[&text("a"), &text("<|")]).back.text(), "a<|");
+}
