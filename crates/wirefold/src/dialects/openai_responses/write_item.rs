@@ -15,6 +15,8 @@ pub struct Item {
     pub summary: Vec<Object>,
     pub content: Vec<Object>,
     encrypted: Option<String>,
+    /// It is a call that must say that the server ran it.
+    pub is_servers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +90,15 @@ impl Item {
             _ => block.id.as_ref().map(Text::or_null),
         };
         let (summary, content, encrypted) = Default::default();
-        Self { sort: sort(block), id, first: block.clone(), summary, content, encrypted }
+        Self {
+            sort: sort(block),
+            id,
+            first: block.clone(),
+            summary,
+            content,
+            encrypted,
+            is_servers: false,
+        }
     }
 
     /// Whether `block` is this item's next part.
@@ -151,7 +161,9 @@ impl Item {
                     "action": object! {"type": "search", "query": query},
                 })
             }
-            (_, Content::Other { raw, .. }) => Object::parse(raw.as_str()).unwrap_or_default(),
+            (_, Content::Other { raw, .. }) => Object::parse(raw.as_str())
+                .unwrap_or_default()
+                .with("execution", &self.is_servers.then_some("server")),
             _ => object! {},
         }
     }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use stream_collapse::{Block, Kind};
+use stream_collapse::{Block, Content, Kind};
 
 use super::write::{finished, response};
 use super::write_item::{Item, Sort, is_summary, part};
 use crate::encode::{
-    Fitted, Frames, Hole, Object, Spot, Template, Text, Writer, citations, object, streamed,
+    Fitted, Frames, Hole, Object, Spot, Template, Text, Writer, citations, object, streamed, string,
 };
 
 #[derive(Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Events {
     output: Vec<Object>,
     /// Their ids, unless they are to stay as the server sent them.
     ids: Option<BTreeSet<String>>,
+    /// The calls that other content has named.
+    named_calls: BTreeSet<String>,
     /// How many log probabilities have been written.
     logprobs: usize,
 }
@@ -132,6 +134,12 @@ impl Events {
     fn begin_item(&mut self, block: &Block, out: &mut Frames) {
         self.end_item(out);
         let (mut item, index) = (Item::new(block), self.output.len());
+        // A call looks like the client's unless its output follows, and here that came first.
+        if let Content::Other { kind, raw } = &block.content
+            && let Some(call) = string(raw, "call_id").filter(|_| self.ids.is_some())
+        {
+            item.is_servers = !self.named_calls.insert(call) && kind.ends_with("_call");
+        }
         // A client would take a second item with the same id for the first.
         if let (Some(ids), Some(Text(id))) = (&mut self.ids, &mut item.id)
             && !ids.insert(id.clone())
