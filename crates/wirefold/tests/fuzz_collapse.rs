@@ -33,7 +33,7 @@ pub fn check(data: &[u8]) {
     // Another stream teaches the cache first: these lines backwards, with no limits.
     let lines: Vec<_> = input.split_inclusive(|&byte| byte == b'\n').rev().collect();
     let mut teacher = Collapser::builder().dialect(dialect).metadata_only(options & 4 == 0).build();
-    teacher.push(&frame(&lines.concat(), dialect, options & 1 == 0, false));
+    teacher.push(&lines::frame(&lines.concat(), dialect, options & 1 == 0, false));
     let chunks = cuts.split(&stream);
     assert_eq!(watch(builder, &chunks), (expected.clone(), expected_deltas.clone()));
     assert_eq!(

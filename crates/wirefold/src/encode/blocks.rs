@@ -185,7 +185,7 @@ fn is_empty(block: &Block, slot: &Slot) -> bool {
     // The next request repeats reasoning by its id, even if none of it was shown.
     let is_named = slot.has_typed_id && block.kind() == Kind::Reasoning && block.id.is_some();
     block.signature.is_none()
-        && !(is_named && !block.extra.is_empty())
+        && (!is_named || block.extra.is_empty())
         && match &block.content {
             Content::Text { text, citations } => text.is_empty() && citations.is_empty(),
             Content::Reasoning { text } | Content::Refusal { text } => text.is_empty(),
