@@ -58,6 +58,7 @@ impl Inflater {
     }
 
     /// Whether the rest of the body cannot be read.
+    #[cfg(feature = "encode")]
     pub fn has_failed(&self) -> bool {
         self.failure.is_some()
     }
