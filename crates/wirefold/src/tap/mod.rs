@@ -6,12 +6,11 @@ mod decompressor;
 mod tapped;
 mod watch;
 
-use std::time::Instant;
-
 use futures_core::Stream;
 use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, Response};
 use http_body::Body;
+use web_time::Instant;
 
 pub(crate) use self::compression::{Inflater, named};
 #[cfg(feature = "decompress")]

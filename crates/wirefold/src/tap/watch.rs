@@ -1,8 +1,9 @@
 //! Follows one body, and calls back once.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use stream_collapse::Delta;
+use web_time::Instant;
 
 use super::{Inflater, Tap};
 use crate::{Collapsed, Collapser};

@@ -1,0 +1,3 @@
+export { collapse } from "./collapse.js";
+export { Collapser } from "./collapser.js";
+export { tap } from "./tap.js";
