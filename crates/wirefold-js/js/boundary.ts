@@ -1,0 +1,33 @@
+// What crosses to and from the module as JSON.
+
+import type { Collapsed, Options, Result, ToolCall } from "./types.js";
+
+/** Makes something in the module, whose only failure is a wrong option. */
+export function construct<T>(options: Options | undefined, make: (json?: string) => T): T {
+  if (options === undefined) return make();
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw new TypeError("the options must be an object");
+  }
+  try {
+    return make(JSON.stringify(options));
+  } catch (error) {
+    throw new TypeError(`wrong option: ${(error as Error).message}`);
+  }
+}
+
+export function withShortcuts(result: Result & { whole: boolean }): Collapsed {
+  let text = "";
+  const toolCalls: ToolCall[] = [];
+  for (const block of result.choices.find((choice) => choice.index === 0)?.blocks ?? []) {
+    if (block.type === "text") text += block.text;
+    else if (block.type === "tool_call") toolCalls.push(block);
+  }
+  const collapsed = result as Collapsed;
+  collapsed.text = text;
+  collapsed.toolCalls = toolCalls;
+  return collapsed;
+}
+
+export function finished(): never {
+  throw new TypeError("the body has ended already");
+}

@@ -1,0 +1,111 @@
+// The tap, under the official SDKs and alone.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
+import { collapse, tap } from "wirefold";
+import { CHAT, MESSAGES, Provider, serve, signal } from "./support.js";
+
+for (const [Sdk, body] of [
+  [OpenAI, CHAT],
+  [Anthropic, MESSAGES],
+]) {
+  async function start(t, model) {
+    const [provider, seen, called] = [new Provider(), [], signal()];
+    const onEnd = (it) => called.resolve(seen.push(it));
+    const client = new Sdk({
+      apiKey: "test",
+      baseURL: await serve(t, provider.answer),
+      maxRetries: 0,
+      fetch: async (...request) => tap(await fetch(...request), onEnd),
+    });
+    const api = client.chat?.completions ?? client.messages;
+    const stream = api.create({ model, messages: [], max_tokens: 9, stream: true });
+    async function only() {
+      await called.promise;
+      await setImmediate();
+      assert.equal(seen.length, 1);
+      return seen[0];
+    }
+    return { provider, stream, only };
+  }
+
+  for (const model of ["slow", "slow gzip"]) {
+    test(`${Sdk.name}: a whole stream is not held back (${model})`, async (t) => {
+      const { provider, stream, only } = await start(t, model);
+      const wasEarly = [];
+      for await (const _ of await stream) {
+        wasEarly.push(!provider.hasSentAll);
+        provider.goOn();
+      }
+      const seen = await only();
+      assert.equal(wasEarly[0], true);
+      assert.equal(wasEarly.length, body.match(/^data: \{(?!"type": ?"ping")/gm).length);
+      assert.deepEqual(seen.result, await collapse(body));
+      assert.deepEqual([seen.result.whole, seen.status], [true, 200]);
+      assert.ok(seen.timeToFirstToken > 0 && seen.timeToFirstToken <= seen.totalTime);
+    });
+
+    test(`${Sdk.name}: a client that leaves early (${model})`, async (t) => {
+      const { provider, stream, only } = await start(t, model);
+      for await (const _ of await stream) break;
+      const { end, result } = await only();
+      assert.deepEqual([end, result.outcome], ["dropped", "truncated"]);
+      assert.equal(result.model, (await collapse(body)).model);
+      await provider.clientLeft;
+    });
+  }
+
+  test(`${Sdk.name}: an abort with no read after it`, async (t) => {
+    const { stream, only } = await start(t, "slow");
+    (await stream).controller.abort();
+    assert.equal((await only()).end, "dropped");
+  });
+
+  test(`${Sdk.name}: a connection that breaks`, async (t) => {
+    const { provider, stream, only } = await start(t, "broken");
+    await assert.rejects(async () => {
+      for await (const _ of await stream) provider.goOn();
+    });
+    const { end, result } = await only();
+    assert.deepEqual([end, result.outcome], ["failed", "truncated"]);
+  });
+
+  test(`${Sdk.name}: an error status`, async (t) => {
+    const { stream, only } = await start(t, "denied");
+    await assert.rejects(stream, Sdk.RateLimitError);
+    const { error } = (await only()).result;
+    assert.deepEqual([error.class, error.status, error.retry_after_ms], ["rate_limit", 429, 7000]);
+  });
+}
+
+test("the head and the bytes are the same, even if the callback throws", async (t) => {
+  const logged = t.mock.method(console, "error", () => {});
+  const url = await serve(t, new Provider().answer);
+  const upstream = await fetch(url, { method: "POST", body: '{"model": "gzip"}' });
+  const response = tap(upstream, (seen) => assert.fail(`${seen.end} ${seen.length}`));
+  assert.deepEqual([response.url, [...response.headers]], [upstream.url, [...upstream.headers]]);
+  assert.equal(await response.text(), CHAT);
+  assert.equal(logged.mock.calls[0].arguments[1].message, `ended ${Buffer.byteLength(CHAT)}`);
+});
+
+test("a response with no body", () => {
+  const ends = [];
+  tap(new Response(null, { status: 204 }), (seen) => ends.push(seen.end));
+  assert.deepEqual(ends, ["ended"]);
+});
+
+test("a response that is forgotten", async () => {
+  setFlagsFromString("--expose-gc");
+  const ends = [];
+  tap(new Response(new ReadableStream()), (seen) => ends.push(seen.end));
+  for (let tries = 0; tries < 100 && ends.length === 0; tries++) {
+    runInNewContext("gc()");
+    await setImmediate();
+  }
+  assert.deepEqual(ends, ["dropped"]);
+});
