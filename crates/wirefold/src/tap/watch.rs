@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stream_collapse::Delta;
+use stream_collapse::{Delta, TruncationKind};
 use web_time::Instant;
 
 use super::{Inflater, Tap};
@@ -108,6 +108,8 @@ impl Progress {
             *self;
         let total_time = start.elapsed();
         let damage = inflater.finish(&mut |plain| listener.feed(&mut collapser, plain));
+        // A client that leaves at the last event never reads the coding's trailer, and lacks nothing.
+        let damage = damage.filter(|it| end != BodyEnd::Dropped || it.kind != TruncationKind::Cut);
         let mut result = collapser.finish_with(|delta| match (delta, &damage) {
             (Delta::Truncated(_), Some(_)) => {}
             _ => listener.hear(delta),

@@ -191,6 +191,19 @@ fn a_damaged_compressed_body_is_reported() {
 }
 
 #[test]
+fn a_client_that_leaves_before_a_codings_trailer_has_lost_nothing() {
+    let (plain, mut packed) = ([ROLE, TEXT, DONE].concat(), Vec::new());
+    flate2::read::GzEncoder::new(&plain[..], Default::default()).read_to_end(&mut packed).unwrap();
+    let (events, trailer) = packed.leak().split_last_chunk::<8>().unwrap();
+    let mut seen = None;
+    let mut body = Tap::new().stream(script(&[events, trailer]), |it| seen = Some(it));
+    assert!(Pin::new(&mut body).poll_next(&mut cx()).is_ready());
+    drop(body);
+    let seen = seen.unwrap();
+    assert_eq!((seen.end, seen.result.outcome()), (BodyEnd::Dropped, Outcome::Complete));
+}
+
+#[test]
 fn a_compressed_body_is_read_and_its_deltas_are_shown() {
     let plain = [ROLE, TEXT, DONE].concat();
     let codings: [(_, Box<dyn Read>); 3] = [
