@@ -28,5 +28,5 @@ export function withShortcuts(result) {
     return collapsed;
 }
 export function finished() {
-    throw new TypeError("finish() has been called already");
+    throw new TypeError("the body has ended already");
 }

@@ -1,21 +1,17 @@
 import { Collapser } from "./collapser.js";
 import { isChunk } from "./inbox.js";
 import { isResponse } from "./response.js";
-import { Watch } from "./watch.js";
 /**
  * Reads a body to its end, and gives its message. Check the result's `whole`.
  *
  * Bad bytes never reject, but a failure to read them does. To keep what came before one, use `tap`.
  */
 export async function collapse(body, options) {
-    if (isResponse(body)) {
-        const watch = new Watch(body, options);
-        await pushAll(body.body ?? [], watch);
-        return watch.finish("ended").result;
-    }
-    const collapser = new Collapser(options);
+    const collapser = new Collapser(options, isResponse(body) ? body : undefined);
     if (isChunk(body))
         collapser.push(body);
+    else if (isResponse(body))
+        await pushAll(body.body ?? [], collapser);
     else
         await pushAll(body, collapser);
     return collapser.finish();

@@ -1,4 +1,4 @@
-import type { Chunk, Collapsed, Options } from "./types.js";
+import type { Chunk, Collapsed, Delta, Head, Options } from "./types.js";
 /**
  * Turns the chunks of one response back into its message, wherever they are cut.
  *
@@ -6,9 +6,14 @@ import type { Chunk, Collapsed, Options } from "./types.js";
  */
 export declare class Collapser {
     #private;
-    constructor(options?: Options);
+    /** With the `head` of the response, a failure's status and `Retry-After` are in the result. */
+    constructor(options?: Options, head?: Head);
     /** Takes the next chunk. Bad bytes never throw: trouble is part of the result. */
     push(chunk: Chunk): void;
+    /** Takes the next chunk as `push` does, and gives the deltas that it completes. */
+    deltas(chunk: Chunk): Delta[];
+    /** Says that the body is over, and gives the deltas that were held back. `finish` may follow. */
+    lastDeltas(): Delta[];
     /** Says that the body is over, and gives the result. */
     finish(): Collapsed;
 }

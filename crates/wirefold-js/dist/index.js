@@ -1,3 +1,4 @@
 export { collapse } from "./collapse.js";
 export { Collapser } from "./collapser.js";
 export { tap } from "./tap.js";
+export { transcode } from "./transcode.js";

@@ -1,5 +1,5 @@
 import type { Observation, Options } from "./types.js";
-export interface TapOptions extends Options {
+export interface TapOptions extends Omit<Options, "tools" | "status"> {
     /** The `performance.now()` that times count from, such as when the request was sent. */
     start?: number;
 }

@@ -1,5 +1,8 @@
-import { isResponse, notify, relay } from "./response.js";
-import { Watch } from "./watch.js";
+import * as wasm from "../wasm/wirefold.js";
+import { construct, withShortcuts } from "./boundary.js";
+import { Sender } from "./inbox.js";
+import { relay } from "./relay.js";
+import { headerLines, isResponse, notify } from "./response.js";
 /**
  * Gives a response with the same head and bytes, and calls `onEnd` once: when its body ends, fails
  * or is cancelled. An exception in `onEnd` is logged.
@@ -9,26 +12,27 @@ export function tap(response, onEnd, { start, ...options } = {}) {
         throw new TypeError("tap takes a Response");
     if (typeof onEnd !== "function")
         throw new TypeError("onEnd must be a function");
-    const waited = start === undefined ? 0 : performance.now() - start;
-    const through = watching(new Watch(response, options), waited, onEnd);
+    const through = watching(response, options, start === undefined ? 0 : performance.now() - start, onEnd);
     if (response.body === null) {
         through.end("ended");
         return response;
     }
     return withBody(response, relay(response.body, through));
 }
-function watching(watch, waited, onEnd) {
+function watching(response, options, waited, onEnd) {
+    const [status, lines, sender] = [response.status, headerLines(response), new Sender()];
+    const watch = construct(options, (json) => new wasm.Watch(json, status, lines));
     return {
         chunk(chunk) {
-            watch.push(chunk);
+            sender.send(chunk, watch);
             return chunk;
         },
         end(end) {
-            const seen = watch.finish(end);
+            const seen = JSON.parse(watch.finish(end));
             seen.totalTime += waited;
             if (seen.timeToFirstToken !== undefined)
                 seen.timeToFirstToken += waited;
-            notify(onEnd, seen);
+            notify(onEnd, { ...seen, result: withShortcuts(seen.result), status });
         },
     };
 }

@@ -17,7 +17,11 @@ export interface Options {
     maxFrame?: number;
     /** The most bytes in the result. 256 MiB by default. */
     maxResult?: number;
+    /** The HTTP status. From 400 on, any body is an error. */
+    status?: number;
 }
+/** What comes before a body. */
+export type Head = Pick<Response, "status" | "headers">;
 /** A result, with shortcuts to what is most often wanted. */
 export interface Collapsed extends Result {
     /** Whether it is complete, with nothing dropped, broken or left unparsed. */
@@ -136,6 +140,66 @@ export interface Integrity {
     markup_unparsed?: boolean;
     markup_note?: string;
 }
+/** The part of a block that a delta changes. */
+export type Field = "text" | "reasoning" | "refusal" | "arguments" | "data" | "transcript" | "query" | "raw" | "name" | "id" | "citations" | "kind";
+/** One change to a response, the same in every dialect. Each choice numbers its blocks from 0. */
+export type Delta = {
+    type: "start";
+    choice: number;
+    block: number;
+    kind: Block["type"];
+    id?: string;
+    name?: string;
+} | {
+    type: "append" | "replace";
+    choice: number;
+    block: number;
+    field: Field;
+    text: string;
+} | {
+    type: "attach";
+    choice?: number;
+    block?: number;
+    signature?: string;
+    citation?: unknown;
+    logprobs?: unknown;
+    key?: string;
+    value?: unknown;
+} | {
+    type: "end";
+    choice: number;
+    block: number;
+} | {
+    type: "finish";
+    choice: number;
+    reason: string;
+    stop: Stop;
+} | {
+    type: "usage";
+    usage: Usage;
+} | {
+    type: "metadata";
+    id?: string;
+    model?: string;
+    choice?: number;
+} | {
+    type: "error";
+    error: ProviderError;
+} | {
+    type: "dropped";
+    reason: string;
+    offset: number;
+    sample: string;
+} | {
+    type: "truncated";
+    truncation: Truncation;
+} | {
+    type: "end_marker_missing";
+} | {
+    type: "unknown";
+    name: string;
+    json: unknown;
+};
 /** What became of a body: it was read to its end, it gave an error, or its reader left. */
 export type End = "ended" | "failed" | "dropped";
 /** What a tap saw of one response. Times are in milliseconds. */

@@ -15,6 +15,52 @@ export class Collapser {
         wasm.__wbg_collapser_free(ptr, 0);
     }
     /**
+     * Takes `len` bytes from the inbox, and gives a list of deltas.
+     * @param {number} len
+     * @returns {string}
+     */
+    deltas(len) {
+        let deferred2_0;
+        let deferred2_1;
+        try {
+            const ret = wasm.collapser_deltas(this.__wbg_ptr, len);
+            var ptr1 = ret[0];
+            var len1 = ret[1];
+            if (ret[3]) {
+                ptr1 = 0; len1 = 0;
+                throw takeFromExternrefTable0(ret[2]);
+            }
+            deferred2_0 = ptr1;
+            deferred2_1 = len1;
+            return getStringFromWasm0(ptr1, len1);
+        } finally {
+            wasm.__wbindgen_free(deferred2_0, deferred2_1, 1);
+        }
+    }
+    /**
+     * Gives the last deltas and the result as a pair, and frees the collapser.
+     * @returns {string}
+     */
+    finishWithDeltas() {
+        let deferred2_0;
+        let deferred2_1;
+        try {
+            const ptr = this.__destroy_into_raw();
+            const ret = wasm.collapser_finishWithDeltas(ptr);
+            var ptr1 = ret[0];
+            var len1 = ret[1];
+            if (ret[3]) {
+                ptr1 = 0; len1 = 0;
+                throw takeFromExternrefTable0(ret[2]);
+            }
+            deferred2_0 = ptr1;
+            deferred2_1 = len1;
+            return getStringFromWasm0(ptr1, len1);
+        } finally {
+            wasm.__wbindgen_free(deferred2_0, deferred2_1, 1);
+        }
+    }
+    /**
      * Gives the result, and frees the collapser.
      * @returns {string}
      */
@@ -38,13 +84,25 @@ export class Collapser {
         }
     }
     /**
-     * Takes the options as JSON.
+     * Takes the options as JSON, and the response's head if there is one.
      * @param {string | null} [options]
+     * @param {number | null} [status]
+     * @param {string | null} [headers]
      */
-    constructor(options) {
-        var ptr0 = isLikeNone(options) ? 0 : passStringToWasm0(options, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
-        var len0 = WASM_VECTOR_LEN;
-        const ret = wasm.collapser_new(ptr0, len0);
+    constructor(options, status, headers) {
+        const val3 = +(isLikeNone(status) ? 0xFFFFFF : status);
+        let ptr0, len0, ptr1, len1;
+        try {
+            ptr0 = isLikeNone(options) ? 0 : passStringToWasm0(options, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len0 = WASM_VECTOR_LEN;
+            ptr1 = isLikeNone(headers) ? 0 : passStringToWasm0(headers, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len1 = WASM_VECTOR_LEN;
+        } catch (e) {
+            if (ptr1) { wasm.__wbindgen_free(ptr1, len1 * 1, 1); }
+            if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
+            throw e;
+        }
+        const ret = wasm.collapser_new(ptr0, len0, val3, ptr1, len1);
         if (ret[2]) {
             throw takeFromExternrefTable0(ret[1]);
         }
@@ -63,7 +121,142 @@ export class Collapser {
 if (Symbol.dispose) Collapser.prototype[Symbol.dispose] = Collapser.prototype.free;
 
 /**
- * A [`Tap`] on one response.
+ * A [`wirefold::Transcoder`] on one response. Each step gives the bytes to send on.
+ */
+export class Rewrite {
+    __destroy_into_raw() {
+        const ptr = this.__wbg_ptr;
+        this.__wbg_ptr = 0;
+        RewriteFinalization.unregister(this);
+        return ptr;
+    }
+    free() {
+        const ptr = this.__destroy_into_raw();
+        wasm.__wbg_rewrite_free(ptr, 0);
+    }
+    /**
+     * Ends the source.
+     * @param {string} end
+     * @returns {Uint8Array}
+     */
+    end(end) {
+        const ptr0 = passStringToWasm0(end, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+        const len0 = WASM_VECTOR_LEN;
+        const ret = wasm.rewrite_end(this.__wbg_ptr, ptr0, len0);
+        var v2 = getArrayU8FromWasm0(ret[0], ret[1]).slice();
+        wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        return v2;
+    }
+    /**
+     * Gives what was read, and frees the transcoder.
+     * @returns {string}
+     */
+    finish() {
+        let deferred2_0;
+        let deferred2_1;
+        try {
+            const ptr = this.__destroy_into_raw();
+            const ret = wasm.rewrite_finish(ptr);
+            var ptr1 = ret[0];
+            var len1 = ret[1];
+            if (ret[3]) {
+                ptr1 = 0; len1 = 0;
+                throw takeFromExternrefTable0(ret[2]);
+            }
+            deferred2_0 = ptr1;
+            deferred2_1 = len1;
+            return getStringFromWasm0(ptr1, len1);
+        } finally {
+            wasm.__wbindgen_free(deferred2_0, deferred2_1, 1);
+        }
+    }
+    /**
+     * The output's headers, as a JSON list of pairs.
+     * @returns {string}
+     */
+    headers() {
+        let deferred2_0;
+        let deferred2_1;
+        try {
+            const ret = wasm.rewrite_headers(this.__wbg_ptr);
+            var ptr1 = ret[0];
+            var len1 = ret[1];
+            if (ret[3]) {
+                ptr1 = 0; len1 = 0;
+                throw takeFromExternrefTable0(ret[2]);
+            }
+            deferred2_0 = ptr1;
+            deferred2_1 = len1;
+            return getStringFromWasm0(ptr1, len1);
+        } finally {
+            wasm.__wbindgen_free(deferred2_0, deferred2_1, 1);
+        }
+    }
+    /**
+     * Whether the output is over.
+     * @returns {boolean}
+     */
+    isOver() {
+        const ret = wasm.rewrite_isOver(this.__wbg_ptr);
+        return ret !== 0;
+    }
+    /**
+     * Takes the options for reading and for writing as JSON, and the response's head.
+     * @param {string | null | undefined} options
+     * @param {string} writing
+     * @param {number} status
+     * @param {string} headers
+     */
+    constructor(options, writing, status, headers) {
+        const val4 = +status;
+        let ptr0, len0, ptr1, len1, ptr2, len2;
+        try {
+            ptr0 = isLikeNone(options) ? 0 : passStringToWasm0(options, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len0 = WASM_VECTOR_LEN;
+            ptr1 = passStringToWasm0(writing, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len1 = WASM_VECTOR_LEN;
+            ptr2 = passStringToWasm0(headers, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len2 = WASM_VECTOR_LEN;
+        } catch (e) {
+            if (ptr2) { wasm.__wbindgen_free(ptr2, len2 * 1, 1); }
+            if (ptr1) { wasm.__wbindgen_free(ptr1, len1 * 1, 1); }
+            if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
+            throw e;
+        }
+        const ret = wasm.rewrite_new(ptr0, len0, ptr1, len1, val4, ptr2, len2);
+        if (ret[2]) {
+            throw takeFromExternrefTable0(ret[1]);
+        }
+        this.__wbg_ptr = ret[0];
+        RewriteFinalization.register(this, this.__wbg_ptr, this);
+        return this;
+    }
+    /**
+     * Takes `len` bytes from the inbox.
+     * @param {number} len
+     * @returns {Uint8Array}
+     */
+    push(len) {
+        const ret = wasm.rewrite_push(this.__wbg_ptr, len);
+        var v1 = getArrayU8FromWasm0(ret[0], ret[1]).slice();
+        wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        return v1;
+    }
+    /**
+     * Gives a keep-alive, unless there was output since the last tick.
+     * @returns {Uint8Array}
+     */
+    tick() {
+        const ret = wasm.rewrite_tick(this.__wbg_ptr);
+        var v1 = getArrayU8FromWasm0(ret[0], ret[1]).slice();
+        wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        return v1;
+    }
+}
+if (Symbol.dispose) Rewrite.prototype[Symbol.dispose] = Rewrite.prototype.free;
+
+/**
+ * A [`wirefold::Tap`] on one response.
  */
 export class Watch {
     __destroy_into_raw() {
@@ -110,7 +303,7 @@ export class Watch {
         }
     }
     /**
-     * Takes the options as JSON, and the headers as lines of `name:value`.
+     * Takes the options as JSON, and the response's head.
      * @param {string | null | undefined} options
      * @param {number} status
      * @param {string} headers
@@ -219,6 +412,9 @@ function __wbg_get_imports() {
 const CollapserFinalization = (typeof FinalizationRegistry === 'undefined')
     ? { register: () => {}, unregister: () => {} }
     : new FinalizationRegistry(ptr => wasm.__wbg_collapser_free(ptr, 1));
+const RewriteFinalization = (typeof FinalizationRegistry === 'undefined')
+    ? { register: () => {}, unregister: () => {} }
+    : new FinalizationRegistry(ptr => wasm.__wbg_rewrite_free(ptr, 1));
 const WatchFinalization = (typeof FinalizationRegistry === 'undefined')
     ? { register: () => {}, unregister: () => {} }
     : new FinalizationRegistry(ptr => wasm.__wbg_watch_free(ptr, 1));
@@ -227,6 +423,11 @@ function addToExternrefTable0(obj) {
     const idx = wasm.__externref_table_alloc();
     wasm.__wbindgen_externrefs.set(idx, obj);
     return idx;
+}
+
+function getArrayU8FromWasm0(ptr, len) {
+    ptr = ptr >>> 0;
+    return getUint8ArrayMemory0().subarray(ptr / 1, ptr / 1 + len);
 }
 
 function getStringFromWasm0(ptr, len) {

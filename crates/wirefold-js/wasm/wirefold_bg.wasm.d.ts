@@ -2,12 +2,22 @@
 /* eslint-disable */
 export const memory: WebAssembly.Memory;
 export const __wbg_collapser_free: (a: number, b: number) => void;
+export const __wbg_rewrite_free: (a: number, b: number) => void;
 export const __wbg_watch_free: (a: number, b: number) => void;
+export const collapser_deltas: (a: number, b: number) => [number, number, number, number];
 export const collapser_finish: (a: number) => [number, number, number, number];
-export const collapser_new: (a: number, b: number) => [number, number, number];
+export const collapser_finishWithDeltas: (a: number) => [number, number, number, number];
+export const collapser_new: (a: number, b: number, c: number, d: number, e: number) => [number, number, number];
 export const collapser_push: (a: number, b: number) => void;
 export const inboxAddress: () => number;
 export const inboxSize: () => number;
+export const rewrite_end: (a: number, b: number, c: number) => [number, number];
+export const rewrite_finish: (a: number) => [number, number, number, number];
+export const rewrite_headers: (a: number) => [number, number, number, number];
+export const rewrite_isOver: (a: number) => number;
+export const rewrite_new: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number, number];
+export const rewrite_push: (a: number, b: number) => [number, number];
+export const rewrite_tick: (a: number) => [number, number];
 export const watch_finish: (a: number, b: number, c: number) => [number, number, number, number];
 export const watch_new: (a: number, b: number, c: number, d: number, e: number) => [number, number, number];
 export const watch_push: (a: number, b: number) => void;
