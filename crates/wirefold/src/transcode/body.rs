@@ -11,7 +11,7 @@ use http::header::{self, HeaderValue};
 use http_body::{Body, Frame};
 
 use super::{Transcoded, Transcoder};
-use crate::tap::{Inflater, named};
+use crate::tap::{BodyEnd, Inflater, named};
 use crate::{Encoder, Truncation, TruncationKind};
 
 type Ticker = Box<dyn FnMut(&mut Context<'_>) -> Poll<()> + Send>;
@@ -147,7 +147,10 @@ impl State {
                 Poll::Ready(Step::Fed) if !has_stopped => {
                     self.has_sent_since_tick |= !out.is_empty()
                 }
-                Poll::Ready(step) => self.finish(matches!(step, Step::Failed), &mut out),
+                Poll::Ready(step) => self.finish(
+                    if matches!(step, Step::Failed) { BodyEnd::Failed } else { BodyEnd::Ended },
+                    &mut out,
+                ),
                 Poll::Pending if out.is_empty() => return Poll::Pending,
                 Poll::Pending => {}
             }
@@ -155,17 +158,19 @@ impl State {
         Poll::Ready((!out.is_empty()).then(|| out.into()))
     }
 
-    fn finish(&mut self, has_failed: bool, out: &mut Vec<u8>) {
+    fn finish(&mut self, end: BodyEnd, out: &mut Vec<u8>) {
         let Some(mut transcoder) = self.transcoder.take() else { return };
         let damage = self.inflater.finish(&mut |plain| {
             transcoder.push(plain, out);
             !transcoder.has_stopped()
         });
+        // A client that leaves at the last event never reads the coding's trailer, and lacks nothing.
+        let damage = damage.filter(|it| end != BodyEnd::Dropped || it.kind != TruncationKind::Cut);
         let Transcoder { collapser, mut relay } = *transcoder;
         let target = relay.encoder.target();
         let mut result = relay.writing_to(out, |relay| collapser.finish_to(Some(relay)));
         // After the source's last event, a connection that breaks has lost nothing.
-        let is_cut = has_failed && result.integrity.end_marker_missing;
+        let is_cut = end == BodyEnd::Failed && result.integrity.end_marker_missing;
         let cut = is_cut.then(|| Truncation::new(TruncationKind::Cut, "the connection failed", 0));
         result.integrity.truncation = damage.or(result.integrity.truncation.take()).or(cut);
         let mut reports = relay.finish(&result, out);
@@ -182,7 +187,7 @@ impl State {
 impl Drop for State {
     fn drop(&mut self) {
         if self.on_end.is_some() {
-            self.finish(false, &mut Vec::new());
+            self.finish(BodyEnd::Dropped, &mut Vec::new());
         }
     }
 }

@@ -201,6 +201,14 @@ fn a_client_that_leaves_before_a_codings_trailer_has_lost_nothing() {
     drop(body);
     let seen = seen.unwrap();
     assert_eq!((seen.end, seen.result.outcome()), (BodyEnd::Dropped, Outcome::Complete));
+
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let body =
+        wirefold::Transcoder::new(wirefold::Dialect::Anthropic).stream(script(&[events, trailer]));
+    let mut body = body.on_end(move |done| sender.send(done.result.outcome()).unwrap());
+    assert!(Pin::new(&mut body).poll_next(&mut cx()).is_ready());
+    drop(body);
+    assert_eq!(receiver.try_recv(), Ok(Outcome::Complete));
 }
 
 #[test]
