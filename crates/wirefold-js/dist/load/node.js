@@ -1,7 +1,0 @@
-// The entry for Node, and for the runtimes that imitate it.
-import { readFileSync } from "node:fs";
-import { initSync } from "../../wasm/wirefold.js";
-import { attach } from "../inbox.js";
-const module = readFileSync(new URL("../../wasm/wirefold_bg.wasm", import.meta.url));
-attach(initSync({ module }).memory);
-export * from "../index.js";
