@@ -66,7 +66,7 @@ fn report(name: &str, mut input: Input, args: &Args) -> anyhow::Result<u8> {
     table.start(&mut page, result.dialect, walk.framing())?;
     table.finish(&mut page, last_row)?;
     summary::write_message(&mut page, result)?;
-    if let Some(tape) = input.tape() {
+    if let Some(tape) = input.timed_tape() {
         walk.timing().write(&mut page, tape, result)?;
     }
     for diagnostic in walk.into_diagnostics(&finished) {

@@ -97,6 +97,11 @@ impl Input {
         self.tape.as_ref()
     }
 
+    /// The tape, unless it has no times, as when it comes from a cassette that records none.
+    pub fn timed_tape(&self) -> Option<&Tape> {
+        self.tape().filter(|tape| !tape.is_imported() || !tape.ended_at().is_zero())
+    }
+
     /// The response's status, if it was saved.
     pub fn status(&self) -> Option<hyper::StatusCode> {
         self.head.as_ref().map(|head| head.status)

@@ -54,3 +54,14 @@ async fn inspect_reports_on_each_answer_in_a_cassette_or_har_file() {
         assert!(exit.stdout.contains(&format!("{}#2", file.display())), "{}", exit.stdout);
     }
 }
+
+#[tokio::test]
+async fn inspect_shows_times_only_if_the_recording_has_them() {
+    for file in cassettes() {
+        let has_times = file.ends_with("browser.har");
+        let shown = Exit::of(wirefold("inspect").arg(&file)).await.stdout;
+        for sign in [" time", "first token", " ms"] {
+            assert_eq!(shown.contains(sign), has_times, "{sign:?} in {shown}");
+        }
+    }
+}

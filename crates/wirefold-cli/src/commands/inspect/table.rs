@@ -60,7 +60,7 @@ impl Table {
         Self {
             name: name.to_owned(),
             wrapping: request.into_iter().chain(status).chain(layers).collect(),
-            has_times: input.tape().is_some(),
+            has_times: input.timed_tape().is_some(),
             folds,
             label_width: None,
             run: None,
