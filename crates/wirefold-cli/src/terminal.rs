@@ -1,4 +1,4 @@
-//! Keeps other people's text from steering a terminal.
+//! Escapes untrusted text, so that it cannot send commands to a terminal.
 
 pub mod queue;
 
@@ -71,4 +71,12 @@ fn escape_as(
         if unwanted(c) { escaped += &spell(c) } else { escaped.push(c) }
     }
     Cow::Owned(escaped)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn json_for_a_terminal_is_still_json() {
+        assert_eq!(super::json("\"é\u{9b}\u{202e}\x7f\""), r#""é\u009b\u202e\u007f""#);
+    }
 }

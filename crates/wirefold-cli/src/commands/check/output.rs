@@ -61,31 +61,10 @@ pub fn verdict(name: &str, findings: &[Finding]) -> ExitCode {
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     if io::stdout().is_terminal() {
-        out.write_all(for_terminal(&serde_json::to_string(value)?).as_bytes())?;
+        out.write_all(terminal::json(&serde_json::to_string(value)?).as_bytes())?;
     } else {
         serde_json::to_writer(&mut out, value)?;
     }
     writeln!(out)?;
     Ok(out.flush()?)
-}
-
-/// JSON leaves some characters that steer a terminal unescaped. They can only be inside strings.
-fn for_terminal(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.split_inclusive(|_| true) {
-        if character < "\x7f" || terminal::one_line(character) == character {
-            escaped += character;
-        } else {
-            escaped.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    escaped
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn json_for_a_terminal_is_still_json() {
-        assert_eq!(super::for_terminal("\"é\u{9b}\u{202e}\x7f\""), r#""é\u009b\u202e\u007f""#);
-    }
 }
