@@ -1,16 +1,17 @@
 use crate::{Fields, Json};
 
-/// One piece of a message.
+/// One part of a message, such as a stretch of text, of reasoning, or a tool call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Block {
-    /// What it holds.
+    /// The text, call or other thing that the block holds.
     pub content: Content,
-    /// The provider's id for it. For a call, this is what the tool's result must quote.
+    /// The provider's id for the block. For a tool call, the tool's result must refer to this id.
     pub id: Option<String>,
-    /// The opaque string that must be sent back with it.
+    /// An opaque string that the provider wants back with the block in the next request, such as
+    /// the signature of Anthropic's thinking.
     pub signature: Option<String>,
-    /// What came with it and has no field of its own.
+    /// The provider's other fields on the block, which have no counterpart here.
     pub extra: Fields,
 }
 
@@ -32,49 +33,49 @@ pub enum Content {
     },
     /// Reasoning that is redacted or encrypted.
     RedactedReasoning {
-        /// What must be sent back.
+        /// The opaque data, which must be sent back in the next request.
         data: String,
     },
-    /// The model declines.
+    /// The model's refusal to answer, where the provider marks it as one.
     Refusal {
-        /// What it says.
+        /// The text of the refusal.
         text: String,
     },
-    /// A call that the client must run.
+    /// A tool call that the client must run.
     ToolCall {
-        /// The tool.
+        /// The tool's name.
         name: String,
         /// JSON text, exactly as sent even if it is broken. Blank arguments become `{}`.
         arguments: String,
     },
     /// A web search that the server ran.
     WebSearch {
-        /// What it looked for.
+        /// The search query, if the provider gave it.
         query: Option<String>,
-        /// The provider's item.
+        /// The provider's own object for the search.
         raw: Json,
     },
     /// Spoken output.
     Audio {
-        /// Its type, if the provider gave one.
+        /// Its MIME type, if the provider gave one.
         mime_type: Option<String>,
         /// All of its bytes, as one base64 string.
         data: String,
-        /// What is said.
+        /// The spoken words, as text.
         transcript: String,
     },
-    /// Other inline data, such as an image.
+    /// Inline data that is not audio, such as an image.
     Media {
-        /// Its type, if the provider gave one.
+        /// Its MIME type, if the provider gave one.
         mime_type: Option<String>,
-        /// Base64.
+        /// Its bytes, in base64.
         data: String,
     },
-    /// Anything else, such as a server's own tool use.
+    /// A block of any other type, such as a tool that the server ran itself. It is kept as JSON.
     Other {
-        /// The provider's name for it.
+        /// The provider's name for the block's type, such as `server_tool_use`.
         kind: String,
-        /// The provider's object, with its deltas folded in.
+        /// The provider's object, with everything that was streamed for it filled in.
         raw: Json,
     },
 }
@@ -120,14 +121,14 @@ impl Kind {
 pub struct ToolCall<'a> {
     /// The provider's id for the call, if it sent one.
     pub id: Option<&'a str>,
-    /// The tool.
+    /// The tool's name.
     pub name: &'a str,
-    /// JSON text, which is only as valid as the model made it.
+    /// The arguments as JSON text. It is not valid JSON if the model made a mistake or was cut off.
     pub arguments: &'a str,
 }
 
 impl Block {
-    /// A block with nothing but its content.
+    /// A block with this content, and no id, signature or extra fields.
     pub fn new(content: Content) -> Self {
         Self { content, id: None, signature: None, extra: Fields::new() }
     }
@@ -147,7 +148,7 @@ impl Block {
         }
     }
 
-    /// The call, if this is one.
+    /// The tool call, if the block is one.
     pub fn as_tool_call(&self) -> Option<ToolCall<'_>> {
         let Content::ToolCall { name, arguments } = &self.content else { return None };
         Some(ToolCall { id: self.id.as_deref(), name, arguments })

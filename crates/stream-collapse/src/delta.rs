@@ -3,11 +3,12 @@ use crate::{Kind, ProviderError, Stop, Truncation, Usage};
 /// One change to a response, the same in every dialect.
 ///
 /// Each choice numbers its blocks from 0, in order of first appearance. A block that turns out to
-/// be empty, or a call that never gets a name, is left out of the result.
+/// be empty, or a call that never gets a name, is left out of the finished
+/// [`Response`](crate::Response). So a block's number may differ from its index there.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Delta<'a> {
-    /// A block opens.
+    /// A new block starts.
     Start {
         /// The choice's index.
         choice: u64,
@@ -17,39 +18,42 @@ pub enum Delta<'a> {
         kind: Kind,
         /// The provider's id for it, if known yet.
         id: Option<&'a str>,
-        /// A call's name, the MIME type of audio or media, or the kind of other content.
+        /// The tool's name for a call, the MIME type for audio or media, or the provider's type
+        /// name for [`Kind::Other`].
         name: Option<&'a str>,
     },
-    /// A block grows.
+    /// More text or data is added to a block.
     Append {
         /// The choice's index.
         choice: u64,
         /// The block's number.
         block: usize,
-        /// What grows.
+        /// The part of the block that it is added to.
         field: Field,
-        /// Whole characters, and never none.
+        /// What is added. It is never empty, and never ends inside a character.
         text: &'a str,
     },
-    /// An earlier value is revised. This may come after the block's end.
+    /// A part of a block gets a new value in place of the one so far. This may come after the
+    /// block's [`End`](Self::End).
     Replace {
         /// The choice's index.
         choice: u64,
         /// The block's number.
         block: usize,
-        /// What is revised.
+        /// The part of the block that is replaced.
         field: Field,
         /// All of the new value.
         text: &'a str,
     },
-    /// Something is attached. This may come after the block's end.
+    /// A signature, citation or other side data arrives. This may come after its block's
+    /// [`End`](Self::End).
     Attach {
         /// What it belongs to.
         to: Scope,
         /// What it is.
         attachment: Attachment<'a>,
     },
-    /// A block is finished. If the server goes on with it regardless, it will end again.
+    /// A block is finished. If the server later adds to it all the same, another `End` follows.
     End {
         /// The choice's index.
         choice: u64,
@@ -60,36 +64,40 @@ pub enum Delta<'a> {
     Finish {
         /// The choice's index.
         choice: u64,
-        /// The provider's own word. It is empty for a prompt that was blocked, which has none.
+        /// The provider's own word, such as `end_turn`. It is empty if the prompt was blocked,
+        /// since no finish reason is sent then.
         reason: &'a str,
-        /// What that means.
+        /// What the reason means, in terms that are the same for every provider.
         stop: Stop,
     },
-    /// The usage so far, which supersedes any before it.
+    /// The token counts so far. They replace any earlier ones, so do not add them up.
     Usage(&'a Usage),
-    /// A fact about the response.
+    /// The response's id or model, or the news that a choice exists.
     Metadata(Metadata<'a>),
-    /// The provider reported its first failure.
+    /// The provider reported an error. Only a stream's first error is passed on.
     Error(&'a ProviderError),
-    /// A payload was unreadable, or its content had nowhere to go.
+    /// A frame's payload was skipped. See
+    /// [`Integrity::dropped_chunks`](crate::Integrity::dropped_chunks).
     Dropped {
-        /// Why, for a person.
+        /// Why, in words.
         reason: &'a str,
-        /// Where its frame starts in the stream.
+        /// The byte offset of its frame in the stream.
         offset: u64,
-        /// Its first 200 characters.
+        /// The payload's first 200 characters.
         sample: &'a str,
     },
-    /// The stream stopped short.
+    /// The stream ended early, or could not be read to its end.
     Truncated(&'a Truncation),
-    /// The stream is complete but lacks the marker that would follow its usage.
+    /// The stream is complete but lacks its last marker. See
+    /// [`Integrity::end_marker_missing`](crate::Integrity::end_marker_missing).
     EndMarkerMissing,
-    /// An event that the dialect does not know.
+    /// An event of a type that this release does not know, such as one that the provider added
+    /// since.
     #[non_exhaustive]
     Unknown {
-        /// Its type.
+        /// The event's type.
         name: &'a str,
-        /// Its payload.
+        /// The event's JSON.
         json: &'a str,
     },
 }
@@ -120,22 +128,25 @@ pub enum Field {
     Refusal,
     /// A call's arguments, as JSON text.
     Arguments,
-    /// Audio, media or redacted reasoning. Each piece of audio is base64 on its own.
+    /// The data of audio, media or redacted reasoning. Each piece of audio is encoded as base64
+    /// separately, so decode the pieces before joining them.
     Data,
-    /// What is said in audio.
+    /// The transcript of audio.
     Transcript,
     /// What a web search looked for.
     Query,
-    /// The JSON of a web search or of other content. It comes whole, just before the block ends.
+    /// The provider's object for a web search or a [`Kind::Other`] block. It comes in one piece,
+    /// just before the block ends.
     Raw,
-    /// A call's name. Only ever replaced.
+    /// The tool's name in a call. It appears only in [`Delta::Replace`].
     Name,
-    /// The provider's id for the block. Only ever replaced.
+    /// The provider's id for the block. It appears only in [`Delta::Replace`].
     Id,
-    /// The citations so far, which are withdrawn by replacing them with no text.
+    /// A text block's citations. A [`Delta::Replace`] with empty text removes those sent so far.
     Citations,
-    /// What looked like a call was run by the server. Replacing this empties the block and makes it
-    /// other content, of the kind given.
+    /// The block's type. It appears only in [`Delta::Replace`], when what looked like a tool call
+    /// turns out to have been run by the server. The block is emptied and becomes a
+    /// [`Kind::Other`], with the delta's text as the provider's type name.
     Kind,
 }
 
@@ -143,7 +154,7 @@ pub enum Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scope {
-    /// The response as a whole.
+    /// The response itself, and no one choice or block.
     Response,
     /// The choice with this index.
     Choice(u64),
@@ -156,7 +167,7 @@ pub enum Scope {
     },
 }
 
-/// What comes beside the content. JSON is as the provider sent it.
+/// Data that comes beside a message's content. Any JSON in it is as the provider sent it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Attachment<'a> {
@@ -166,16 +177,17 @@ pub enum Attachment<'a> {
     Citation(&'a str),
     /// One entry of a choice's log probabilities, as JSON.
     Logprobs(&'a str),
-    /// A new value for a key that has no field of its own.
+    /// A provider's field that has no counterpart here. It is kept in `extra`, in place of any
+    /// earlier value for the same key.
     Extra {
-        /// The provider's name for it.
+        /// The field's name.
         key: &'a str,
-        /// Its value.
+        /// The field's value, as JSON.
         json: &'a str,
     },
 }
 
-/// A fact about a response. An id, a model and each choice are given once.
+/// A fact about a response. The id, the model and each choice are announced only once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Metadata<'a> {
@@ -185,6 +197,6 @@ pub enum Metadata<'a> {
     Model(&'a str),
     /// There is a choice with this index.
     Choice(u64),
-    /// This model has taken over from the one before.
+    /// The provider has switched to this model in the middle of the response.
     Fallback(&'a str),
 }

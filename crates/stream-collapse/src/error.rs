@@ -6,16 +6,17 @@ use crate::Json;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ProviderError {
-    /// What it said.
+    /// The provider's error message.
     pub message: String,
-    /// Its own type, status or code for the failure.
+    /// The provider's own type, status or code for the error, such as `overloaded_error`.
     pub kind: Option<String>,
     /// What went wrong, in terms that mean the same for every provider. A decoder always sets it,
     /// but a result that was stored or made by hand may lack it.
     pub class: Option<ErrorClass>,
-    /// The HTTP status, if it was a failure's or the error names one.
+    /// The response's HTTP status if that was 400 or above, or a status that the error itself
+    /// names.
     pub status: Option<u16>,
-    /// How long the provider asks clients to wait before they try again.
+    /// How many milliseconds the provider asks clients to wait before they try again.
     pub retry_after_ms: Option<u64>,
     /// The error as it was sent.
     pub raw: Json,
@@ -39,7 +40,8 @@ impl fmt::Display for ProviderError {
 
 impl std::error::Error for ProviderError {}
 
-/// What went wrong, whichever provider said so. It prints as in JSON, such as `rate_limit`.
+/// What went wrong, in terms that are the same for every provider. It prints as its name in JSON,
+/// such as `rate_limit`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -51,11 +53,11 @@ pub enum ErrorClass {
     Overloaded,
     /// The provider gave up waiting.
     Timeout,
-    /// A fault of the provider's, or a generation that failed.
+    /// An error inside the provider's service, or a generation that failed.
     Server,
     /// The account is out of money, or has used a daily allowance.
     Quota,
-    /// The conversation does not fit the model.
+    /// The conversation does not fit in the model's context window.
     ContextLength,
     /// The request has too many bytes.
     TooLarge,
@@ -67,7 +69,7 @@ pub enum ErrorClass {
     NotFound,
     /// Something else is wrong with the request.
     InvalidRequest,
-    /// Nothing shows what went wrong.
+    /// The error fits none of the other classes, or says too little to tell.
     #[cfg_attr(feature = "serde", serde(other))]
     Other,
 }

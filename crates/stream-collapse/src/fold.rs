@@ -1,9 +1,10 @@
 use crate::message::{At, Full, Message, Opening, Room};
 use crate::{Attachment, Delta, Field, Fields, Response, Scope};
 
-/// Folds [`Delta`]s into a [`Response`].
+/// Adds up [`Delta`]s into a [`Response`]. The [crate's page](crate) has an example.
 ///
-/// A delta for a block that was never started is counted as a dropped chunk.
+/// A delta for a block that was never started counts as a [dropped
+/// chunk](crate::Integrity::dropped_chunks).
 #[derive(Debug)]
 pub struct Fold(Message);
 
@@ -21,7 +22,8 @@ impl Fold {
 
     /// A fold that keeps no content, so that its memory does not grow with the text.
     ///
-    /// Its only blocks are tool calls, with empty arguments, and its only extras are scalars.
+    /// The response's only blocks are then its tool calls, with empty arguments. Of the `extra`
+    /// fields, objects and arrays are left out.
     pub fn metadata_only() -> Self {
         Self(Message::new(Room::ENDLESS, false))
     }
@@ -35,6 +37,7 @@ impl Fold {
 
     /// The same as a [`Delta::Append`] of text, reasoning, a refusal or arguments, for text that is
     /// known to be UTF-8.
+    #[doc(hidden)]
     pub fn push_utf8(&mut self, choice: u64, block: usize, text: &[u8]) {
         if block < self.0.blocks(choice).len() {
             _ = self.0.edit(&mut ()).append(At { choice, block }, Field::Text, text);
@@ -44,16 +47,18 @@ impl Fold {
     }
 
     /// The text, reasoning, refusal, arguments or raw JSON of a block so far, if content is kept.
+    #[doc(hidden)]
     pub fn body(&self, choice: u64, block: usize) -> Option<&[u8]> {
         self.0.blocks(choice).get(block)?.body.bytes()
     }
 
-    /// The extras so far of a response, choice or block.
+    /// The `extra` fields so far of a response, choice or block.
+    #[doc(hidden)]
     pub fn extra(&self, scope: Scope) -> Option<&Fields> {
         self.0.extra(scope)
     }
 
-    /// Ends the fold.
+    /// Returns the response that the deltas add up to.
     pub fn finish(mut self) -> Response {
         self.0.take_response()
     }

@@ -1,41 +1,49 @@
 use std::fmt;
 
-/// What was lost between the provider and the result.
+/// Everything that is missing from a response, or could not be understood.
+/// [`Response::is_whole`](crate::Response::is_whole) sums it up.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Integrity {
-    /// How many payloads were not JSON objects, or had content with nowhere to go.
+    /// How many payloads (the JSON in one event or line) were skipped. Either they were not JSON
+    /// objects, or their content could not be placed, such as arguments for a call that never
+    /// started.
     pub dropped_chunks: u64,
-    /// The first of them.
+    /// The first payload that was skipped, and why.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub first_dropped_sample: Option<DroppedSample>,
-    /// How many calls cannot be run: their arguments are not JSON, or the finish reason announces a
-    /// call that never came.
+    /// How many tool calls cannot be run: their arguments are not JSON, or the finish reason
+    /// announces a call that never came.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_zero"))]
     pub broken_calls: u64,
-    /// How many events were of a type that the dialect does not know. The result is whole all the same.
+    /// How many events were of a type that this release does not know. They do not stop the
+    /// response from being [whole](crate::Response::is_whole).
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_zero"))]
     pub unknown_events: u64,
-    /// Where and why the stream stopped short.
+    /// Where and why the stream ended early, if it did.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub truncation: Option<Truncation>,
-    /// The stream is complete but lacks its last marker, so its usage may have been cut off.
+    /// The message is complete, but the marker that closes the stream, such as `[DONE]`, never
+    /// came. Usage is sent just before that marker, so it may be missing.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub end_marker_missing: bool,
-    /// The text has harmony markup that could not be parsed, and is kept as it came.
+    /// The text has control tokens of a gpt-oss model ("harmony") that could not be parsed, so it
+    /// is kept as it came.
     pub harmony_unparsed: bool,
-    /// Why markup was left in the text.
+    /// Why harmony tokens were left in the text.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub harmony_note: Option<String>,
-    /// The family of other markup that the text held, such as `hermes`. It was taken out of the text
-    /// only if that was asked for.
+    /// The kind of markup, other than harmony, that an open model wrote in the text, such as
+    /// `hermes` for `<tool_call>` tags. It is set even if the decoder was not asked to parse
+    /// markup, in which case the text still has the tags.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub markup: Option<String>,
-    /// Such markup was to be parsed but could not be, and is kept as it came.
+    /// Parsing of that [`markup`](Self::markup) was asked for and failed, so the text is kept as it
+    /// came.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub markup_unparsed: bool,
-    /// Why such markup was left in the text.
+    /// Why that [`markup`](Self::markup) was left in the text.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub markup_note: Option<String>,
 }
@@ -45,29 +53,29 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-/// A payload that was dropped.
+/// The start of a payload that was [skipped](Integrity::dropped_chunks), and the reason.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct DroppedSample {
-    /// Why, for a person.
+    /// Why, in words.
     pub reason: String,
-    /// Where its frame starts in the stream.
+    /// The byte offset of its frame in the stream.
     pub offset: u64,
-    /// Its first 200 characters.
+    /// The payload's first 200 characters.
     pub sample: String,
 }
 
-/// Where and why a stream stopped short.
+/// Where and why a stream ended early, or could not be read any further.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Truncation {
-    /// Why, for a program.
+    /// Why, as a value to match on.
     pub kind: TruncationKind,
-    /// Why, for a person.
+    /// Why, in words.
     pub reason: String,
-    /// Where the bad frame starts in the stream, or else the stream's length.
+    /// The byte offset of the frame at fault or, if there is none, the length of the stream.
     pub offset: u64,
 }
 
@@ -84,20 +92,20 @@ impl fmt::Display for Truncation {
     }
 }
 
-/// The ways in which a stream stops short.
+/// The causes of a [`Truncation`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum TruncationKind {
-    /// The bytes stop between frames, before the dialect's ending.
+    /// The bytes stop between two frames, before the event that should end the response.
     #[default]
     NoEnding,
-    /// The bytes stop inside a frame.
+    /// The bytes stop inside a frame (an event, a line or a binary message).
     Cut,
-    /// The framing is damaged beyond recovery.
+    /// The bytes cannot be split into frames any more, as after a wrong checksum.
     Corrupt,
-    /// A limit was passed.
+    /// One of the decoder's limits was exceeded.
     Limit,
     /// A second response starts, as when a gateway retries. The first is kept.
     Restarted,

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use json_shape::tidy;
 use smol_str::SmolStr;
 
-/// The text of a JSON value that is kept rather than interpreted.
+/// A JSON value from the provider, kept as text.
 ///
-/// Key order, number digits and escapes stay as they were sent. Whitespace between tokens is
-/// removed, so the text is one line, and half a surrogate pair becomes `\ufffd`, so any parser
-/// takes it. The default is `null`.
+/// In [`as_str`](Self::as_str), key order, number digits and escapes stay as they were sent.
+/// Whitespace between tokens is removed, so the text is one line, and half a surrogate pair becomes
+/// `\ufffd`, so any parser takes it. The default is `null`.
 #[derive(Clone)]
 pub struct Json {
     sent: SmolStr,
@@ -19,14 +19,14 @@ pub struct Json {
 }
 
 impl Json {
-    /// Keeps `json`, which is trusted to be valid.
+    /// Keeps `json`. It is not checked, so the caller must know that it is valid.
     #[inline]
     pub fn new(json: &str) -> Self {
         let sent = if json.len() < 8 { SmolStr::new_inline(json) } else { json.into() };
         Self { sent, tidy: OnceLock::new() }
     }
 
-    /// The JSON text.
+    /// The JSON text, on one line.
     pub fn as_str(&self) -> &str {
         self.tidy.get_or_init(|| tidy(&self.sent).map(Into::into)).as_deref().unwrap_or(&self.sent)
     }

@@ -4,13 +4,14 @@ use smol_str::SmolStr;
 
 use crate::{Attachment, Delta, Metadata, ProviderError, Truncation, Usage};
 
-/// A [`Delta`] that can be kept, or sent to another task. A short token needs no allocation.
+/// A [`Delta`] that owns its data, so it can be kept or sent to another task. [`Delta::into_owned`]
+/// makes one. A short token needs no allocation.
 #[derive(Clone, PartialEq)]
 pub struct OwnedDelta(Form);
 
 #[derive(Clone, PartialEq)]
 enum Form {
-    /// A delta whose strings are blank, and what they were.
+    /// A delta with its strings emptied, and those strings.
     Texts(Delta<'static>, [SmolStr; 2]),
     Usage(Box<Usage>),
     Error(Box<ProviderError>),
@@ -30,7 +31,7 @@ impl OwnedDelta {
 }
 
 impl Delta<'_> {
-    /// Copies what it borrows.
+    /// Copies the data that the delta borrows, so that it can outlive the chunk it came from.
     pub fn into_owned(self) -> OwnedDelta {
         OwnedDelta(match self {
             Self::Usage(usage) => Form::Usage(Box::new(usage.clone())),

@@ -7,9 +7,10 @@ use crate::{Block, Content, Fields, Integrity, Json, ProviderError, ToolCall, Us
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Response {
-    /// The first id that was not blank.
+    /// The response's id. If the stream gave several, this is the first that was not blank.
     pub id: Option<String>,
-    /// The first model name that was not blank, or that of the model that took over from it.
+    /// The model's name: the first that was not blank or, if the provider switched models midway,
+    /// the one that it switched to.
     pub model: Option<String>,
     /// The choices, in index order.
     pub choices: Vec<Choice>,
@@ -17,9 +18,9 @@ pub struct Response {
     pub usage: Option<Usage>,
     /// The first failure that the provider reported.
     pub error: Option<ProviderError>,
-    /// What was lost on the way.
+    /// What is missing from the response, or could not be understood.
     pub integrity: Integrity,
-    /// What came with the response and has no field of its own.
+    /// The provider's other fields on the response, such as `system_fingerprint`.
     pub extra: Fields,
 }
 
@@ -33,7 +34,12 @@ impl Response {
         }
     }
 
-    /// Whether it is complete, with nothing dropped, no call broken and no markup left unparsed.
+    /// Whether the response can be used as it is. That takes a [complete](Outcome::Complete) stream
+    /// with no [dropped chunk](Integrity::dropped_chunks), no [broken tool
+    /// call](Integrity::broken_calls), and no markup that failed to parse.
+    ///
+    /// This is about the stream, not the answer: a response that the model's token limit ended can
+    /// be whole. [`Choice::stop`] tells that.
     pub fn is_whole(&self) -> bool {
         self.outcome() == Outcome::Complete
             && self.integrity.dropped_chunks == 0
@@ -47,7 +53,7 @@ impl Response {
         self.choices.iter().find(|choice| choice.index == index)
     }
 
-    /// The text blocks of choice 0, joined.
+    /// The answer: the text blocks of choice 0, joined.
     pub fn text(&self) -> Cow<'_, str> {
         self.choice(0).map(Choice::text).unwrap_or_default()
     }
@@ -57,13 +63,14 @@ impl Response {
         self.choice(0).map(Choice::reasoning).unwrap_or_default()
     }
 
-    /// The calls of choice 0, in order.
+    /// The tool calls of choice 0, in order.
     pub fn tool_calls(&self) -> impl Iterator<Item = ToolCall<'_>> {
         self.choice(0).into_iter().flat_map(Choice::tool_calls)
     }
 }
 
-/// One of the messages in a response. Most responses have one.
+/// One of the alternative messages in a response. There is only one unless the request asked for
+/// more, as with OpenAI's `n`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
@@ -72,16 +79,16 @@ pub struct Choice {
     pub index: u64,
     /// Its content, in order of first appearance.
     pub blocks: Vec<Block>,
-    /// Why it ended, in the provider's own word.
+    /// Why the model stopped, in the provider's own word, such as `end_turn`.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub finish_reason: Option<String>,
-    /// What that word means.
+    /// What the finish reason means, in terms that are the same for every provider.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub stop: Option<Stop>,
     /// The provider's log probability entries, in order.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub logprobs: Vec<Json>,
-    /// What came with the choice and has no field of its own.
+    /// The provider's other fields on the choice, which have no counterpart here.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Fields::is_empty"))]
     pub extra: Fields,
 }
@@ -97,7 +104,7 @@ impl Choice {
         self.join(|content| if let Content::Reasoning { text } = content { text } else { "" })
     }
 
-    /// The calls, in order.
+    /// The tool calls, in order.
     pub fn tool_calls(&self) -> impl Iterator<Item = ToolCall<'_>> {
         self.blocks.iter().filter_map(Block::as_tool_call)
     }
@@ -114,11 +121,12 @@ impl Choice {
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Outcome {
-    /// With its dialect's ending.
+    /// The stream reached its proper end. Parts may still have been lost on the way, which
+    /// [`Response::is_whole`] also checks.
     Complete,
-    /// Early: see [`Integrity::truncation`].
+    /// The stream ended early: see [`Integrity::truncation`].
     Truncated,
-    /// With a failure from the provider: see [`Response::error`].
+    /// The provider reported an error: see [`Response::error`].
     Error,
 }
 
@@ -132,7 +140,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// What a finish reason means.
+/// Why the model stopped: a finish reason, in terms that are the same for every provider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -140,18 +148,20 @@ impl fmt::Display for Outcome {
 pub enum Stop {
     /// The model was done, or met a stop sequence.
     End,
-    /// It ran out of tokens.
+    /// The model reached its token limit.
     Length,
-    /// It waits for the results of its calls.
+    /// The model waits for the results of its tool calls.
     ToolCalls,
-    /// The provider cut it off or refused.
+    /// A content filter stopped the answer, or the provider refused to give one.
     Filtered,
-    /// Anything else.
+    /// Any other reason: see [`Choice::finish_reason`].
     Other,
 }
 
 impl Stop {
-    /// A normal end with a call in hand is [`ToolCalls`](Self::ToolCalls), whatever it was called.
+    /// Turns [`End`](Self::End) into [`ToolCalls`](Self::ToolCalls) if the choice has calls, since
+    /// some providers use one word for both.
+    #[doc(hidden)]
     #[must_use]
     pub fn given_calls(self, has_calls: bool) -> Self {
         if self == Self::End && has_calls { Self::ToolCalls } else { self }

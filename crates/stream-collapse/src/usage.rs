@@ -1,7 +1,10 @@
 use crate::Fields;
 
-/// Token counts. Each is the last value that was reported, except that a zero erases no count.
-/// Nothing is summed over the stream.
+/// Token counts. Each is the last value that the provider reported, except that a later zero does
+/// not replace an earlier count. Nothing is summed over the stream.
+///
+/// Providers differ in what their input and output counts include. To compare them, use the
+/// `total_` fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
@@ -27,7 +30,7 @@ pub struct Usage {
     /// All output, reasoning included.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub total_output_tokens: Option<u64>,
-    /// The provider's grand total, or else the sum of those two.
+    /// The provider's grand total, or else the sum of the total input and the total output.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub total_tokens: Option<u64>,
     /// The provider's usage objects, merged key by key.
