@@ -13,7 +13,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// A message is longer than [`Parser::with_max_frame`](crate::Parser::with_max_frame) allows.
     FrameTooLarge,
-    /// The prelude's CRC is wrong: the stream is corrupt, or is not an EventStream.
+    /// The CRC of the prelude (a message's first twelve bytes) is wrong: the stream is corrupt, or
+    /// is not an EventStream.
     PreludeChecksum,
     /// The CRC at the end of the message is wrong.
     MessageChecksum,

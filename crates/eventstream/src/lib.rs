@@ -21,8 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A message is lent only once both of its CRCs and all of its headers are valid. The result never
-//! depends on where the chunks were cut, and only a message that spans chunks is copied.
+//! A message is returned only once both of its CRCs and all of its headers are valid. The result
+//! never depends on where the chunks were cut, and only a message that spans chunks is copied.
 //!
 //! # Specification
 //!
@@ -33,9 +33,10 @@
 //! # Errors and limits
 //!
 //! A message may be 32 MiB long unless [`Parser::with_max_frame`] says otherwise: enough for an
-//! inline image, and a bound on what a peer can make the parser hold. Its length is judged from the
-//! prelude alone, and memory is reserved only as bytes arrive. The format has no marker to find the
-//! next message by, so every [`Error`] is final, and later calls return it again.
+//! inline image, and a bound on what a peer can make the parser hold. Its length is checked from
+//! the *prelude*, its first twelve bytes, and memory is reserved only as bytes arrive. The format
+//! has no marker to find the next message by, so every [`Error`] is final, and later calls return
+//! it again.
 //!
 //! [Amazon Event Stream]: https://smithy.io/2.0/aws/amazon-eventstream.html
 

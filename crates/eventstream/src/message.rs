@@ -45,7 +45,7 @@ impl<'a> Message<'a> {
         &self.raw[PRELUDE_LEN + self.headers_len..self.raw.len() - CRC_LEN]
     }
 
-    /// The whole message, from its prelude through its CRC.
+    /// All of the message's bytes, from its length field through its last CRC.
     #[inline]
     pub fn raw(&self) -> &'a [u8] {
         self.raw
@@ -64,7 +64,7 @@ impl Leftover {
         self.offset
     }
 
-    /// As much of the message as arrived. No CRC vouches for what follows the prelude.
+    /// As much of the message as arrived. Nothing after its first twelve bytes has been checked.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -48,7 +48,8 @@ impl Parser {
         self
     }
 
-    /// Sets the stream position of the first byte, for a caller that has consumed a prefix.
+    /// Sets the offset that the first byte has in positions and errors. The default is 0; change it
+    /// if the start of the stream was read elsewhere.
     #[must_use]
     pub fn with_offset(mut self, offset: u64) -> Self {
         self.offset = offset;

@@ -1,4 +1,4 @@
-//! Checks a whole message's CRC and headers.
+//! Checks a complete message's CRC and headers.
 
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ pub(crate) struct Verifier {
 }
 
 impl Verifier {
-    /// `raw` is a whole message whose prelude is valid.
+    /// `raw` is a complete message whose prelude is valid.
     #[inline]
     pub(crate) fn verify(&mut self, raw: &[u8], headers_len: usize) -> Result<(), ErrorKind> {
         let (covered, crc) = raw.split_last_chunk::<CRC_LEN>().ok_or(ErrorKind::InvalidLength)?;

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-/// A provisional piece of the turn.
+/// A piece of the turn. It is provisional until [`Parser::finish`](crate::Parser::finish) succeeds.
 ///
 /// A message is one or more `Reasoning` pieces, one or more `Text` pieces, or a `Call` and its
 /// `Arguments` pieces; then `End`. Pieces are never empty, so reasoning or text with an empty
@@ -12,7 +12,7 @@ pub enum Event<'a> {
     Reasoning(&'a str),
     /// More text for the user.
     Text(&'a str),
-    /// A call begins. This is the tool's whole name, without `functions.`.
+    /// A tool call begins. This is the tool's complete name, without `functions.`.
     Call(&'a str),
     /// More of the call's arguments. Joined, the pieces are JSON text.
     Arguments(&'a str),
@@ -20,7 +20,8 @@ pub enum Event<'a> {
     End,
 }
 
-/// The events that only the end of the text could settle.
+/// What [`Parser::finish`](crate::Parser::finish) returns: the last events of the turn, which were
+/// held back until its end.
 #[derive(Clone, Debug)]
 #[must_use = "it holds the last events of the turn"]
 pub struct Remainder(pub(crate) Queue);

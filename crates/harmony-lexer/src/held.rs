@@ -29,7 +29,7 @@ impl Held {
         &self.text
     }
 
-    /// Where the run starts in the whole text.
+    /// Where the run starts in the full text.
     pub(crate) fn offset(&self) -> u64 {
         self.offset
     }

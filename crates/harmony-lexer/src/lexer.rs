@@ -91,7 +91,7 @@ impl<'a> Lexeme<'a> {
     }
 }
 
-/// The lexemes of a whole text.
+/// The lexemes of a complete text.
 pub(crate) fn lexemes(mut text: &str) -> impl Iterator<Item = Lexeme<'_>> {
     let mut lexer = Lexer::new();
     std::iter::from_fn(move || {

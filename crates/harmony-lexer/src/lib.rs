@@ -33,8 +33,8 @@
 //! # Ok::<(), harmony_lexer::Error>(())
 //! ```
 //!
-//! For a text that is already whole there are [`has_markup`] and [`parse`]. The [`Lexer`] is the
-//! first stage alone.
+//! For a text that has all arrived, there are [`has_markup`] and [`parse`]. The [`Lexer`] only
+//! finds the control tokens.
 //!
 //! # Format
 //!
@@ -50,8 +50,8 @@
 //! It departs from that format because it sees text, not token numbers, after a server has
 //! handled it:
 //!
-//! - A terminator ends a body only before `<|start|>`, `<|channel|>` or the end of the text,
-//!   whitespace aside. Elsewhere the model is quoting it.
+//! - A *terminator* (`<|end|>`, `<|call|>` or `<|return|>`) ends a body only before `<|start|>`,
+//!   `<|channel|>` or the end of the text, whitespace aside. Elsewhere the model is quoting it.
 //! - Inside the strings of a call's JSON object every control token is data.
 //! - The last terminator may be missing after text, or after a call's JSON object if the stream
 //!   was [complete](Ending::Complete).
@@ -59,8 +59,8 @@
 //!
 //! # Errors and limits
 //!
-//! A turn is all or nothing. Events are provisional until [`Parser::finish`] succeeds. After an
-//! [`Error`] the parser repeats it, and the text is to be taken as it was sent.
+//! A turn is parsed completely or not at all. Events are provisional until [`Parser::finish`]
+//! succeeds. After an [`Error`] the parser repeats it; treat the text as plain text.
 //!
 //! Time is linear in the text, however it is cut. A parser holds back at most 32 MiB of it; see
 //! [`Parser::with_limit`].

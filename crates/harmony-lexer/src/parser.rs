@@ -4,11 +4,11 @@ use crate::{Error, Event, Lexeme, Lexer, Remainder};
 
 /// Turns the text of one assistant turn into [`Event`]s as it arrives.
 ///
-/// Reasoning, text and a function's arguments are forwarded at once, as slices of the input. Only
-/// what cannot be told yet is held back and copied:
+/// Reasoning, text and a function's arguments are given out at once, as slices of the input. Only
+/// text whose meaning is not known yet is held back and copied:
 ///
 /// - the start of a possible token, and a header up to its `<|message|>`;
-/// - a terminator and the whitespace after it, until it proves real or quoted;
+/// - a terminator and the whitespace after it, until it is clear whether the model only quoted it;
 /// - text before the first token, while it may be blank or only `to=NAME`;
 /// - the body of a call to a built-in tool, while it may be a JSON object.
 ///
@@ -23,8 +23,8 @@ pub struct Parser {
 
 /// How the stream that carried the text ended.
 ///
-/// Servers often swallow a last `<|call|>` as their stop token, so a call stands without it, but
-/// only if the stream was complete.
+/// Servers often use the last `<|call|>` as their stop token and leave it out. So a call is
+/// accepted without it, but only if the stream was complete.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Ending {
@@ -58,7 +58,7 @@ impl Parser {
     ///
     /// # Errors
     ///
-    /// The text has deviated from the format, and the events so far are void. Every later call
+    /// If the text is not valid harmony. The events so far then do not count, and every later call
     /// returns the same error.
     pub fn next<'a, 'i: 'a>(&'a mut self, input: &mut &'i str) -> Result<Option<Event<'a>>, Error> {
         while self.queue.is_empty() {
@@ -76,12 +76,11 @@ impl Parser {
         Ok(self.queue.pop())
     }
 
-    /// Ends the text and gives the verdict: on success, the last events, and the word that all
-    /// the earlier ones stand.
+    /// Ends the text. Success confirms all the earlier events, and returns the last ones.
     ///
     /// # Errors
     ///
-    /// The text is not a harmony turn, and its events are void.
+    /// If the text is not a harmony turn. The earlier events then do not count.
     pub fn finish(mut self, ending: Ending) -> Result<Remainder, Error> {
         if let Some(error) = self.error {
             return Err(error);

@@ -14,7 +14,7 @@ pub enum Message {
     Text(String),
     /// A tool call. Harmony gives it no id.
     Call {
-        /// A function's name without `functions.`, or a built-in tool's whole name.
+        /// A function's name without `functions.`, or a built-in tool's full name.
         name: String,
         /// JSON text: the body as written if it is an object, or else the body as a string.
         arguments: String,
@@ -41,7 +41,7 @@ pub fn has_markup(text: &str) -> bool {
         .is_some_and(|header| header == 0 || brackets.any(|at| is_at(Token::Message, at)))
 }
 
-/// The messages of a whole turn, in order. Reasoning or text with an empty body is left out.
+/// The messages of a complete turn, in order. Reasoning or text with an empty body is left out.
 ///
 /// Ask [`has_markup`] first: ordinary text that only mentions a token is an error here. No limit
 /// applies, as the text is in memory already.

@@ -10,7 +10,7 @@ pub struct Document<'a> {
 
 /// What the end of the stream cut off.
 ///
-/// A last line with no newline, or a last number with nothing after it, may well be whole: only
+/// A last line with no newline, or a last number with nothing after it, may well be complete: only
 /// the caller can tell.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Leftover {

@@ -24,7 +24,7 @@
 //!
 //! [`Parser::lines`] reads [NDJSON]. [`Parser::array`] and [`Parser::sequence`] find the values of
 //! [RFC 8259]. All three find where documents end and leave validation to the JSON parser that
-//! reads them, so a malformed document is lent like any other. They also tolerate a leading
+//! reads them, so a malformed document is returned like any other. They also tolerate a leading
 //! byte-order mark, blank and indented lines, and missing or extra commas between elements.
 //!
 //! # Errors and limits

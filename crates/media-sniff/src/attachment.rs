@@ -9,7 +9,7 @@ use crate::{Dimensions, Encoding, Media, MediaType, Progress, sniff, sniff_prefi
 #[derive(Clone, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Attachment<'a> {
-    /// An image with a sound header.
+    /// An image whose header is not damaged.
     #[non_exhaustive]
     Image {
         /// Its real format.
@@ -35,7 +35,7 @@ pub enum Attachment<'a> {
     },
 }
 
-/// Classifies a whole file. The first step that applies decides:
+/// Tells whether a complete file is an image, text or binary. The first step that applies decides:
 ///
 /// 1. A sniffed image is an image, or binary if its header is damaged. A sniffed PDF is binary.
 /// 2. A `name` with the extension of a binary format, such as `.docx` or `.zip`, is binary.

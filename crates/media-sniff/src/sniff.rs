@@ -1,7 +1,7 @@
 use crate::source::{Source, Stop};
 use crate::{Media, MediaType, formats};
 
-/// What the start of a file can tell.
+/// What the start of a file shows: the answer, or that more bytes are needed.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Progress<T> {
@@ -16,7 +16,7 @@ pub enum Progress<T> {
     },
 }
 
-/// The type and size of a whole file, or `None` if it is in no format known here.
+/// The type and size of a complete file, or `None` if it is in no format known here.
 pub fn sniff(file: &[u8]) -> Option<Media> {
     sniff_whole(file)
 }

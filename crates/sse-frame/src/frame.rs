@@ -7,10 +7,10 @@ use crate::scan::{Fields, join_data, scan};
 
 /// One block of lines, or one comment between blocks. It borrows the chunk or the parser.
 ///
-/// A block runs through the first byte of its blank line's terminator, so that it is lent at the
-/// CR of a CRLF without waiting for the LF. A comment that comes while no block is open is a frame
-/// of its own, through the first byte of its terminator, so keep-alives never pile up. All that
-/// lies between frames is filler: CRs, LFs and a leading byte-order mark.
+/// A block ends with the first byte of the line break that makes its blank line, so with CRLF it is
+/// returned at the CR, without waiting for the LF. A comment outside a block is a frame of its own,
+/// which likewise ends with the first byte of its line break, so keep-alives never pile up. Between
+/// frames there are only CRs, LFs and a leading byte-order mark.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub(crate) raw: &'a [u8],

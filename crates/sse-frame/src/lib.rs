@@ -26,7 +26,7 @@
 //!
 //! This is the event stream format of the [WHATWG HTML standard][spec], with two departures:
 //!
-//! - Values are lent as bytes. The `_str` methods decode them as the standard does.
+//! - Values are returned as bytes. The `_str` methods decode them as the standard does.
 //! - A `retry` field takes effect when its block ends, not when its line does.
 //!
 //! # Errors and limits

@@ -43,7 +43,7 @@ pub fn write_id(out: &mut Vec<u8>, id: &str) -> Result<(), WriteError> {
     Ok(())
 }
 
-/// Appends a `retry` line, in whole milliseconds, which belongs to the next event written.
+/// Appends a `retry` line, rounded down to milliseconds, which belongs to the next event written.
 pub fn write_retry(out: &mut Vec<u8>, wait: Duration) {
     write_lines(out, "retry: ", &wait.as_millis().to_string());
 }

@@ -1,4 +1,5 @@
-//! Byte chunks to whole UTF-8 characters, strict or lossy.
+//! Decodes UTF-8 that arrives in chunks, which may end inside a character. Invalid bytes are either
+//! an error or replaced.
 //!
 //! ```
 //! use utf8_incremental::{LossyDecoder, StrictDecoder};
@@ -38,7 +39,7 @@
 //!
 //! # Errors and limits
 //!
-//! The strict decoder lends all the text before an error. The error is final, and later calls
+//! The strict decoder returns all the text before an error. The error is final, and later calls
 //! return it again. There is no limit to set: a decoder holds back at most three bytes, and never
 //! allocates.
 //!

@@ -15,14 +15,16 @@ impl StrictDecoder {
         Self::default()
     }
 
-    /// Sets the stream position of the first byte, for a caller that has consumed a prefix.
+    /// Sets the offset that the first byte has in positions and errors. The default is 0; change it
+    /// if the start of the stream was read elsewhere.
     #[must_use]
     pub fn with_offset(mut self, offset: u64) -> Self {
         self.splitter.offset = offset;
         self
     }
 
-    /// Takes whole characters off the front of `input`. `None` means that `input` is used up.
+    /// Takes the complete characters off the front of `input`. `None` means that `input` is used
+    /// up.
     #[inline]
     pub fn next<'a, 'i: 'a>(&'a mut self, input: &mut &'i [u8]) -> Result<Option<&'a str>, Error> {
         if let Some(error) = &self.error {

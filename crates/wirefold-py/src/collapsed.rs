@@ -52,7 +52,8 @@ impl Collapsed {
         json::to_python(py, &self.0.outcome())
     }
 
-    /// Whether it is complete, with nothing dropped, broken or left unparsed.
+    /// Whether the stream was complete, with no chunk dropped, no tool call broken and no markup
+    /// left unparsed.
     #[getter]
     fn whole(&self) -> bool {
         self.0.is_whole()
@@ -88,7 +89,7 @@ impl Collapsed {
         json::to_python(py, &self.0.error)
     }
 
-    /// What was lost on the way.
+    /// What is missing from the response, or could not be understood.
     #[getter]
     fn integrity<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         json::to_python(py, &self.0.integrity)
@@ -109,7 +110,7 @@ impl Collapsed {
         json::parse(py, &String::from_utf8_lossy(self.0.to_native().bytes()))
     }
 
-    /// The assistant's turn, as the dialect's next request takes it.
+    /// The assistant's turn, ready to add to the next request to the same API.
     fn to_message<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         json::parse(py, &String::from_utf8_lossy(self.0.to_message().bytes()))
     }

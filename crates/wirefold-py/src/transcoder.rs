@@ -44,7 +44,7 @@ impl Transcoder {
         Ok(Self { content_type: transcoder.content_type(), running: Some(transcoder), done: None })
     }
 
-    /// Takes the next chunk, and gives whole frames, or no bytes.
+    /// Takes the next chunk, and gives the output for it: zero or more frames, never part of one.
     #[pyo3(signature = (chunk, /))]
     fn push<'py>(&mut self, chunk: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
         let (transcoder, mut out) = (self.running.as_mut().ok_or_else(finished)?, Vec::new());
@@ -68,7 +68,7 @@ impl Transcoder {
         Ok(out)
     }
 
-    /// After `finish`, the source, collapsed.
+    /// After `finish`, the result of collapsing the input.
     #[getter]
     fn result(&self) -> PyResult<&Py<Collapsed>> {
         Ok(&self.done()?.0)

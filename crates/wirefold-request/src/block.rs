@@ -18,7 +18,7 @@ pub(crate) enum Block<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Media<'a> {
     pub(crate) shape: Shape,
-    /// What the block says it holds. In Gemini's shape the bytes have the last word.
+    /// What the block says it holds. In Gemini's format, the bytes decide instead.
     pub(crate) role: Role,
     /// `None` for a remote URL, a file id or plain text.
     pub(crate) inline: Option<Inline<'a>>,

@@ -3,11 +3,13 @@ use crate::rules::Rules;
 use crate::walk::Survey;
 use crate::{Error, Finding, FindingKind, Limits};
 
-/// Everything about the media in `request` that breaks `limits`, in the order it is met.
+/// Checks the images and documents in `request`, a JSON request body, against `limits`. It returns
+/// every problem in the order in which it is met, and nothing if all is well.
 ///
 /// # Errors
 ///
-/// If the request is not JSON, nests too deep, has too many values, or is in no known shape.
+/// If the request is not JSON, nests too deep, has too many values, or is not in the format of any
+/// [supported API](crate).
 pub fn check(request: &[u8], limits: &Limits) -> Result<Vec<Finding>, Error> {
     check_parsed(&Request::new(request, &request::parse(request, limits)?), limits)
 }

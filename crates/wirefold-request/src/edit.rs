@@ -65,7 +65,7 @@ pub(crate) fn omit_over_budget(found: &Found<'_>, budget: usize) -> Option<Edit>
     Some(replace_by_note(found.block, found.shape, &note, reason))
 }
 
-/// For each stop of the survey, the note that takes its place if the provider would refuse it.
+/// For each block that the walk found, the note that replaces it if the provider would refuse it.
 pub(crate) fn omit_refused(rules: &Rules<'_>) -> Vec<Option<Edit>> {
     let stops = &rules.survey.stops;
     let is_image = |stop: &Stop<'_>| matches!(stop, Stop::Media(Found { role: Role::Image, .. }));

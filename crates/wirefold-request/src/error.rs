@@ -21,9 +21,10 @@ pub enum ErrorKind {
     TooDeep,
     /// The request is 4 GiB or more, or has [too many values](crate::Limits::with_max_values).
     TooLarge,
-    /// The request, or a part of it that could hold media, is in no known shape.
+    /// The request, or a part of it that could hold media, is not in the format of any supported
+    /// API.
     UnknownShape,
-    /// A blocking finding stopped a translation: see [`Error::findings`].
+    /// A [blocking](Finding::is_blocking) finding stopped a translation: see [`Error::findings`].
     Refused,
 }
 

@@ -8,9 +8,9 @@ use std::fmt;
 pub struct Finding {
     /// What sort of trouble it is.
     pub kind: FindingKind,
-    /// The JSON Pointer of the content block, or empty for the request as a whole.
+    /// The JSON Pointer of the content block, or empty if the finding is about the entire request.
     pub path: String,
-    /// The actual and allowed values, and what to do. It never holds a payload.
+    /// The actual and allowed values, and what to do. It never quotes a file's data.
     pub message: String,
     blocking: bool,
 }
@@ -19,19 +19,24 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 #[non_exhaustive]
 pub enum FindingKind {
-    /// A container lies inside 32 others. What it holds is not checked.
+    /// A block that holds other blocks, such as a tool result, is nested inside 32 more of them.
+    /// Its content is not checked.
     NestingDepth,
-    /// The payload is empty or not canonical base64, so nothing else is known about it.
+    /// The file's data is empty or is not standard, padded base64, so nothing else is known about
+    /// it.
     InvalidBase64,
-    /// The declared type is missing or is not the real one.
+    /// The declared media type is missing, or is not what the file's bytes show.
     MediaTypeMismatch,
-    /// The real type is not accepted there, is not recognised, or has a damaged header.
+    /// The file's real type is not accepted in that place or is not recognised, or its header is
+    /// damaged.
     MediaTypeUnsupported,
-    /// An image, a PDF or the whole request has too many bytes.
+    /// An image, a PDF or the request itself has too many bytes.
     MediaSize,
     /// An image has too many pixels on a side.
     MediaDimensions,
-    /// The first image past the request's limit, or any image past its tool result's budget.
+    /// There are too many images. It is reported for the first one over the [request's
+    /// limit](crate::Limits::with_max_images), and for each one over the limit for a tool result,
+    /// which is half of that.
     ImageCount,
 }
 

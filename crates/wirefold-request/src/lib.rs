@@ -19,9 +19,10 @@
 //! # Ok::<(), wirefold_request::Error>(())
 //! ```
 //!
-//! A request is JSON (RFC 8259) in UTF-8, in the shape of Anthropic Messages, OpenAI Chat
-//! Completions, OpenAI Responses, Gemini or Bedrock Converse. Any [`Limits`] apply to any shape.
-//! Paths are JSON Pointers (RFC 6901) into the input. wirefold's `docs/requests.md` has every rule.
+//! A request is JSON (RFC 8259) in UTF-8, in the format of Anthropic Messages, OpenAI Chat
+//! Completions, OpenAI Responses, Gemini or Bedrock Converse. Any provider's [`Limits`] can be
+//! applied to any format. Paths are JSON Pointers (RFC 6901) into the input. wirefold's
+//! `docs/requests.md` has every rule.
 //!
 //! # What is tolerated and what is left out
 //!
@@ -30,10 +31,11 @@
 //!
 //! # Errors and limits
 //!
-//! A request that cannot be read is an [`Error`], never a pass, and nothing is kept between calls.
-//! JSON may nest 128 deep, which leaves room for 32 containers, be up to 4 GiB long, and have
-//! [two million values](Limits::with_max_values). Time is linear. A check borrows the request and
-//! adds a 40-byte index entry for each value.
+//! A request that cannot be read gives an [`Error`]; it never passes unchecked. Nothing is kept
+//! between calls. The JSON may be up to 4 GiB long, have [two million
+//! values](Limits::with_max_values), and nest 128 deep, which is enough for 32 tool results inside
+//! each other. Time is linear in its size. A check does not copy the request, and takes 40 bytes of
+//! memory for each value.
 
 mod base64;
 mod block;

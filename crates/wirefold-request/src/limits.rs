@@ -17,12 +17,13 @@ pub enum Provider {
     Bedrock,
 }
 
-/// The error for a name that is no [`Provider`]'s.
+/// The error from parsing a string that is not the name of a [`Provider`].
 #[derive(Clone, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct UnknownProvider;
 
-/// What a request may hold. A value equal to its limit passes.
+/// How many images and documents a request may hold, and of what types and sizes. A value equal to
+/// its limit passes.
 ///
 /// The defaults follow each provider's documentation and change with it. Models and gateways
 /// differ, so each can be overridden:
@@ -121,38 +122,39 @@ impl Limits {
         Self { image_types, tolerated_image_types: &[], ..self }
     }
 
-    /// Sets the number of images in a request. Half of it is each tool result's budget.
+    /// Sets the most images in one request. One tool result may have half as many.
     #[must_use]
     pub fn with_max_images(self, max_images: usize) -> Self {
         Self { max_images, ..self }
     }
 
-    /// Sets the length of one image's base64 text, without any `data:` header.
+    /// Sets the most bytes in one image, counted as base64 text without any `data:` header.
     #[must_use]
     pub fn with_max_image_bytes(self, max_image_bytes: usize) -> Self {
         Self { max_image_bytes, ..self }
     }
 
-    /// Sets the pixels on either side of an image.
+    /// Sets the greatest width and height of an image, in pixels.
     #[must_use]
     pub fn with_max_side(self, max_side: u32) -> Self {
         Self { max_side, ..self }
     }
 
-    /// Sets the lower `max_side` that every image faces in a request with over `many` of them.
-    /// Bedrock counts documents towards `many` too.
+    /// Sets a lower limit on width and height, `max_side`, that applies to every image once a
+    /// request has more than `many` of them. Bedrock counts documents towards `many` too.
     #[must_use]
     pub fn with_max_side_if_many(self, many: usize, max_side: u32) -> Self {
         Self { many_images: many, max_side_if_many: max_side, ..self }
     }
 
-    /// Sets the decoded size of one PDF. A larger one is a blocking finding.
+    /// Sets the most bytes in one PDF, counted after base64 is decoded. A larger one is a blocking
+    /// finding.
     #[must_use]
     pub fn with_max_pdf_bytes(self, max_pdf_bytes: usize) -> Self {
         Self { max_pdf_bytes, tolerates_large_pdf: false, ..self }
     }
 
-    /// Sets the size of the whole request.
+    /// Sets the most bytes in the request's body.
     #[must_use]
     pub fn with_max_body_bytes(self, max_body_bytes: usize) -> Self {
         Self { max_body_bytes, ..self }
@@ -161,7 +163,7 @@ impl Limits {
     /// Sets how many JSON values a request may have before it is an error to read it.
     ///
     /// The default, two million, is more than a context of a million tokens can hold, and keeps the
-    /// index to 80 MB.
+    /// memory for reading a request to 80 MB.
     #[must_use]
     pub fn with_max_values(self, max_values: usize) -> Self {
         Self { max_values, ..self }

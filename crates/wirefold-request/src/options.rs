@@ -41,13 +41,14 @@ pub enum Target {
     Compatible,
 }
 
-/// The error for a name that is no [`Target`]'s.
+/// The error from parsing a string that is not the name of a [`Target`].
 #[derive(Clone, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct UnknownTarget;
 
 impl Options {
-    /// Applies `limits`, and translates for OpenAI with no repair.
+    /// Options that check against `limits`, repair nothing before translating, and translate for
+    /// [`Target::OpenAi`].
     pub fn new(limits: Limits) -> Self {
         Self { limits, repair: false, omit: false, target: Target::OpenAi, model: None }
     }
@@ -58,8 +59,9 @@ impl Options {
         Self { repair, ..self }
     }
 
-    /// Sets whether to repair and then replace each block that would still be refused by a note.
-    /// Images over the request's limit go oldest first.
+    /// Sets whether each image or document that would be refused even after repair is replaced by a
+    /// short text that says so. This also turns repair on. If there are too many images, the oldest
+    /// are replaced first.
     #[must_use]
     pub fn with_omit(self, omit: bool) -> Self {
         Self { omit, ..self }

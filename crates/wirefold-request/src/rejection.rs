@@ -5,10 +5,12 @@ use serde_json::Value;
 use crate::{Finding, FindingKind};
 
 impl Finding {
-    /// The [`MediaSize`](FindingKind::MediaSize) finding that a provider's response amounts to, if
-    /// it is HTTP 413, or a 400 whose message says that an image, a file or the request is too big.
+    /// Recognises a provider's response that rejects a request for its size, and returns that as a
+    /// [`MediaSize`](FindingKind::MediaSize) finding. Such a response is HTTP 413, or a 400 whose
+    /// message says that an image, a file or the request is too big.
     ///
-    /// The path is empty, and the response is not quoted because some servers echo the payload.
+    /// The finding's path is empty. It does not quote the response, because some servers echo the
+    /// file's data.
     ///
     /// ```
     /// # use wirefold_request::{Finding, FindingKind};

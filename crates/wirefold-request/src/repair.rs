@@ -14,9 +14,11 @@ use crate::{Error, Finding, FindingKind, Limits, Options, Report};
 pub struct Repaired<'a> {
     /// The new request. Outside the repaired values it is the old one, byte for byte.
     pub request: Cow<'a, str>,
-    /// The findings that are gone, including any that only showed once base64 was tidied.
+    /// The problems that were fixed, including any that could only be seen once the base64 was
+    /// valid.
     pub fixed: Vec<Finding>,
-    /// The findings that remain. Blocks keep their places, so paths fit both requests.
+    /// The problems that remain. No block moves, so their paths fit both the old and the new
+    /// request.
     pub findings: Vec<Finding>,
     /// Each change that was made.
     pub reports: Vec<Report>,
@@ -26,7 +28,8 @@ pub struct Repaired<'a> {
 ///
 /// - Base64 loses whitespace and a stray `data:` header, and gains the standard alphabet and padding.
 /// - A declared type becomes the real one, unless that would turn an image into a PDF or the reverse.
-/// - Each image past its tool result's budget is replaced by a text block that says so.
+/// - Each image over a tool result's [limit](Limits::with_max_images) is replaced by a text block
+///   that says so.
 ///
 /// # Errors
 ///
@@ -87,7 +90,7 @@ pub fn repair_with<'a>(request: &'a [u8], options: &Options) -> Result<Repaired<
     Ok(Repaired { fixed: gone(seen, &findings, &omitted), request, findings, reports })
 }
 
-/// Gives each stop of the survey its edit, if it needs one.
+/// One round of repairs: for each block that the walk found, its edit if it needs one.
 type Stage<'a> = &'a dyn Fn(&Rules<'_>) -> Vec<Option<Edit>>;
 
 fn each_media(rules: &Rules<'_>, edit: impl Fn(&Found<'_>) -> Option<Edit>) -> Vec<Option<Edit>> {

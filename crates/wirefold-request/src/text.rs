@@ -1,4 +1,5 @@
-//! A JSON string that is decoded a part at a time, so that a payload is never copied whole.
+//! A JSON string that is decoded a part at a time, so that a file's data is never copied all at
+//! once.
 
 use std::borrow::Cow;
 use std::iter;

@@ -10,7 +10,7 @@ use crate::request::Misshapen;
 
 pub(crate) const MAX_CONTAINERS: usize = 32;
 
-/// What a walk met, in order.
+/// The images and documents that a walk through a request found, in order.
 #[derive(Default)]
 pub(crate) struct Survey<'a> {
     pub(crate) stops: Vec<Stop<'a>>,

@@ -27,11 +27,12 @@ pub struct Translation {
     pub request: String,
     /// Everything that was dropped, replaced or invented: repairs first, then in input order.
     pub reports: Vec<Report>,
-    /// The check's findings, none of which is blocking.
+    /// The problems that the check found but that are not [blocking](Finding::is_blocking).
     pub advice: Vec<Finding>,
 }
 
-/// Checks an Anthropic Messages request against the target's `limits`, and then translates it.
+/// Translates an Anthropic Messages request into one for OpenAI Chat Completions. It is first
+/// checked against `limits`, which should be those of the server that will receive it.
 ///
 /// OpenAI's tool messages hold only text, so a tool result's images and PDFs follow in a user
 /// message, with a marker on each side that names the call.

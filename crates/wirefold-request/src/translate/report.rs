@@ -5,7 +5,8 @@ use json_shape::Value;
 use crate::lookup::Lookup;
 use crate::request::Request;
 
-/// One thing that was dropped, replaced or invented. It prints as `path: reason`.
+/// One thing that a repair or a translation dropped, replaced or made up. It prints as
+/// `path: reason`.
 #[derive(Clone, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct Report {

@@ -19,7 +19,8 @@ pub(super) struct Turn<'a> {
     /// Where in `calls` each id is still waiting. Some servers give every call the same id.
     waiting: HashMap<Cow<'a, str>, VecDeque<usize>>,
     answers: Vec<Json<'a>>,
-    /// User messages that hold what a tool message cannot.
+    /// User messages that carry the images and PDFs of tool results, which a tool message cannot
+    /// hold.
     carriers: Vec<Json<'a>>,
     messages: Vec<Json<'a>>,
 }
