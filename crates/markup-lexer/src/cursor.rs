@@ -11,7 +11,7 @@ pub(crate) type Class = fn(u8) -> bool;
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor<'t> {
     text: &'t str,
-    /// How many bytes of the whole text came before `text`.
+    /// How many bytes of the full text came before `text`.
     base: u64,
     pub at: usize,
     /// The furthest place where something did not fit, which is the best one to blame.
@@ -31,7 +31,7 @@ impl<'t> Cursor<'t> {
         &self.text[self.at..]
     }
 
-    /// The position in the whole text.
+    /// The position in the full text.
     pub fn offset(&self) -> u64 {
         self.base + self.at as u64
     }

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// Why a text with markup is not a turn, and where.
+/// Why the markup in a text could not be parsed, and where.
 ///
 /// It displays as one line for a person. Any of the model's text in that line is shortened,
 /// quoted and escaped.
@@ -18,17 +18,18 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// Reasoning has no closing tag, and the token limit is not the reason.
+    /// Reasoning has no closing tag, although the text did not end at the [token
+    /// limit](crate::Ending::Length).
     UnclosedReasoning,
     /// The text ends inside a call.
     UnfinishedCall,
-    /// A call opens and then does not fit its family.
+    /// A call starts, but does not go on in the syntax of its [`Family`](crate::Family).
     MalformedCall,
-    /// What has to be JSON is not, or a value has none of its parameter's types.
+    /// Arguments that should be JSON are not, or a value has no type that the tool's schema allows.
     InvalidArguments,
     /// A call names a tool that is not among the [`Tools`](crate::Tools).
     UndeclaredTool,
-    /// A key stands twice in one object.
+    /// A key appears twice in one object.
     RepeatedKey,
     /// Arguments nest more than 128 deep.
     TooDeep,
@@ -36,9 +37,9 @@ pub enum ErrorKind {
     UnclosedValue,
     /// Text follows a call, or a tag that ends the prose.
     StrayText,
-    /// The markup is of two families.
+    /// The text mixes the tags of two [families](crate::Family).
     MixedFamilies,
-    /// Prose holds a tag that belongs inside a call.
+    /// The prose has a tag that belongs inside a call, so the start of a call was probably lost.
     RemainsOfCall,
     /// The parser would have to hold more than [its limit](crate::Parser::with_limit).
     LimitExceeded,
@@ -55,8 +56,9 @@ impl Error {
         self.offset
     }
 
-    /// All that the parser had read after the last byte that it gave out in an event, as it was
-    /// sent. A live consumer passes this on as text, and then any input that is left.
+    /// The input that the parser had read but not yet given out in an event, unchanged. If you
+    /// forward events as they come, forward this as plain text, followed by the rest of the input,
+    /// so that nothing is lost.
     pub fn unsent(&self) -> &str {
         &self.unsent
     }

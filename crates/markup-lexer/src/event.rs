@@ -2,11 +2,11 @@ use std::ops::Range;
 
 use crate::{Call, Family};
 
-/// A provisional piece of the turn.
+/// A piece of the turn. It is provisional until [`Parser::finish`](crate::Parser::finish) succeeds.
 ///
-/// A part is one or more `Reasoning` pieces, one or more `Text` pieces, or a `Call` and its
-/// `Arguments`; then `End`. Pieces are never empty, so blank reasoning gives no event. Only the
-/// places where pieces are split depend on how the text was cut.
+/// Events come in *parts*. A part is one or more `Reasoning` events, one or more `Text` events, or
+/// a `Call` and its `Arguments`; an `End` follows each part. No piece of text is empty, so blank
+/// reasoning gives no event. How the input was cut affects only where the pieces are split.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -14,7 +14,7 @@ pub enum Event<'a> {
     Reasoning(&'a str),
     /// More prose for the user.
     Text(&'a str),
-    /// A call begins. Only a [`Remainder`] has calls.
+    /// A tool call begins. Calls come only at the end, in the [`Remainder`].
     #[non_exhaustive]
     Call {
         /// The tool's name.
@@ -26,15 +26,17 @@ pub enum Event<'a> {
     Arguments(&'a str),
     /// The part is over; any further piece belongs to another.
     End,
-    /// A lone closing tag shows that the `Text` so far was reasoning, less any whitespace at its
-    /// start. The part goes on as reasoning.
+    /// A closing tag such as `</think>` came with no opening one, so the `Text` so far was really
+    /// reasoning (apart from any whitespace at its start). The part goes on as reasoning.
     Relabel,
-    /// A lone closing tag shows that the `Text` so far only repeated the
-    /// [reasoning field](crate::Options::with_reasoning_field). The part is void, and has no `End`.
+    /// A closing tag came with no opening one, and the `Text` so far only repeated the [reasoning
+    /// that the server sent separately](crate::Options::with_reasoning_field). Discard that text.
+    /// Its part gets no `End`.
     Retract,
 }
 
-/// The verdict on a turn, and the events that only the end of the text could settle.
+/// What [`Parser::finish`](crate::Parser::finish) returns: the last events of the turn, which
+/// include all its tool calls.
 #[derive(Clone, Debug)]
 #[must_use = "it holds the last events of the turn"]
 pub struct Remainder {
@@ -52,12 +54,13 @@ impl Remainder {
         self.queued.iter().map(|queued| queued.event(&self.text)).chain(calls)
     }
 
-    /// The family of the markup. `None` means that there was none, so the prose is the whole text.
+    /// The family of the markup. `None` means that there was no markup, so all the text was prose.
     pub fn family(&self) -> Option<Family> {
         self.verdict.family
     }
 
-    /// A line for a person if calls are [not read](crate::Options::with_calls) and the prose has one.
+    /// A warning, if the prose seems to hold a call but [reading calls](crate::Options::with_calls)
+    /// was turned off.
     pub fn note(&self) -> Option<&'static str> {
         self.verdict.note
     }

@@ -1,10 +1,11 @@
 use std::fmt;
 
-/// A way of writing calls that some models share. It displays as its [name](Self::as_str).
+/// A syntax for reasoning and tool calls that a group of models shares. It displays as its
+/// [name](Self::as_str).
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 #[non_exhaustive]
 pub enum Family {
-    /// Reasoning alone, in any model's tags.
+    /// Only reasoning tags, such as `<think>`, with no calls to show which model wrote them.
     Think,
     /// Hermes, Qwen 2.5 and 3, and Granite 4.
     Hermes,

@@ -30,19 +30,21 @@
 //! # Ok::<(), markup_lexer::Error>(())
 //! ```
 //!
-//! For a text that is already whole there are [`has_markup`] and [`parse`].
+//! For a text that has all arrived, there are [`has_markup`] and [`parse`].
 //!
 //! # Format
 //!
-//! A *turn* is reasoning, then prose, then calls of one [`Family`], and each part is optional. The
-//! families have no specification but their models' chat templates. This crate sees text, not token
-//! numbers, so it has rules of its own to tell a tag from a mention of one:
+//! A *turn* is the text of one assistant message: reasoning, then *prose* (the answer for the
+//! user), then tool calls in the syntax of one [`Family`]. Each part is optional. The families have
+//! no specification but their models' chat templates. This crate sees text, not token ids, so it
+//! has rules of its own to tell a real tag from one that the model only mentions:
 //!
 //! - No tag counts inside Markdown code, fenced or inline.
 //! - An opening reasoning tag counts only at the start of the text.
-//! - A closing one with no opening one makes reasoning of all before it, as many templates put the
-//!   opening tag in the prompt. It does not if it follows a space or stands between quotes.
-//! - Tags that are common in prose open a call only if the start of one follows.
+//! - A closing reasoning tag with no opening one turns everything before it into reasoning, since
+//!   many templates put the opening tag in the prompt. This does not apply if the tag follows a
+//!   space or stands between quotes.
+//! - A tag that is also common in prose opens a call only if what follows looks like a call.
 //! - Nothing but calls may follow a call.
 //!
 //! A model can still be made to quote a call that passes these rules. [`Tools`] restricts calls to
@@ -50,8 +52,8 @@
 //!
 //! # Errors and limits
 //!
-//! A turn is all or nothing. Events are provisional until [`Parser::finish`] succeeds, and calls
-//! come only then. After an [`Error`] the text is to be taken as it was sent.
+//! A turn is parsed completely or not at all. Events are provisional until [`Parser::finish`]
+//! succeeds, and calls come only then. After an [`Error`], treat the text as plain text.
 //!
 //! Time is linear in the text, however it is cut. Arguments may nest 128 deep. A parser holds back
 //! at most 32 MiB; see [`Parser::with_limit`].

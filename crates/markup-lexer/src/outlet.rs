@@ -1,4 +1,4 @@
-//! Gives out reasoning and prose as they are scanned, less the whitespace that they lose.
+//! Gives out reasoning and prose as they are scanned, with the whitespace at their edges trimmed.
 
 use std::collections::VecDeque;
 
@@ -11,16 +11,16 @@ use crate::event::{Part, Queued};
 pub(crate) struct Outlet {
     queue: VecDeque<Queued>,
     part: Part,
-    /// What the part loses at its start.
+    /// The characters that are trimmed from the start of the part.
     trims: &'static [char],
     progress: Progress,
     /// The end of the last piece that the caller has taken.
     given: usize,
     /// The start of what is not queued yet.
     start: usize,
-    /// The end of what has flowed, without the whitespace that it ends in.
+    /// The end of the text that `flow` has taken in, without its trailing whitespace.
     solid: usize,
-    /// The end of what has flowed.
+    /// The end of the text that `flow` has taken in.
     flowed: usize,
     field: String,
     /// How much of the reasoning field the part has repeated, unless it has said something else.
@@ -71,12 +71,12 @@ impl Outlet {
         self.given = 0;
     }
 
-    /// Whether only whitespace has flowed in this part.
+    /// Whether the part has only whitespace so far.
     pub fn is_blank(&self) -> bool {
         self.progress == Progress::Blank
     }
 
-    /// Starts a part, which loses the characters `trims` at its start.
+    /// Starts a part, from whose start the characters `trims` are trimmed.
     pub fn begin(&mut self, part: Part, at: usize, trims: &'static [char]) {
         (self.part, self.trims, self.progress) = (part, trims, Progress::Blank);
         (self.start, self.solid, self.flowed, self.repeated) = (at, at, at, Some(0));
@@ -101,7 +101,7 @@ impl Outlet {
         }
     }
 
-    /// Shows the whitespace that has flowed last, which a part otherwise loses.
+    /// Gives out the trailing whitespace, which is otherwise trimmed.
     pub fn keep_whitespace(&mut self) {
         self.show(self.flowed);
     }

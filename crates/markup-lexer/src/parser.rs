@@ -3,7 +3,8 @@ use crate::{Ending, Error, ErrorKind, Event, Options, Remainder};
 
 /// Turns the text of one assistant turn into [`Event`]s as it arrives.
 ///
-/// Reasoning and prose are forwarded at once. Only what cannot be told yet is held back:
+/// Reasoning and prose are given out at once. Only text whose meaning is not known yet is held
+/// back:
 ///
 /// - whitespace, until more of the same part follows;
 /// - the start of a possible tag, and a tag that may or may not open a call;
@@ -38,18 +39,19 @@ impl Parser {
         Self { limit: bytes, ..self }
     }
 
-    /// Stops reading calls, as [`Options::with_calls`] does. It is for a structured call that
-    /// arrives after some of the text.
-    pub fn leave_calls(&mut self) {
-        self.scanner.leave_calls();
+    /// Stops reading calls from here on, as [`Options::with_calls`] can from the start. Use it when
+    /// the server sends a call in its API's own field after some of the text.
+    pub fn stop_reading_calls(&mut self) {
+        self.scanner.stop_reading_calls();
     }
 
     /// Reads from the front of `input` up to the next event. `None` means that `input` is used up.
     ///
     /// # Errors
     ///
-    /// Too much would have to be held back. Every later call returns the same error, and reads
-    /// nothing. Other deviations wait for [`finish`](Self::finish), as later text can undo them.
+    /// If more than the [limit](Self::with_limit) would have to be held back. Every later call
+    /// returns the same error, and reads nothing. Other errors wait for [`finish`](Self::finish),
+    /// since later text can still make the markup valid.
     pub fn next<'a>(&'a mut self, input: &mut &str) -> Result<Option<Event<'a>>, Error> {
         loop {
             if let Some(queued) = self.scanner.pop() {
@@ -65,12 +67,11 @@ impl Parser {
         }
     }
 
-    /// Ends the text and gives the verdict: on success, the last events, and the word that all
-    /// the earlier ones stand.
+    /// Ends the text. Success confirms all the earlier events, and returns the last ones.
     ///
     /// # Errors
     ///
-    /// The text deviates from the format, and its events are void.
+    /// If the markup cannot be parsed. The earlier events then do not count.
     pub fn finish(mut self, ending: Ending) -> Result<Remainder, Error> {
         if let Some(error) = self.error {
             return Err(error);

@@ -25,7 +25,7 @@ static TAKEN: LazyLock<[bool; SLOTS]> = LazyLock::new(|| {
 
 /// Whether `text` has any tag of any family. If not, [`parse`](crate::parse) would give it back as
 /// prose, unless the prompt [opened reasoning](crate::Options::with_open_reasoning). If so, the tag
-/// may yet be a mere mention.
+/// may still turn out to be only mentioned, as in a code block.
 ///
 /// This is one pass with no allocation, cheap enough to ask of every response.
 ///

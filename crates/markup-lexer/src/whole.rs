@@ -9,19 +9,23 @@ use crate::{Call, Ending, Error, Event, Family, Options, Parser};
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct Turn {
-    /// The family of the markup. `None` means that there was none, so `text` is the whole text.
+    /// The family of the markup. `None` means that there was no markup, so `text` is all of the
+    /// input.
     pub family: Option<Family>,
-    /// The reasoning, trimmed. It is empty if there was none, or it repeated the reasoning field.
+    /// The reasoning, trimmed. It is empty if there was none, or if it only repeated what was given
+    /// to [`Options::with_reasoning_field`].
     pub reasoning: String,
-    /// The prose. Beside markup, blank prose is empty.
+    /// The answer for the user. If the turn has markup, an answer of only whitespace becomes empty.
     pub text: String,
     /// The calls, in order.
     pub calls: Vec<Call>,
-    /// A line for a person if calls are [not read](Options::with_calls) and the prose has one.
+    /// A warning, if the prose seems to hold a call but [reading calls](crate::Options::with_calls)
+    /// was turned off.
     pub note: Option<&'static str>,
 }
 
-/// The parts of a whole turn. No limit applies, as the text is in memory already.
+/// Splits a complete text into reasoning, prose and calls. No size limit applies, as the text is in
+/// memory already.
 ///
 /// ```
 /// use markup_lexer::{Ending, Options, parse};
@@ -56,7 +60,7 @@ impl Turn {
                 self.reasoning.push_str(mem::take(&mut self.text).trim_start_matches(WHITESPACE));
             }
             Event::Retract => self.text.clear(),
-            // The verdict has the calls whole.
+            // `Verdict` has the calls already.
             Event::Call { .. } | Event::Arguments(_) | Event::End => {}
         }
     }

@@ -22,9 +22,14 @@ const AFTER_HELP: &str = "\
 Example:
   wirefold collapse response.sse
 
+Terms:
+  dialect  one API's streaming format, such as openai-chat or anthropic
+  tape     a JSON file with one recorded request and its response
+  whole    complete, with nothing dropped, broken or left unparsed
+
 Exit status:
   0  all is well
-  1  there is output, but a stream was not whole or a request has a blocking finding
+  1  there is output, but a stream was not whole or a request would be rejected
   2  bad usage, or input that is unreadable or in no known format";
 
 /// The exit status for output that comes with a flaw.

@@ -9,14 +9,16 @@ use crate::Tape;
 use crate::secrets::Secrets;
 
 impl Tape {
-    /// The message in the frames. It has no dialect if they are no LLM's answer.
+    /// Collapses the recorded response into its message. The result has no dialect if the body is
+    /// not an LLM's answer.
     pub fn collapse(&self) -> Collapsed {
         let mut collapser = Collapser::detect().with_head(self.status().as_u16(), self.headers());
         self.frames.iter().for_each(|frame| collapser.push(&frame.bytes));
         collapser.finish()
     }
 
-    /// When the first frame with any text, reasoning, call or data in it arrived.
+    /// The time to first token: when the first frame with any text, reasoning, tool call or data in
+    /// it arrived.
     pub fn first_token_at(&self) -> Option<Duration> {
         let mut collapser = Collapser::detect();
         let mut seen = false;
@@ -30,7 +32,7 @@ impl Tape {
         self.frames.last().filter(|_| seen).map(|frame| frame.at)
     }
 
-    /// Whether the stream had said all it had to say.
+    /// Whether the recorded frames include the one that ends the stream.
     pub(crate) fn has_end_marker(&self, result: &Collapsed) -> bool {
         let last = self.frames.last().map_or(&[][..], |frame| frame.bytes.trim_ascii());
         let is_done =

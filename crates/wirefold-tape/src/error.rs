@@ -32,7 +32,7 @@ impl Error {
         self.kind
     }
 
-    /// Where in the input it was noticed, in bytes; 0 if it concerns the input as a whole.
+    /// The byte offset in the input at which it was noticed, or 0 if no one place is at fault.
     pub fn offset(&self) -> u64 {
         self.offset
     }

@@ -30,7 +30,8 @@ impl Framing {
         })
     }
 
-    /// The ends of the first `most` whole frames, rising. Framing that breaks ends the list.
+    /// The end offsets of the first `most` complete frames, in order. The list stops where the
+    /// framing is damaged.
     pub fn ends(self, body: &[u8], most: usize) -> Vec<usize> {
         let json = |parser: json_frame::Parser| {
             let mut parser = parser.with_max_frame(usize::MAX);
@@ -52,7 +53,7 @@ impl Framing {
         }
     }
 
-    /// Makes the checksums of whole frames right again after their bytes were changed.
+    /// Makes the checksums of complete frames right again after their bytes were changed.
     pub fn reseal(self, body: &mut [u8], ends: &[usize]) {
         if self.0 != Some(Stream::EventStream) {
             return;

@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 use crate::Request;
 use crate::json::{Node, Shape};
 
-/// A digest that equal requests share. It prints as 64 hexadecimal digits, or as many as the
-/// precision asks for.
+/// A hash of a request, which is the same for all requests that count as equal. It prints as 64
+/// hexadecimal digits, or fewer with a precision such as `{:.8}`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key([u8; 32]);
 

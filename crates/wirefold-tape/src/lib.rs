@@ -1,4 +1,7 @@
-//! Timed, byte-exact recordings of HTTP exchanges with LLM providers, and their matching.
+//! Records HTTP exchanges with LLM providers, and finds the recording that answers a request.
+//!
+//! A [`Tape`] is one request and its response, with the response's exact bytes and when each part
+//! arrived. A [`Recorder`] makes one, and a [`Library`] holds many for replay.
 //!
 //! The crate does no I/O and has no clock: the caller pushes bytes with their times.
 //!
@@ -25,13 +28,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The format is version 1 of wirefold's tapes, described in the project's `docs/recording.md`.
-//! Frames joined are exactly the bytes pushed, with one departure: where a response repeats a
-//! credential of its request, that is overwritten, and [`Tape::masked`] says so. A request's string
-//! of more than 64 KiB is stored as its length and SHA-256.
+//! The file format is version 1 of wirefold's tapes, described in the project's
+//! `docs/recording.md`. A tape's frames, joined, are exactly the bytes that were pushed, with one
+//! exception: a credential from the request that the response repeats is overwritten, and
+//! [`Tape::masked`] says so. A string of more than 64 KiB in a request is stored as its length and
+//! SHA-256.
 //!
-//! Pushing cannot fail. A body over the limit (512 MiB unless changed) is let go at once, and
-//! [`Recorder::finish`] then returns an error in place of a tape that would lack part of it.
+//! Pushing cannot fail. A body over the limit (512 MiB unless changed) is discarded at once, and
+//! [`Recorder::finish`] then returns an error rather than an incomplete tape.
 
 mod body;
 mod collapse;

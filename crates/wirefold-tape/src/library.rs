@@ -6,7 +6,10 @@ use crate::difference::Difference;
 use crate::view::View;
 use crate::{Key, Mask, Pointer, Request, Tape};
 
-/// The tapes to replay, and which of them have been played.
+/// A set of tapes that finds the one to answer each request, and remembers which have been played.
+///
+/// A tape matches a request with the same method, path, query and body. Headers, credentials and
+/// the order of JSON keys do not count.
 #[derive(Debug)]
 pub struct Library {
     ignore: Vec<Pointer>,
@@ -21,7 +24,8 @@ pub struct Miss {
     message: String,
 }
 
-/// What some tapes lost when they were made, which a request must lose too before it is compared.
+/// What was removed from a group of tapes' requests when they were recorded. The same has to be
+/// removed from a request before it is compared with them.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Shelf {
     redacted: Vec<Pointer>,
@@ -31,7 +35,7 @@ struct Shelf {
 /// The tapes of equal requests.
 #[derive(Debug)]
 struct Sequence {
-    /// As it is compared.
+    /// The request, without what comparisons leave out.
     request: Request,
     /// Places in the library's entries, by rank.
     entries: Vec<usize>,
@@ -50,13 +54,13 @@ impl Library {
         Self::with_masks(ignore, &[])
     }
 
-    /// An empty library that also leaves out the parts of strings that `masks` match.
+    /// Like [`new`](Self::new), and also leaves out the parts of strings that `masks` match.
     pub fn with_masks(ignore: &[Pointer], masks: &[Mask]) -> Self {
         let (ignore, masks) = (ignore.to_vec(), masks.to_vec());
         Self { ignore, masks, entries: Vec::new(), shelves: BTreeMap::new() }
     }
 
-    /// Adds a tape, under the name by which messages will call it.
+    /// Adds a tape. `name`, usually that of its file, identifies it in results and error messages.
     pub fn insert(&mut self, name: impl Into<String>, tape: impl Into<Arc<Tape>>) {
         self.add(Entry { name: name.into(), tape: tape.into(), played: false });
     }
@@ -66,8 +70,9 @@ impl Library {
         self.add(Entry { name: name.into(), tape: tape.into(), played: true });
     }
 
-    /// The next tape for `request`, and its name. Equal requests get their tapes in rank order,
-    /// and the last one repeats.
+    /// Returns the next tape for `request` with its name, and marks it as played. If several tapes
+    /// match, they are returned in order of [rank](Tape::rank), and after that the last one
+    /// repeats.
     pub fn play(&mut self, request: &Request) -> Result<(String, Arc<Tape>), Miss> {
         let places = self.find(request);
         let next = places.iter().find(|&&place| !self.entries[place].played).or(places.last());
@@ -77,8 +82,8 @@ impl Library {
         Ok((entry.name.clone(), Arc::clone(&entry.tape)))
     }
 
-    /// All the tapes that match `request`, in rank order, with their names. It changes nothing, so
-    /// a server that keeps its own count can share the library between threads with no lock.
+    /// All the tapes that match `request`, in order of [rank](Tape::rank), with their names. Unlike
+    /// [`play`](Self::play) it marks nothing, so threads can share the library with no lock.
     pub fn matches(&self, request: &Request) -> Vec<(&str, &Arc<Tape>)> {
         let entries = self.find(request).into_iter().map(|place| &self.entries[place]);
         entries.map(|entry| (entry.name.as_str(), &entry.tape)).collect()
@@ -137,7 +142,8 @@ impl Library {
 }
 
 impl Miss {
-    /// Explains why none of `libraries` has a tape for `request`. It reads every tape's request.
+    /// Explains why none of `libraries` has a tape for `request`, after [`Library::matches`] found
+    /// none. It compares the request with every tape, so it can be slow.
     pub fn among<'a>(libraries: impl IntoIterator<Item = &'a Library>, request: &Request) -> Self {
         let candidates = libraries.into_iter().flat_map(|library| library.differences(request));
         let nearest = candidates.min_by_key(|(difference, name)| (difference.distance(), *name));

@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind};
 pub const HOLE: &str = "\x7f";
 
 /// A regular expression for the parts of a request's strings that change between runs, such as a
-/// date. What it matches does not count when requests are compared.
+/// date. What it matches does not count when requests are compared. Make one with [`str::parse`].
 #[derive(Clone, Debug)]
 pub struct Mask(Regex);
 

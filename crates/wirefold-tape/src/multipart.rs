@@ -1,4 +1,4 @@
-//! The parts of a whole multipart body (RFC 7578).
+//! The parts of a multipart body (RFC 7578) that is all in memory.
 
 use memchr::memmem;
 

@@ -4,7 +4,8 @@ use std::str::FromStr;
 use crate::json::{Node, Rules};
 use crate::{Error, ErrorKind};
 
-/// Names fields of a request, to redact or to ignore.
+/// Names fields of a request, to keep them out of a tape or to ignore them when requests are
+/// compared. Make one with [`str::parse`].
 ///
 /// It is a JSON Pointer (RFC 6901) into the body, in which a segment may be `*`:
 /// `/messages/*/name`. A form's fields are the members of its body. `?name` is a query parameter.

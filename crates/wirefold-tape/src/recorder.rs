@@ -29,7 +29,8 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Starts on a response whose status and headers arrived `at`.
+    /// Starts recording the response to `request`, whose status and headers arrived at the time
+    /// `at`.
     ///
     /// If you decompress the body, remove `Content-Encoding` and `Content-Length` first.
     pub fn new(request: Request, status: StatusCode, headers: &HeaderMap, at: Duration) -> Self {
@@ -51,32 +52,35 @@ impl Recorder {
         Self { tape, body: vec![], arrivals: vec![], limit: DEFAULT_LIMIT, over_limit: false }
     }
 
-    /// Notes who answered. Credentials are removed from the URL.
+    /// Records which server answered: a name for it, such as `openai`, and its base URL.
+    /// Credentials are removed from the URL.
     pub fn with_upstream(mut self, name: Option<&str>, url: &str) -> Self {
         self.tape.upstream_name = name.map(str::to_owned);
         self.tape.upstream_url = Some(credentials::clean_url(url, &mut self.tape.request.secrets));
         self
     }
 
-    /// Notes how many equal requests came before this one.
+    /// Sets the tape's [rank](Tape::rank). The default is 0.
     pub fn with_rank(mut self, rank: u64) -> Self {
         self.tape.rank = rank;
         self
     }
 
-    /// Notes that the exchange comes from another tool's recording.
-    pub fn imported(mut self) -> Self {
-        self.tape.imported = true;
+    /// Sets whether the exchange was converted from another tool's recording, such as a HAR file.
+    pub fn with_imported(mut self, is_imported: bool) -> Self {
+        self.tape.imported = is_imported;
         self
     }
 
-    /// Sets the most to hold, in bytes. Each frame counts 64 beside its own.
+    /// Sets the largest response to record, in bytes. Each frame counts as its length plus 64. The
+    /// default is 512 MiB.
     pub fn with_limit(mut self, limit: usize) -> Self {
         self.limit = limit;
         self
     }
 
-    /// Adds a chunk that arrived `at`. This only copies it, so it costs the traffic next to nothing.
+    /// Adds a chunk of the body that arrived at the time `at`. It is only copied, so recording
+    /// hardly slows the traffic.
     pub fn push(&mut self, chunk: &[u8], at: Duration) {
         if chunk.is_empty() || self.over_limit {
             return;
@@ -91,10 +95,11 @@ impl Recorder {
         self.arrivals.push((self.body.len(), self.tape.ended_at));
     }
 
-    /// Cuts the body into frames and makes the tape. It fails only if the limit was passed.
+    /// Ends the body at the time `at`, splits it into frames and makes the tape. It fails only if
+    /// the [limit](Self::with_limit) was exceeded.
     ///
-    /// [`Ending::Left`] becomes [`Ending::Normal`] if the stream's end marker had come, since some
-    /// clients hang up when they see it.
+    /// [`Ending::Left`] becomes [`Ending::Normal`] if the stream's last event, such as `[DONE]`,
+    /// had come, since some clients hang up when they see it.
     pub fn finish(self, ending: Ending, at: Duration) -> Result<Tape, Error> {
         let Self { mut tape, mut body, arrivals, limit, over_limit } = self;
         let most_frames = limit.saturating_sub(body.len()) / OVERHEAD;

@@ -21,20 +21,21 @@ pub struct Request {
     pub(crate) path: String,
     pub(crate) query: Json,
     pub(crate) body: Body,
-    /// The caller's pointers that removed something, so that replay can do the same unasked.
+    /// The `redact` pointers that removed something, so that replay removes the same without being
+    /// told.
     pub(crate) redacted: Vec<Pointer>,
-    /// If large strings were made digests, the masks that changed them first.
+    /// If large strings were replaced by digests, the masks that were applied to them first.
     pub(crate) digest_masks: Option<Vec<Mask>>,
     /// What was removed, to be looked for in the response. Never written.
     pub(crate) secrets: Secrets,
 }
 
 impl Request {
-    /// Takes a request's head and body, and removes the usual credentials and all that `redact`
-    /// names.
+    /// Takes a request's head and body. It removes credentials that it knows by name, such as
+    /// `api_key`, and the fields that `redact` names. No header is kept.
     ///
-    /// Decompress the body and remove its `Content-Encoding` first. A body that may hold a
-    /// credential but cannot be taken apart, such as a compressed one, is kept only as a digest.
+    /// Decompress the body and remove its `Content-Encoding` first. Of a body that may hold a
+    /// credential but cannot be parsed, such as a compressed one, only the SHA-256 is kept.
     pub fn new(head: &Parts, body: &[u8], redact: &[Pointer]) -> Self {
         let mut secrets = Secrets::default();
         credentials::note_headers(&head.headers, &mut secrets);
@@ -60,22 +61,23 @@ impl Request {
         &self.path
     }
 
-    /// The body as a `T`, if it is JSON of that shape.
+    /// Deserializes the body as a `T`. It is `None` if the body is not JSON, or does not fit `T`.
     pub fn json<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
         (self.body.kind == Kind::Json).then(|| serde_json::from_str(self.body_json()).ok())?
     }
 
-    /// The query's parameters by name, as compact JSON.
+    /// The query's parameters, as a compact JSON object.
     pub fn query_json(&self) -> &str {
         self.query.root().text()
     }
 
-    /// A body of any kind as a tape holds it, in compact JSON. It is `null` if there is none.
+    /// The body as a tape stores it, in compact JSON: a form is an object, plain text is a string,
+    /// and no body is `null`.
     pub fn body_json(&self) -> &str {
         self.body.value.root().text()
     }
 
-    /// What this has in common with every equal request, leaving out the fields in `ignore`.
+    /// A hash that is the same for requests that are equal apart from the fields in `ignore`.
     pub fn key(&self, ignore: &[Pointer]) -> Key {
         self.masked_key(ignore, &[])
     }
@@ -85,15 +87,17 @@ impl Request {
         Key::of(&View { ignore, masks, digest_masks: masks }.of(self))
     }
 
-    /// The request with each string of more than 64 KiB replaced by its length and SHA-256.
+    /// A copy in which each string of more than 64 KiB is replaced by a digest: its length and
+    /// SHA-256.
     ///
-    /// A [`Recorder`](crate::Recorder) does this by itself. Call it first to have `masks` applied
-    /// to those strings, which nothing can do once only their digests are left.
+    /// A [`Recorder`](crate::Recorder) does this by itself, but with no masks. If you compare with
+    /// [`Mask`]s, call this first, since a mask cannot be applied to a digest afterwards.
     pub fn with_digests(&self, masks: &[Mask]) -> Self {
         view::shorten(self, masks)
     }
 
-    /// Whether a string of a request is the digest of one that was too large to keep.
+    /// Whether `text`, a string from a recorded request, is the [digest](Self::with_digests) that
+    /// stands in for a larger one.
     pub fn is_digest(text: &str) -> bool {
         large::is_digest(text)
     }

@@ -7,9 +7,10 @@ use serde_json::value::RawValue;
 
 use crate::{Error, Request, format};
 
-/// One recorded exchange.
+/// One recorded request and its response.
 ///
-/// Times are whole milliseconds since the request was sent, and never go backwards.
+/// Times are measured from when the request was sent, in steps of a millisecond, and never go
+/// backwards.
 #[derive(Clone, Debug)]
 pub struct Tape {
     pub(crate) upstream_name: Option<String>,
@@ -28,7 +29,8 @@ pub struct Tape {
     pub(crate) result: Option<Box<RawValue>>,
 }
 
-/// An SSE block, NDJSON line, array element or EventStream message, or the rest of a body.
+/// One piece of a recorded body: a server-sent event, a line of NDJSON, an element of a JSON array
+/// or an AWS EventStream message. Bytes at the end that are none of these make one last frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Frame {
@@ -44,14 +46,15 @@ pub struct Frame {
 pub enum Ending {
     /// All of it arrived.
     Normal,
-    /// The upstream broke off.
+    /// The server's connection broke before the body was complete.
     Cut,
-    /// The client left first.
+    /// The client hung up before the body was complete.
     Left,
 }
 
 impl Tape {
-    /// Whether a file that starts with these bytes is a tape. The first 256 are enough.
+    /// Whether a file that starts with these bytes is a tape. Its first 256 bytes are enough to
+    /// tell.
     pub fn is_start(start: &[u8]) -> bool {
         format::is_start(start)
     }
@@ -61,14 +64,15 @@ impl Tape {
         format::read(json)
     }
 
-    /// The tape as a file, with one frame on each line.
+    /// The contents of the tape's file: JSON, with one frame on each line.
     pub fn to_json(&self) -> String {
         let mut json = Vec::new();
         self.write_json(&mut json).expect("every map in a tape has string keys");
         String::from_utf8(json).expect("serde_json writes UTF-8")
     }
 
-    /// Writes what [`to_json`](Self::to_json) gives, in many small pieces and with no copy of it.
+    /// Writes the same as [`to_json`](Self::to_json) without building it in memory. It makes many
+    /// small writes, so `out` should be buffered.
     pub fn write_json(&self, out: impl io::Write) -> io::Result<()> {
         format::write(self, out)
     }
@@ -78,17 +82,19 @@ impl Tape {
         self.imported
     }
 
-    /// The name of the upstream that answered, if it had one.
+    /// The name of the server that answered, if
+    /// [`Recorder::with_upstream`](crate::Recorder::with_upstream) gave it one.
     pub fn upstream_name(&self) -> Option<&str> {
         self.upstream_name.as_deref()
     }
 
-    /// What was asked.
+    /// The request.
     pub fn request(&self) -> &Request {
         &self.request
     }
 
-    /// How many equal requests came before this one in its run.
+    /// How many equal requests came before this one while it was recorded. When a program sends the
+    /// same request several times, this puts the answers in order.
     pub fn rank(&self) -> u64 {
         self.rank
     }
@@ -98,7 +104,8 @@ impl Tape {
         self.status
     }
 
-    /// The response's headers, as far as they are kept.
+    /// The response's headers that clients act on, such as `Content-Type` and `Retry-After`.
+    /// Others, such as cookies, are not recorded.
     pub fn headers(&self) -> &HeaderMap {
         &self.headers
     }
@@ -108,7 +115,7 @@ impl Tape {
         self.headers_at
     }
 
-    /// The response's body.
+    /// The response's body, one frame at a time.
     pub fn frames(&self) -> &[Frame] {
         &self.frames
     }

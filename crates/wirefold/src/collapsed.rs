@@ -5,13 +5,18 @@ use stream_collapse::Response;
 
 use crate::Dialect;
 
-/// The result of collapsing a stream: a [`Response`], which it dereferences to, and its dialect.
+/// The result of collapsing a stream: a [`Response`] and the dialect that it came in.
+///
+/// It dereferences to the [`Response`], so `result.text()` and `result.usage` work directly. The
+/// stream may have failed or been cut off; [`into_whole`](Self::into_whole) turns that into an
+/// `Err`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Collapsed {
-    /// The dialect that was named or detected. A stream that is nothing but an error shows none.
+    /// The dialect that was named or detected. It is `None` if none was named and the body showed
+    /// none, as when it holds nothing but an error.
     pub dialect: Option<Dialect>,
-    /// What the stream carried.
+    /// The message, its usage, and any error or damage.
     pub response: Response,
 }
 
@@ -21,7 +26,12 @@ impl Collapsed {
         Self { dialect, response }
     }
 
-    /// The result, if it is complete with nothing dropped, no call broken and no markup left unparsed.
+    /// Gives the result back if it is [whole](Response::is_whole), which means that nothing is
+    /// missing from it or broken.
+    ///
+    /// # Errors
+    ///
+    /// If it is not. The error says what is wrong, and still holds the result.
     pub fn into_whole(self) -> Result<Self, NotWhole> {
         if self.is_whole() { Ok(self) } else { Err(NotWhole(Box::new(self))) }
     }
@@ -41,17 +51,17 @@ impl DerefMut for Collapsed {
     }
 }
 
-/// A result with something missing. It prints as what that is.
+/// The error of [`Collapsed::into_whole`]. It prints as everything that is wrong with the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NotWhole(Box<Collapsed>);
 
 impl NotWhole {
-    /// What there is.
+    /// The result, with as much of the message as could be read.
     pub fn partial(&self) -> &Collapsed {
         &self.0
     }
 
-    /// What there is.
+    /// Takes out the result, with as much of the message as could be read.
     pub fn into_partial(self) -> Collapsed {
         *self.0
     }

@@ -2,7 +2,8 @@ use stream_collapse::Delta;
 
 use crate::{Collapser, Dialect};
 
-/// Turns the bytes of one response into live deltas, and keeps no result.
+/// Turns the bytes of one response into live [`Delta`]s. Unlike a [`Collapser`], it builds no
+/// result.
 ///
 /// ```
 /// use wirefold::{Decoder, Delta, Field};
@@ -23,17 +24,18 @@ use crate::{Collapser, Dialect};
 pub struct Decoder(pub(crate) Collapser);
 
 impl Decoder {
-    /// A decoder for a stream in `dialect`. [`Builder`](crate::Builder) sets limits.
+    /// A decoder for a stream in `dialect`. For other limits, use
+    /// [`Builder::build_decoder`](crate::Builder::build_decoder).
     pub fn new(dialect: Dialect) -> Self {
         Collapser::builder().dialect(dialect).build_decoder()
     }
 
-    /// A decoder that tells the dialect from the bytes.
+    /// A decoder that detects the dialect from the bytes.
     pub fn detect() -> Self {
         Collapser::builder().build_decoder()
     }
 
-    /// Tells it the response's HTTP status and headers, as [`Collapser::with_head`] does.
+    /// Sets the response's HTTP status and headers, as [`Collapser::with_head`] does.
     #[must_use]
     pub fn with_head<N: AsRef<[u8]>, V: AsRef<[u8]>>(
         self,
@@ -43,7 +45,7 @@ impl Decoder {
         Self(self.0.with_head(status, headers))
     }
 
-    /// Takes the next chunk, and shows each delta that it completes.
+    /// Takes the next chunk, and calls `on_delta` with each delta that it completes.
     pub fn push(&mut self, chunk: &[u8], on_delta: impl FnMut(Delta<'_>)) {
         self.0.push_with(chunk, on_delta);
     }
@@ -56,13 +58,13 @@ impl Decoder {
         self.0.deltas(chunk)
     }
 
-    /// The dialect, once it is known.
+    /// The dialect that was named, or the detected one as soon as the bytes have shown it.
     pub fn dialect(&self) -> Option<Dialect> {
         self.0.dialect()
     }
 
-    /// Says that the body is over, and shows the last deltas. The stream was complete unless there
-    /// has been a [`Delta::Error`] or a [`Delta::Truncated`] by the end of this.
+    /// Ends the body, and calls `on_delta` with the last deltas. The stream was complete if neither
+    /// this nor an earlier call gave a [`Delta::Error`] or a [`Delta::Truncated`].
     pub fn finish(self, on_delta: impl FnMut(Delta<'_>)) {
         self.0.finish_with(on_delta);
     }

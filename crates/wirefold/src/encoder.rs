@@ -1,10 +1,11 @@
 use crate::encode::{Encoded, Fitted, Fitter, Form, Frames, Reports, seed, write_all};
 use crate::{Choice, Collapsed, Dialect};
 
-/// Writes results in one dialect, whichever they were read from.
+/// Writes a finished result as a response in one dialect, which need not be the one that it was
+/// read from. To convert a stream while it arrives, use a [`Transcoder`](crate::Transcoder).
 ///
-/// The same result always gives the same bytes. Encoding cannot fail: what the dialect cannot
-/// carry, and what it needs but the result lacks, is in [`Encoded::reports`].
+/// The same result always gives the same bytes. Encoding cannot fail: [`Encoded::reports`] lists
+/// what the dialect cannot carry, and what had to be made up because the dialect requires it.
 ///
 /// ```
 /// use wirefold::{Collapser, Dialect, Encoder};
@@ -27,7 +28,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// The piece size unless another is chosen: a few tokens.
+    /// The default for [`with_piece_size`](Self::with_piece_size), in bytes. It is a few tokens.
     pub const DEFAULT_PIECE_SIZE: usize = 16;
 
     /// An encoder that writes `dialect`.
@@ -35,14 +36,14 @@ impl Encoder {
         Self { dialect, piece_size: Self::DEFAULT_PIECE_SIZE }
     }
 
-    /// Sets the most bytes of text, reasoning or arguments in one event. A character is never
-    /// split, so a piece has at least one, however small this is.
+    /// Sets the most bytes of text, reasoning or tool arguments that one event carries. A character
+    /// is never split, so an event has at least one character however small this is.
     pub fn with_piece_size(self, piece_size: usize) -> Self {
         Self { piece_size, ..self }
     }
 
-    /// Writes a stream. An error is written as the dialect's error, and a truncated result stays
-    /// truncated.
+    /// Writes the result as a stream. A provider's error becomes this dialect's error event, and a
+    /// truncated result gives a stream that is truncated too.
     pub fn encode(&self, result: &Collapsed) -> Encoded {
         let (fitted, mut reports) = self.fit(result, Form::Stream);
         let mut frames = Frames::new(self.dialect.spec().transport, self.piece_size);
@@ -71,7 +72,7 @@ impl Encoder {
     }
 }
 
-/// A fitter for what another provider sent.
+/// A fitter to `target` that takes its input to come from another provider.
 pub(crate) fn fitter(target: Dialect, form: Form) -> Fitter {
     Fitter {
         layout: target.layout(),
@@ -102,11 +103,13 @@ impl Collapsed {
         result.to_native()
     }
 
-    /// The assistant's turn as its dialect's next request takes it, as one line of JSON: one message,
-    /// or a list of items for `openai-responses` and `gemini-interactions`.
+    /// The assistant's turn, ready to be added to the conversation in the next request to the same
+    /// API. It is one line of JSON: one message, or a list of items for `openai-responses` and
+    /// `gemini-interactions`.
     ///
-    /// It is made of the first choice, with its signatures, encrypted reasoning and item ids, whether
-    /// or not the result is whole. A result with no dialect is written as `openai-chat`.
+    /// It is made from the first choice, and keeps the signatures, encrypted reasoning and item ids
+    /// that providers want back. It does not check that the result is
+    /// [whole](crate::Response::is_whole). A result with no dialect is written as `openai-chat`.
     pub fn to_message(&self) -> Encoded {
         let dialect = self.dialect.unwrap_or(Dialect::OpenAiChat);
         let (mut turn, mut choice) =

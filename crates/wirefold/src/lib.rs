@@ -1,5 +1,5 @@
-//! Turns any LLM provider's streamed response back into its message: at any chunk cut, and never
-//! silently wrong.
+//! Turns any LLM provider's streamed response back into its message. It does not matter where the
+//! network cuts the bytes, and if anything is missing the result says so.
 //!
 //! ```
 //! use wirefold::{Collapser, Delta, Dialect, Field};
@@ -22,8 +22,21 @@
 //! # Ok::<(), wirefold::NotWhole>(())
 //! ```
 //!
-//! Start with [`Collapser`], and read its result as a [`Response`]. A [`Decoder`] gives the live
-//! [`Delta`]s alone. The [`Builder`] has the limits, which are on by default.
+//! Start with [`Collapser`], and read its result as a [`Response`]. A [`Decoder`] gives only the
+//! live [`Delta`]s. The [`Builder`] sets options and limits; the limits are on by default.
+//!
+//! # Terms
+//!
+//! - A *[dialect](Dialect)* is one API's streaming format, such as `openai-chat` or `anthropic`.
+//! - A *chunk* is the bytes that one read from the network gives. It may end anywhere.
+//! - A *frame* is one unit of a stream: a server-sent event (SSE), a JSON document or an AWS
+//!   EventStream message. Its *payload* is the JSON in it.
+//! - A *[delta](Delta)* is one change to the message, in a form that is the same for all dialects.
+//! - To *collapse* a stream is to add up its deltas into a [result](Collapsed). That has one or
+//!   more *[choices](Choice)*, each a list of *[blocks](Block)* such as text or a tool call.
+//! - A result is *[whole](Response::is_whole)* if nothing is missing from it or broken.
+//! - *Markup* is reasoning or tool calls that an open model wrote as tags, and that the server left
+//!   in the text. *Harmony* is the markup of gpt-oss models.
 //!
 //! # Features
 //!
@@ -71,6 +84,9 @@ pub use encode::{Encoded, Report, ReportKind};
 #[cfg(feature = "encode")]
 pub use encoder::Encoder;
 pub use markup_lexer::{Tools, ToolsError};
+/// Reads and writes server-sent events, with no knowledge of any provider.
+#[doc(inline)]
+pub use sse_frame;
 pub use stream_collapse::{
     Attachment, Block, Choice, Content, Delta, DroppedSample, ErrorClass, Field, Fields, Fold,
     Integrity, Json, Kind, Metadata, Outcome, OwnedDelta, ProviderError, Response, Scope, Stop,
@@ -83,7 +99,7 @@ pub use transcode::Transcoding;
 #[cfg(feature = "encode")]
 pub use transcode::{StreamEncoder, Transcoded, Transcoder};
 
-/// For the command, the tapes and the tests. Any release may change it.
+/// For the `wirefold` command, `wirefold-tape` and the tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::decode::shared_bytes;

@@ -15,13 +15,14 @@ impl Default for Limits {
     }
 }
 
-/// A limit whose passing ends decoding.
+/// A limit that ends decoding when it is exceeded.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Limit {
     Frame,
     Result(Full),
     Detection,
-    /// Tiny values take many times their size once parsed.
+    /// The number of JSON values in a payload, since tiny ones take many times their size once
+    /// parsed.
     Values,
 }
 

@@ -7,20 +7,20 @@ use stream_collapse::message::Listener;
 
 use crate::frame::Frame;
 
-/// Takes each delta with the frame that it came from.
+/// Receives each delta with the place of the frame that it came from.
 pub trait Sink {
-    /// `frame` is a range of the stream's bytes. What only the end of the stream brings out has the
-    /// empty range there.
+    /// `frame` is a range of the stream's bytes. A delta that is only sent when the stream ends has
+    /// an empty range at that end.
     fn delta(&mut self, delta: Delta<'_>, frame: Range<u64>);
 
-    /// Shows a frame after its deltas, even if it has none. The frames that the shape cache knows
-    /// are never cut out, so turn that off to see them all.
+    /// Called for a frame after its deltas, even if it has none. A frame that the shape cache
+    /// recognises is not passed here, so turn the cache off to see them all.
     fn frame(&mut self, _frame: &Frame<'_>) {}
 
     /// Names the dialect that has been detected, before any of its content.
     fn dialect(&mut self, _name: &str) {}
 
-    /// Follows the deltas of a `frame` after which the stream is complete and has no more to say.
+    /// Called after the deltas of the `frame` that completes the stream, such as `[DONE]`.
     fn end_marker(&mut self, _frame: Range<u64>) {}
 }
 

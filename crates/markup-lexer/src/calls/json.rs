@@ -14,7 +14,8 @@ pub(super) fn object<'t>(cursor: &mut Cursor<'t>, depth: usize) -> Result<&'t st
     let rest = cursor.rest();
     let mut validator = Validator::object(depth);
     let len = validator.accept(rest.as_bytes());
-    // A validator that has met the text after the object no longer says that it was whole.
+    // Once the validator has seen the text after the object, it no longer reports the object as
+    // valid.
     let json = rest[..len].trim_end_matches(WHITESPACE);
     let offset = cursor.offset() + len as u64;
     if validator.is_too_deep() {

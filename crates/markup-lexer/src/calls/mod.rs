@@ -1,4 +1,4 @@
-//! Reads calls, by the table of spellings, from a text that is whole.
+//! Reads calls, by the table of spellings, from a text that has all arrived.
 
 mod json;
 mod tagged;
@@ -23,7 +23,8 @@ pub struct Call {
     pub id: Option<String>,
     /// The tool's name.
     pub name: String,
-    /// A JSON object: as it was written if that was JSON, and otherwise compact.
+    /// The arguments, as a JSON object. If the model wrote JSON it is kept exactly; arguments in
+    /// any other syntax are converted to compact JSON.
     pub arguments: String,
 }
 

@@ -1,7 +1,7 @@
 //! Finds where reasoning ends and calls begin.
 //!
-//! Calls wait for the verdict anyway, so scanning pauses at the first one and goes on when the text
-//! is whole. That is why nothing that reads a call has to be able to stop halfway.
+//! Calls are given out only at the end, so scanning pauses at the first one and goes on when all
+//! the text has arrived. That is why nothing that reads a call has to be able to stop halfway.
 
 mod verdict;
 
@@ -15,8 +15,8 @@ use crate::spellings::WRAPPED;
 use crate::tags::{self, BY_FIRST_BYTE, Meaning, Sighting};
 use crate::{Ending, Family, Options, calls};
 
-/// Positions count from the start of the text that the parser holds, and offsets from that of the
-/// whole text.
+/// Positions count from the start of the text that the parser holds, and offsets from the start of
+/// the full text.
 #[derive(Clone, Debug)]
 pub(crate) struct Scanner {
     options: Options,
@@ -74,7 +74,7 @@ impl Scanner {
         scanner
     }
 
-    pub fn leave_calls(&mut self) {
+    pub fn stop_reading_calls(&mut self) {
         self.options.leaves_calls = true;
     }
 

@@ -52,7 +52,7 @@ fn a_lone_closing_tag_revises_only_what_was_shown() {
 fn a_structured_call_may_come_late() {
     let mut parser = Parser::new(Options::new());
     assert_eq!(push(&mut parser, "a</tool_call> <tool_call>f</tool_call>"), "a</tool_call>");
-    parser.leave_calls();
+    parser.stop_reading_calls();
     let remainder = parser.finish(Ending::Complete).unwrap();
     let events: Vec<_> = remainder.events().collect();
     assert_eq!(events, [Event::Text(" <tool_call>f</tool_call>"), Event::End]);

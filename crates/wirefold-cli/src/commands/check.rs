@@ -23,7 +23,7 @@ use crate::terminal;
   wirefold check --provider bedrock --repair --output fixed.json request.json
   wirefold check --provider anthropic --omit --output sendable.json request.json")]
 pub struct Args {
-    /// Whose limits to apply, whatever the request's shape
+    /// The provider whose limits to apply; the request may be in any supported API's format
     #[arg(long, value_parser = options::providers())]
     provider: Provider,
     #[command(flatten)]

@@ -18,19 +18,22 @@ use crate::terminal;
     after_help = "Example:\n  curl -sN \"$URL\" -d @request.json | wirefold collapse --format text"
 )]
 pub struct Args {
-    /// Saved responses, tapes, directories of tapes, HAR files or cassettes, or - for standard input
+    /// Saved responses, tapes from `record` or directories of them, HAR files or VCR cassettes; -
+    /// is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
-    /// The provider's dialect, instead of detecting it
+    /// The API format of the input, instead of detecting it
     #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
     dialect: Option<Dialect>,
-    /// Push the input in chunks of at most this many bytes
+    /// Read the input in chunks of at most this many bytes, to test that the cuts do not matter
     #[arg(long, value_name = "N", default_value = "65536")]
     chunk_size: NonZeroUsize,
-    /// Parse the reasoning and tool calls that an open model left in the text
+    /// Parse the reasoning and tool calls that an open model wrote as tags in the text, such as
+    /// <think> and <tool_call>
     #[arg(long)]
     markup: bool,
-    /// The request's OpenAI `tools` list, which limits the calls in markup and types their values
+    /// A JSON file with the request's `tools`; with --markup, calls must name one of them, and
+    /// their arguments get the types in its schema
     #[arg(long, value_name = "FILE")]
     tools: Option<PathBuf>,
     /// What to print
@@ -40,13 +43,13 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
-    /// The result, on one line for each response
+    /// The message with its usage and any problems, as one line of JSON for each response
     Json,
-    /// The text of choice 0, as it arrives
+    /// Only the answer's text (of the first choice), as it arrives
     Text,
     /// The body that the provider would have sent without streaming
     Native,
-    /// The assistant's turn, as the next request takes it
+    /// The assistant's message, ready to add to the next request to the same API
     Message,
 }
 

@@ -11,9 +11,9 @@ use crate::terminal;
 
 const DEFAULT_PIECE_SIZE: NonZeroUsize = NonZeroUsize::new(Encoder::DEFAULT_PIECE_SIZE).unwrap();
 
-/// Write a result as a stream in any dialect
+/// Write a result from `collapse` as a stream in any API's format
 ///
-/// What the dialect cannot carry, and what had to be made up, is reported on standard error.
+/// What that format cannot carry, and what had to be made up, is reported on standard error.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  wirefold collapse gemini.sse | wirefold encode --dialect anthropic"
@@ -22,13 +22,13 @@ pub struct Args {
     /// A result, as `wirefold collapse` prints it; none, or -, is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     result: PathBuf,
-    /// The dialect to write, such as openai-chat
+    /// The API format to write, such as openai-chat
     #[arg(long)]
     dialect: Dialect,
     /// The most bytes of text in one event; a character is never split
     #[arg(long, value_name = "N", default_value_t = DEFAULT_PIECE_SIZE)]
     piece_size: NonZeroUsize,
-    /// Write the body of a response that is not streamed
+    /// Write the JSON body that the provider would send without streaming
     #[arg(long, conflicts_with = "piece_size")]
     native: bool,
 }

@@ -16,7 +16,7 @@ use crate::input::MAX_BYTES;
 use crate::server::tapes;
 use crate::terminal;
 
-/// Print tapes as one fixture file for aimock
+/// Print recorded tapes as one fixture file for the aimock mock server
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wirefold export tapes > fixtures.json")]
 pub struct Args {

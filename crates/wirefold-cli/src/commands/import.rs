@@ -14,11 +14,12 @@ use crate::terminal;
 /// The extensions of the files that are imported from a directory.
 const EXTENSIONS: &[&str] = &["har", "json", "yaml", "yml"];
 
-/// Turn HAR files, or cassettes of VCR.py, Ruby's VCR or go-vcr, into tapes
+/// Turn HAR files, or cassettes of VCR.py, Ruby's VCR or go-vcr, into tapes for `replay`
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wirefold import tests/cassettes/*.yaml --dir tapes")]
 pub struct Args {
-    /// The files, or directories of them. Each file becomes a scope with its name
+    /// The files, or directories of them. Each file's tapes go in a subdirectory (a scope) named
+    /// after it
     #[arg(value_name = "HAR_OR_CASSETTE", required = true)]
     paths: Vec<PathBuf>,
 
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(long)]
     dir: PathBuf,
 
-    /// Do not list the scopes, only what goes wrong
+    /// Print only what goes wrong, not each scope that is written
     #[arg(long, short)]
     quiet: bool,
 

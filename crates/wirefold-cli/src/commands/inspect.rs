@@ -20,17 +20,18 @@ use self::walk::Walk;
 use crate::input::{self, Input, Reading};
 use crate::terminal;
 
-/// Show a person a stream's frames, and where and why it broke
+/// List the events in a stream, and show where and why it broke
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wirefold inspect response.sse")]
 pub struct Args {
-    /// A saved response, a tape, a directory of tapes, a HAR file or a cassette, or - for standard input
+    /// A saved response, a tape from `record` or a directory of them, a HAR file or a VCR cassette;
+    /// - is standard input
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// The provider's dialect, instead of detecting it
+    /// The API format of the input, instead of detecting it
     #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
     dialect: Option<Dialect>,
-    /// Give every frame a line of its own
+    /// Give every event a line of its own, instead of one line for a run of similar events
     #[arg(long)]
     all: bool,
 }

@@ -3,12 +3,14 @@ use std::process::ExitCode;
 
 use crate::server::{self, Mode};
 
-/// Pass requests on to real APIs, and save each exchange as a tape
+/// Pass requests on to real APIs, and save each with its response as a tape (a JSON file)
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   wirefold record --upstream openai=https://api.openai.com/v1 --dir tapes -- pytest")]
 pub struct Args {
-    /// An API to record. A named one is served under /NAME/, an unnamed one under every other path
+    /// An API to record. NAME=URL is served under /NAME/, and a bare URL under every other path.
+    /// The names openai, anthropic, gemini, ollama, cohere and bedrock also point that SDK at the
+    /// server when it runs a command
     #[arg(long, value_name = "[NAME=]URL", required = true, num_args = 1..)]
     upstream: Vec<String>,
 

@@ -3,26 +3,27 @@ use std::process::ExitCode;
 
 use crate::server::{self, Mode, Replay};
 
-/// Answer requests from tapes, with the recorded bytes, pace and failures
+/// Answer requests from recorded tapes, with the same bytes, pace and failures
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wirefold replay tapes --offline -- pytest")]
 pub struct Args {
-    /// The directory of tapes
+    /// The directory of tapes that `record` or `import` wrote
     dir: PathBuf,
 
     /// How many times faster than recorded to play; 0 does not wait
     #[arg(long, value_name = "X", default_value = "1", value_parser = speed)]
     speed: f64,
 
-    /// Point all six SDKs at the server, even those with no tape, so that none makes a paid call
+    /// Point the command's OpenAI, Anthropic, Gemini, Ollama, Cohere and Bedrock SDKs at the
+    /// server, even those with no tape, so that none makes a paid call
     #[arg(long, conflicts_with = "upstream")]
     offline: bool,
 
-    /// Delete the tapes that were never used, if the command succeeds
+    /// Delete the tapes that no request used, if the command after -- succeeds
     #[arg(long)]
     prune: bool,
 
-    /// An API to record from when no tape matches (repeatable)
+    /// An API to call, and record, when no tape matches (repeatable)
     #[arg(long, value_name = "[NAME=]URL")]
     upstream: Vec<String>,
 

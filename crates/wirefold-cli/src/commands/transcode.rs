@@ -7,30 +7,32 @@ use wirefold::{Collapser, Dialect, Tools};
 use crate::input::{self, Input, Reading};
 use crate::terminal;
 
-/// Write a response in another dialect, as it arrives
+/// Convert a response to another API's streaming format, as it arrives
 ///
-/// What the dialect cannot carry, and what had to be made up, is reported on standard error.
+/// What that format cannot carry, and what had to be made up, is reported on standard error.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  curl -sN \"$URL\" -d @request.json | wirefold transcode --to anthropic"
 )]
 pub struct Args {
-    /// A saved response or a tape; none, or -, is standard input
+    /// A saved response, or a tape from `record`; none, or -, is standard input
     #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
     file: PathBuf,
-    /// The dialect to write
+    /// The API format to write
     #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
     to: Dialect,
-    /// The provider's dialect, instead of detecting it
+    /// The API format of the input, instead of detecting it
     #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
     dialect: Option<Dialect>,
-    /// Parse the reasoning and tool calls that an open model left in the text
+    /// Parse the reasoning and tool calls that an open model wrote as tags in the text, such as
+    /// <think> and <tool_call>
     #[arg(long)]
     markup: bool,
-    /// The request's OpenAI `tools` list, which limits the calls in markup and types their values
+    /// A JSON file with the request's `tools`; with --markup, calls must name one of them, and
+    /// their arguments get the types in its schema
     #[arg(long, value_name = "FILE")]
     tools: Option<PathBuf>,
-    /// The prompt ends in an opening reasoning tag, so the text starts as reasoning
+    /// The model's prompt template ends in a tag such as <think>, so the text starts as reasoning
     #[arg(long, requires = "markup")]
     open_reasoning: bool,
     /// The model's name to write, instead of the provider's
@@ -54,7 +56,8 @@ fn transcode(
     let builder = Collapser::builder().dialect(args.dialect).markup(args.markup);
     let mut transcoder = (builder.build_transcoder(args.to).with_tools(tools.clone()))
         .with_open_reasoning(args.open_reasoning)
-        // Nobody waits for a file, so all of it can be weighed first.
+        // Nobody is waiting on a file's output, so the ending can wait until all of it has been
+        // read.
         .with_ending_at_finish(args.file != Path::new("-") && args.file.is_file());
     if let Some(model) = &args.model {
         transcoder = transcoder.with_model(model);

@@ -19,7 +19,7 @@ use crate::terminal;
   wirefold translate --repair anthropic.json > openai.json
   wirefold translate --omit --target compatible --model qwen3 anthropic.json")]
 pub struct Args {
-    /// Whose limits to apply
+    /// The provider whose limits on images and documents to apply
     #[arg(long, default_value = "openai", value_parser = options::providers())]
     provider: Provider,
     /// The kind of server: OpenAI's own, or one that imitates it (vLLM, llama.cpp, Ollama, ...)

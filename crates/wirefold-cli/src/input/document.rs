@@ -1,4 +1,4 @@
-//! A JSON document that is needed whole, such as a request or a result.
+//! A JSON document that is needed all at once, such as a request or a result.
 
 use std::path::Path;
 

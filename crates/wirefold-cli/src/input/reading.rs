@@ -1,4 +1,4 @@
-//! Collapses a body, and weighs the result against what else is known of the file.
+//! Collapses a body, and checks the result against what else is known of the file.
 
 use anyhow::bail;
 use wirefold::internal::Sink;
@@ -11,7 +11,7 @@ use crate::terminal;
 
 /// How much of a body is kept, to tell what it looks like.
 const SAMPLE: usize = 64 << 10;
-/// What neither looks like a stream nor shows a dialect in this much never will.
+/// Input that after this many bytes neither looks like a stream nor shows a dialect is given up on.
 const PATIENCE: u64 = 32 << 20;
 const MAX_MESSAGE_WIDTH: usize = 500;
 

@@ -1,4 +1,4 @@
-//! Tapes, which unlike streams are read whole.
+//! Tapes, which unlike streams are read all at once.
 
 use std::io::Read;
 
@@ -33,7 +33,7 @@ pub fn read(source: &mut Source) -> anyhow::Result<Option<Tape>> {
     Ok(Some(Tape::from_json(&json)?))
 }
 
-/// Waits for nothing that a whole frame could lack.
+/// The first key of a JSON object. It never waits for bytes beyond the end of a frame.
 pub fn first_key(source: &mut Source) -> Option<Vec<u8>> {
     let ahead = (0..REACH).map_while(|index| source.peek(index));
     let mut bytes = ahead.filter(|byte| !byte.is_ascii_whitespace());

@@ -64,6 +64,7 @@ async fn converse(stream: TcpStream, server: Arc<Server>) {
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder.http2().max_concurrent_streams(CROWD);
-    // A connection fails whenever a stream is cut or left, and its exchange logs that.
+    // A connection fails whenever the upstream or the client hangs up early, and its exchange logs
+    // that.
     let _ = builder.serve_connection(TokioIo::new(stream), service).await;
 }

@@ -5,17 +5,18 @@ use wirefold_tape::{Key, Library, Mask, Pointer, Request};
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Matching {
-    /// A field that does not count when requests are compared, such as /metadata/run (repeatable)
+    /// A request field to ignore when matching requests to tapes, as a JSON Pointer such as
+    /// /metadata/run, or ?name for the query (repeatable)
     #[arg(long, value_name = "POINTER")]
     ignore: Vec<Pointer>,
 
-    /// The parts of any string that do not count when requests are compared, such as
-    /// '\d{4}-\d\d-\d\d' (repeatable)
+    /// Text to ignore in any string when matching requests to tapes, such as '\d{4}-\d\d-\d\d' for
+    /// a date (repeatable)
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     mask: Vec<Mask>,
 
-    /// A field to keep out of tapes beside the usual credentials, such as '/messages/*/name'
-    /// (repeatable)
+    /// A request field to keep out of tapes, such as '/messages/*/name'; the usual credentials
+    /// always are (repeatable)
     #[arg(long, value_name = "POINTER")]
     redact: Vec<Pointer>,
 }

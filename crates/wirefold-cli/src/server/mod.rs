@@ -63,7 +63,7 @@ pub struct Options {
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
 
-    /// Do not log each exchange and the unused tapes, only what goes wrong
+    /// Log only what goes wrong, not each request or the unused tapes
     #[arg(long, short)]
     quiet: bool,
 

@@ -148,8 +148,8 @@ impl Relay {
                 feed.send(plain).await;
             }
         }
-        let is_whole = self.decoder.as_mut().is_none_or(Decompressor::is_whole);
-        (if is_whole { Ending::Normal } else { Ending::Cut }, Bytes::new())
+        let is_complete = self.decoder.as_mut().is_none_or(Decompressor::is_complete);
+        (if is_complete { Ending::Normal } else { Ending::Cut }, Bytes::new())
     }
 }
 

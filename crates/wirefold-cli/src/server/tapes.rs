@@ -49,7 +49,7 @@ pub fn read(file: &Path) -> anyhow::Result<Tape> {
     read().with_context(|| file.display().to_string())
 }
 
-/// None if the file is something else than a tape, whole or damaged.
+/// None if the file is neither a tape nor a damaged one.
 pub fn read_if_tape(file: &Path) -> anyhow::Result<Option<Tape>> {
     let json = fs::read(file)?;
     match Tape::from_json(&json) {

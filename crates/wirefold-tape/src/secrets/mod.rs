@@ -24,7 +24,7 @@ const MAX_GROWTH: usize = 16;
 #[derive(Clone, Default)]
 pub struct Secrets {
     values: BTreeSet<String>,
-    /// A hash of each whole thing that was removed, whatever it held.
+    /// A hash of each value that was removed, whatever it held.
     removals: BTreeSet<u64>,
 }
 
@@ -58,7 +58,8 @@ impl Secrets {
         }
     }
 
-    /// How many things were removed here, if `others` lost them all too.
+    /// How many values were removed from this request, if all of them were removed from `others`
+    /// too.
     pub fn removals_among(&self, others: &Self) -> Option<usize> {
         self.removals.is_subset(&others.removals).then_some(self.removals.len())
     }

@@ -92,7 +92,7 @@ fn fit_input(
     None
 }
 
-/// Words that have no place of their own are still worth having as text.
+/// Reasoning or a refusal that the dialect has no block for is still worth having as text.
 fn convert(mut block: Block, path: &str, fitter: &mut Fitter) -> [Option<Block>; 2] {
     let slot = (fitter.layout.slot)(&block, fitter.form);
     let as_text =

@@ -1,4 +1,4 @@
-//! Makes the ids of a call ones that the dialect's clients accept.
+//! Rewrites the ids of a tool call so that the dialect's clients accept them.
 
 use std::fmt::Write;
 

@@ -2,7 +2,8 @@ use std::iter;
 
 use super::Report;
 
-/// What an [`Encoder`](crate::Encoder) wrote, and how that differs from the result.
+/// A response body that an [`Encoder`](crate::Encoder) wrote, and the ways in which it differs from
+/// the result that it was made from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Encoded {
@@ -15,18 +16,18 @@ pub struct Encoded {
 }
 
 impl Encoded {
-    /// The whole body.
+    /// All of the body.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The whole body.
+    /// Takes out all of the body.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 
-    /// The body one event, line or message at a time, for a server to pace. A native body is one
-    /// frame.
+    /// The body one event, line or message at a time, for a server that wants to pause between
+    /// them. A body that is not a stream is one frame.
     pub fn frames(&self) -> impl Iterator<Item = &[u8]> {
         let starts = iter::once(&0).chain(&self.ends);
         starts.zip(&self.ends).map(|(&start, &end)| &self.bytes[start..end])
@@ -37,7 +38,9 @@ impl Encoded {
         self.content_type
     }
 
-    /// The HTTP status: 200, or for a body that is an error, the dialect's status for its class.
+    /// The HTTP status to send. It is 200, except for an error that is not written as a stream:
+    /// that has the status which this dialect's provider uses for its
+    /// [`ErrorClass`](crate::ErrorClass).
     pub fn status(&self) -> u16 {
         self.status
     }

@@ -79,7 +79,7 @@ impl Fitted {
         self.is_complete || self.finish_reason().is_some()
     }
 
-    /// Whether the stream broke off in this block, which a client must then not take for whole.
+    /// Whether the stream broke off in this block, so that a client must not take it for complete.
     pub fn breaks_off_in(&self, position: usize) -> bool {
         !self.has_finished() && position + 1 == self.blocks().len()
     }

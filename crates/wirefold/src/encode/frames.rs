@@ -34,7 +34,7 @@ impl Frames {
         self.count
     }
 
-    /// Cuts text into pieces of whole characters.
+    /// Cuts text into pieces, never inside a character.
     pub fn pieces<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
         split(text, self.piece_size)
     }

@@ -13,7 +13,7 @@ pub(crate) struct Layout {
     pub native: fn(&Fitted) -> Object,
     /// The assistant's turn in the next request.
     pub message: fn(&Fitted) -> Text,
-    /// Dialects of one family understand each other's citations, usage objects and other content.
+    /// Dialects of one family understand each other's citations, usage objects and `Other` blocks.
     pub family: &'static str,
     /// The place for a block, if there is one.
     pub slot: fn(&Block, Form) -> Option<Slot>,

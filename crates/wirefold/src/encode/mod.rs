@@ -1,8 +1,9 @@
 //! What the dialects' writers share.
 //!
-//! A result is first fitted to the dialect, as its [`Layout`] describes it. All that is lost or
-//! made up is reported there, so the dialect's own code only has to spell out what is left.
-//! Its [`Writer`] does that both for a finished result and, driven by [`Live`], for deltas.
+//! A result is first *fitted* to the dialect: cut down or filled in to match what its [`Layout`]
+//! says it can carry. All that is lost or made up is reported in that step, so the dialect's
+//! [`Writer`] only has to write what is left. It does that both for a finished result and, driven
+//! by [`Live`], for deltas.
 
 mod blocks;
 mod call_id;

@@ -1,19 +1,21 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-/// One way in which what was written differs from the result. It prints as `path: reason`.
+/// One thing that had to be left out, changed or made up to write a result in some dialect. It
+/// prints as `path: reason`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
-    /// What happened, for a program.
+    /// What happened, as a value to match on.
     pub kind: ReportKind,
-    /// Where in the result's JSON, such as `choices[0].blocks[2].signature`.
+    /// What it happened to, as a path in the result's JSON such as
+    /// `choices[0].blocks[2].signature`.
     pub path: String,
-    /// What happened, for a person.
+    /// What happened, in words.
     pub reason: String,
 }
 
-/// What a [`Report`] says of its path.
+/// What happened to the value that a [`Report`] names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ReportKind {

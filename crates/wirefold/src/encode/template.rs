@@ -1,4 +1,4 @@
-//! A frame that is spelled out once and then written for every token.
+//! A frame that is serialized once, and then reused for every token.
 
 use std::borrow::Cow;
 use std::io::Write;

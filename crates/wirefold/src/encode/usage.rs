@@ -108,7 +108,8 @@ pub(super) fn fit(
     Some(object).filter(|object| object.members().next().is_some())
 }
 
-/// Some servers give a part that is larger than its whole. Counted apart, it would add to the total.
+/// Some servers give a part that is larger than its total. Counted apart, it would add to the
+/// total.
 fn within_totals(usage: &Usage, fitter: &mut Fitter) -> Usage {
     let (mut usage, accounting) = (usage.clone(), fitter.layout.usage.names.accounting);
     let (mut room, parts) = match accounting {

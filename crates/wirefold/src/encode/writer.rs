@@ -6,7 +6,7 @@ use stream_collapse::{Block, Content, Json};
 
 use super::{Fitted, Frames, Template};
 
-/// Spells out one stream. All that it is given has been fitted to the dialect.
+/// Writes the events of one stream. All that it is given has been fitted to the dialect.
 pub(crate) trait Writer: Debug + Send + Sync {
     /// Writes what comes before any content. In a live stream `head` has no blocks yet.
     fn start(&mut self, head: &Fitted, out: &mut Frames);
@@ -23,7 +23,7 @@ pub(crate) trait Writer: Debug + Send + Sync {
     /// Writes the ending or the error. A stream that is only an error has had no start.
     fn end(&mut self, fitted: &Fitted, out: &mut Frames);
 
-    /// Writes a frame that means nothing.
+    /// Writes a keep-alive.
     fn keep_alive(&mut self, out: &mut Frames) {
         out.filler();
     }
@@ -47,7 +47,7 @@ pub(crate) struct Spot<'a> {
     pub number: usize,
     /// Whether all of its text is there already.
     pub is_final: bool,
-    /// Whether the stream broke off in it, so that a client must not take it for whole.
+    /// Whether the stream broke off in this block, so that a client must not take it for complete.
     pub breaks_off: bool,
     /// The choice's log probabilities so far.
     pub logprobs: &'a [Json],

@@ -5,7 +5,7 @@ use stream_collapse::{Block, Choice, Content, Integrity};
 
 use super::note;
 
-/// The blocks that `text` stands for, of which there may be `room`.
+/// The blocks that `text` stands for. `room` is the most that there may be.
 pub(super) fn parse(
     text: &str,
     choice: &Choice,

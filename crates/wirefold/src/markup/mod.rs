@@ -1,4 +1,4 @@
-//! The fallback for a model's own markup, which a server left in the text.
+//! Parses the markup that a server left in a model's text into reasoning and tool calls.
 
 mod harmony;
 mod others;

@@ -5,8 +5,8 @@ use stream_collapse::{Block, Choice, Content, Integrity, Stop};
 
 use super::{Wanted, note};
 
-/// The blocks that `text` stands for, of which there may be `room`. Unless they are wanted, this
-/// only notes their family.
+/// The blocks that `text` stands for. `room` is the most that there may be. If parsing is not
+/// wanted, this only notes the markup's family.
 pub(super) fn parse(
     text: &str,
     choice: &Choice,

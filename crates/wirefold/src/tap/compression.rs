@@ -31,7 +31,7 @@ pub(crate) struct Inflater {
     is_decided: bool,
     #[cfg(feature = "decompress")]
     decompressor: Option<Decompressor>,
-    /// How many plain bytes have been passed on, and how many the compressed ones have earned.
+    /// How many decompressed bytes have been passed on, and how many `MAX_RATIO` allows so far.
     #[cfg(feature = "decompress")]
     lens: (u64, u64),
     failure: Option<Truncation>,
@@ -85,7 +85,7 @@ impl Inflater {
     pub fn finish(&mut self, plain: Plain<'_>) -> Option<Truncation> {
         plain(&self.head);
         #[cfg(feature = "decompress")]
-        if self.decompressor.as_mut().is_some_and(|it| !it.is_whole()) {
+        if self.decompressor.as_mut().is_some_and(|it| !it.is_complete()) {
             self.fail(TruncationKind::Cut, "the compressed body is cut off");
         }
         self.failure.take()
@@ -113,7 +113,8 @@ impl Inflater {
     }
 }
 
-/// Events that keep nothing reach no limit of the collapser's, so a bomb of them must be stopped here.
+/// Events with no content, such as comments, count towards none of the collapser's limits. So a
+/// decompression bomb made of them has to be stopped here.
 #[cfg(feature = "decompress")]
 const MAX_RATIO: u64 = 1024;
 #[cfg(feature = "decompress")]

@@ -75,11 +75,11 @@ impl Decompressor {
     }
 
     /// Whether the compressed data was all there, with the right checksum.
-    pub fn is_whole(&mut self) -> bool {
+    pub fn is_complete(&mut self) -> bool {
         let finish = |codec: &mut Codec| codec.finish(&mut WriteBuffer::new_initialized(&mut [0]));
-        let is_whole =
+        let is_complete =
             self.is_finished || self.codec.as_mut().is_none_or(|c| finish(c).unwrap_or(false));
-        is_whole && self.outer.as_mut().is_none_or(|outer| outer.is_whole())
+        is_complete && self.outer.as_mut().is_none_or(|outer| outer.is_complete())
     }
 
     fn new(outer: Option<Self>, make: Make) -> Self {

@@ -22,11 +22,13 @@ use crate::Builder;
 use crate::apply::Head;
 use crate::head::read_head;
 
-/// Wraps a body so that it is collapsed on its way, and calls back with the result exactly once:
-/// when the body ends, fails or is dropped.
+/// Watches an HTTP response as it passes through a proxy or a client, without changing it. It
+/// collapses the body on the way, and calls back with an [`Observation`] exactly once: when the
+/// body ends, fails or is dropped.
 ///
-/// Frames, trailers, errors and size hints pass through as they are, in the poll that brought them.
-/// No runtime is needed. The callback runs inside that poll or drop, so it should not block.
+/// Data, trailers, errors and size hints are passed on unchanged and without delay. No async
+/// runtime is needed. The callback runs while the body is being polled or dropped, so it should not
+/// block.
 ///
 /// ```
 /// use wirefold::{BodyEnd, Tap};
@@ -57,7 +59,7 @@ impl Default for Tap {
 }
 
 impl Tap {
-    /// A tap that detects the dialect and keeps everything. Its times count from now.
+    /// A tap that detects the dialect and keeps all content. Its times are measured from now.
     pub fn new() -> Self {
         Self {
             builder: Builder::default(),
@@ -69,19 +71,21 @@ impl Tap {
         }
     }
 
-    /// Sets the dialect, the limits or metadata-only mode.
+    /// Takes the dialect, the limits and the other options from `builder`.
     pub fn with_builder(self, builder: Builder) -> Self {
         Self { builder, ..self }
     }
 
-    /// Counts times from `start`, such as when the request was sent.
+    /// Measures times from `start`, such as when the request was sent. This is the standard
+    /// `Instant`, except in a browser's WebAssembly, where it is that of the `web-time` crate.
     pub fn with_start(self, start: Instant) -> Self {
         Self { start, ..self }
     }
 
     /// Takes `Content-Encoding`, `Content-Length` and `Retry-After` from the response's headers.
     ///
-    /// Without them gzip, zlib and zstd are still known by their first bytes, but Brotli is not.
+    /// Without the headers, gzip, zlib and zstd are still recognised by their first bytes, but
+    /// Brotli is not.
     pub fn with_headers(self, headers: &HeaderMap) -> Self {
         let compression = named(headers);
         let len = headers.get(CONTENT_LENGTH).and_then(|len| len.to_str().ok()?.parse().ok());
@@ -89,7 +93,8 @@ impl Tap {
         Self { compression, len, head, ..self }
     }
 
-    /// Takes the response's status. From 400 on the result is an error, whatever the body is.
+    /// Sets the response's HTTP status. With 400 or above, the result is an error whatever the body
+    /// holds.
     pub fn with_status(self, status: u16) -> Self {
         Self {
             head: Head { failure: (status >= 400).then_some(status), ..self.head },
@@ -98,7 +103,8 @@ impl Tap {
         }
     }
 
-    /// Taps the body of a response, going by its status and headers.
+    /// Wraps the body of `response`, and takes the status and headers from it. `on_end` gets the
+    /// observation.
     pub fn response<B, F>(self, response: Response<B>, on_end: F) -> Response<Tapped<B, F>>
     where
         B: Body<Data: AsRef<[u8]>>,
@@ -108,7 +114,8 @@ impl Tap {
         response.map(|body| tap.body(body, on_end))
     }
 
-    /// Taps a body.
+    /// Wraps a body alone. Give its status and headers first, with
+    /// [`with_status`](Self::with_status) and [`with_headers`](Self::with_headers).
     pub fn body<B, F>(self, body: B, on_end: F) -> Tapped<B, F>
     where
         B: Body<Data: AsRef<[u8]>>,
@@ -119,7 +126,7 @@ impl Tap {
         Tapped::new(body, Watch::new(Self { len, ..self }, on_end))
     }
 
-    /// Taps a stream of chunks.
+    /// Like [`body`](Self::body), for a `Stream` of chunks such as reqwest's `bytes_stream()`.
     pub fn stream<S, D, E, F>(self, stream: S, on_end: F) -> Tapped<S, F>
     where
         S: Stream<Item = Result<D, E>>,

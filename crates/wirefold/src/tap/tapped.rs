@@ -27,7 +27,8 @@ impl<T, F: FnOnce(Observation)> Tapped<T, F> {
         Self { inner, watch }
     }
 
-    /// Calls back with each delta, inside the poll that brought it.
+    /// Also calls `on_delta` with each delta as it arrives. It runs while the body is being polled,
+    /// so it should not block.
     pub fn on_delta(mut self, on_delta: impl FnMut(Delta<'_>) + Send + Sync + 'static) -> Self {
         self.watch.listen(Box::new(on_delta));
         self

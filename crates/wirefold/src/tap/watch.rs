@@ -12,23 +12,26 @@ use crate::{Collapsed, Collapser};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Observation {
-    /// What the body carried. If it is compressed and cannot be read, this is truncated and says why.
+    /// The collapsed body. If the body is compressed and cannot be decompressed, the result is
+    /// truncated and says why.
     pub result: Collapsed,
-    /// What became of the body. Whether its message is whole is for `result` to say.
+    /// How the HTTP body ended. A body can end normally and still hold a failed or truncated
+    /// response, so check `result` too.
     pub end: BodyEnd,
     /// From the tap's start to the chunk with the first text, reasoning, audio or tool call.
     pub time_to_first_token: Option<Duration>,
     /// From the tap's start to the body's end.
     pub total_time: Duration,
-    /// The coding, such as `gzip`, if the body was compressed. Feature `decompress` reads it.
+    /// The content encoding, such as `gzip`, if the body was compressed. Such a body is read only
+    /// with the feature `decompress`.
     pub compression: Option<String>,
-    /// The HTTP status, if the tap was told it.
+    /// The HTTP status, if the tap was given one.
     pub status: Option<u16>,
-    /// How many bytes passed.
+    /// How many bytes of body passed through, counted before any decompression.
     pub len: u64,
 }
 
-/// What became of a tapped body.
+/// How a body that a [`Tap`] watched came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BodyEnd {

@@ -16,8 +16,9 @@ use crate::{Builder, Collapsed, Collapser, Dialect, Report};
 
 /// Turns the bytes of one response into a stream in another dialect, token by token.
 ///
-/// Chunks may be cut anywhere, and the output is the same. Pushing cannot fail: a source that is
-/// not whole ends in the target's own error.
+/// Chunks may be cut anywhere, and the output is the same. Pushing cannot fail. If the input (the
+/// *source*) fails, is cut off or has lost content, the output ends with an error event in the
+/// *target* dialect, so the client never takes a partial answer for a complete one.
 ///
 /// ```
 /// use wirefold::{Dialect, Transcoder};
@@ -42,14 +43,15 @@ pub struct Transcoder {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Transcoded {
-    /// The source, collapsed.
+    /// The result of collapsing the input.
     pub result: Collapsed,
     /// What was left out, changed or made up.
     pub reports: Vec<Report>,
 }
 
 impl Builder {
-    /// Makes a transcoder that writes `target`. It always keeps the content.
+    /// Makes a [`Transcoder`] that writes the dialect `target`. It needs the content, so
+    /// [`metadata_only`](Self::metadata_only) is ignored.
     pub fn build_transcoder(self, target: Dialect) -> Transcoder {
         let collapser = self.metadata_only(false).build();
         let mut relay = Relay::new(StreamEncoder::unlimited(target), self.live_markup());
@@ -59,8 +61,8 @@ impl Builder {
 }
 
 impl Transcoder {
-    /// A transcoder that detects the source and writes `target`. A [`Builder`] can name the source,
-    /// set limits and turn markup on.
+    /// A transcoder that detects the input's dialect and writes `target`. To name the input's
+    /// dialect, set limits or parse markup, use [`Builder::build_transcoder`].
     pub fn new(target: Dialect) -> Self {
         Builder::default().build_transcoder(target)
     }
@@ -70,42 +72,49 @@ impl Transcoder {
         self.with_encoder(|encoder| encoder.with_model(model))
     }
 
-    /// Mixes `seed` into made-up ids. Give each request another if the source has no response ids.
+    /// Mixes `seed` into the ids that have to be made up, such as those of tool calls. If the
+    /// source sends no response id, give each request a different seed, or these ids can repeat
+    /// within a conversation.
     pub fn with_seed(self, seed: u64) -> Self {
         self.with_encoder(|encoder| encoder.with_seed(seed))
     }
 
-    /// The input count for the start of the stream, if the source gives its own only at the end.
+    /// Sets the number of input tokens to report at the start of the output, as Anthropic's
+    /// `message_start` does. It is used if the source gives its own count only at the end.
     pub fn with_input_estimate(self, tokens: u64) -> Self {
         self.with_encoder(|encoder| encoder.with_input_estimate(tokens))
     }
 
-    /// Whether `openai-chat` gets its usage chunk. It does by default.
+    /// Sets whether `openai-chat` output ends with a chunk that has the usage. It does by default;
+    /// turn it off for a client that did not ask for `stream_options.include_usage`.
     pub fn with_usage_chunk(self, is_wanted: bool) -> Self {
         self.with_encoder(|encoder| encoder.with_usage_chunk(is_wanted))
     }
 
-    /// Whether the ending waits for [`finish`](Self::finish), even after the source's end marker.
-    /// Then nothing that follows the marker can come too late.
+    /// Sets whether the output's last events wait for [`finish`](Self::finish). By default they are
+    /// written as soon as the source's end marker, such as `[DONE]`, arrives. If they wait, an
+    /// error or usage that follows the marker still gets into the output.
     pub fn with_ending_at_finish(mut self, waits: bool) -> Self {
         self.relay.waits_for_finish = waits;
         self
     }
 
-    /// Gives the request's tools to the parser of [markup](Builder::markup).
+    /// Sets the tools that the request declared, as [`Collapser::with_tools`] does.
     pub fn with_tools(mut self, tools: impl Into<Option<Tools>>) -> Self {
         let tools = tools.into();
         self.collapser = self.collapser.with_tools(tools.clone());
         self.with_options(|options| options.with_tools(tools))
     }
 
-    /// Whether the prompt ends in an opening reasoning tag, so that with [markup](Builder::markup) on,
-    /// the text is reasoning from its first byte.
+    /// Sets whether the model's prompt template ends in an opening reasoning tag such as `<think>`.
+    /// If so, and [markup](Builder::markup) is on, the text counts as reasoning from its first
+    /// byte.
     pub fn with_open_reasoning(self, is_open: bool) -> Self {
         self.with_options(|options| options.with_open_reasoning(is_open))
     }
 
-    /// Gives the source's HTTP status. From 400 on, any body is an error.
+    /// Sets the source's HTTP status. With 400 or above, its body is read as an error whatever it
+    /// holds.
     pub fn with_status(self, status: u16) -> Self {
         Self { collapser: self.collapser.with_status(status), ..self }
     }
@@ -120,30 +129,35 @@ impl Transcoder {
         self.collapser.dialect()
     }
 
-    /// Whether a limit or corrupt framing has ended decoding, so that it is time to finish.
+    /// Whether a limit or corrupt framing has ended decoding. Further chunks are then ignored, so
+    /// call [`finish`](Self::finish).
     pub fn has_stopped(&self) -> bool {
         self.collapser.has_stopped()
     }
 
-    /// Takes the next chunk of the source's body, and appends whole frames to `out`.
+    /// Takes the next chunk of the source's body, and appends the output for it to `out`. That is
+    /// zero or more frames, never part of one.
     #[inline]
     pub fn push(&mut self, chunk: &[u8], out: &mut Vec<u8>) {
         self.relay.writing_to(out, |relay| self.collapser.push_to(chunk, relay));
     }
 
-    /// Appends a frame that only shows that the stream is alive. `bedrock-converse` has none.
+    /// Appends a frame with no content, such as a `ping`, so that an idle connection stays open.
+    /// Call it from your own timer. For `bedrock-converse`, which has no such frame, it appends
+    /// nothing.
     pub fn keep_alive(&mut self, out: &mut Vec<u8>) {
         self.relay.encoder.keep_alive(out);
     }
 
-    /// Says that the body is over, and appends all that is left.
+    /// Ends the source's body and appends the rest of the output. Call it also when the source's
+    /// connection breaks, so that the client gets an error.
     pub fn finish(self, out: &mut Vec<u8>) -> Transcoded {
         let Self { collapser, mut relay } = self;
         let result = relay.writing_to(out, |relay| collapser.finish_to(Some(relay)));
         Transcoded { reports: relay.finish(&result, out), result }
     }
 
-    /// The writing half, for the command, which reads more of a file than its body.
+    /// The writing half alone, for the `wirefold` command, which runs a collapser of its own.
     #[doc(hidden)]
     pub fn into_relay(self) -> Relay {
         self.relay

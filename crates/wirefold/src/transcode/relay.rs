@@ -44,7 +44,7 @@ impl Relay {
         self.markup = (source.spec().harmony && is_parsed).then(LiveMarkup::default);
     }
 
-    /// Appends to `out` whatever the deltas that `feed` gives this sink bring.
+    /// Calls `feed`, and appends to `out` the output for the deltas that it gives this sink.
     #[inline]
     pub fn writing_to<T>(&mut self, out: &mut Vec<u8>, feed: impl FnOnce(&mut Self) -> T) -> T {
         self.encoder.swap(out);

@@ -7,9 +7,9 @@ use crate::encoder::fitter;
 use crate::limits::Limits;
 use crate::{Dialect, Report};
 
-/// Turns live [`Delta`]s into a stream in one dialect. It is the second half of a
-/// [`Transcoder`](crate::Transcoder), so that a guardrail can sit between a
-/// [`Decoder`](crate::Decoder) and it.
+/// Turns live [`Delta`]s into a stream in one dialect. A [`Transcoder`](crate::Transcoder) is in
+/// effect a [`Decoder`](crate::Decoder) joined to one of these. Use the two separately to check or
+/// change the deltas in between.
 ///
 /// ```
 /// use wirefold::{Decoder, Delta, Dialect, StreamEncoder};
@@ -29,7 +29,7 @@ use crate::{Dialect, Report};
 /// assert_eq!(wirefold::collapse(&out).text(), "It is *******.");
 /// ```
 ///
-/// It keeps what it is given. Past 256 MiB, the stream ends in an error.
+/// It keeps a copy of the content, and if that exceeds 256 MiB the output ends in an error.
 #[derive(Debug)]
 #[must_use]
 pub struct StreamEncoder {
@@ -43,8 +43,9 @@ impl StreamEncoder {
         Self::with_room(target, Limits::default().result.bytes)
     }
 
-    /// Says where the deltas come from. A provider's own objects, such as citations, are written
-    /// only if that is the target's provider.
+    /// Sets the dialect that the deltas were decoded from. Objects that only one provider
+    /// understands, such as citations, are written only if the source and the target are the same
+    /// provider's.
     pub fn with_source(mut self, source: Dialect) -> Self {
         self.set_source(source);
         self
@@ -56,19 +57,23 @@ impl StreamEncoder {
         self
     }
 
-    /// Mixes `seed` into made-up ids. Give each request another if the source has no response ids.
+    /// Mixes `seed` into the ids that have to be made up, such as those of tool calls. If the
+    /// source sends no response id, give each request a different seed, or these ids can repeat
+    /// within a conversation.
     pub fn with_seed(mut self, seed: u64) -> Self {
         self.live.pen.settings.seed = seed;
         self
     }
 
-    /// The input count for the start of the stream, if the source gives its own only at the end.
+    /// Sets the number of input tokens to report at the start of the output, as Anthropic's
+    /// `message_start` does. It is used if the source gives its own count only at the end.
     pub fn with_input_estimate(mut self, tokens: u64) -> Self {
         self.live.pen.settings.input_estimate = Some(tokens);
         self
     }
 
-    /// Whether `openai-chat` gets its usage chunk. It does by default.
+    /// Sets whether `openai-chat` output ends with a chunk that has the usage. It does by default;
+    /// turn it off for a client that did not ask for `stream_options.include_usage`.
     pub fn with_usage_chunk(mut self, is_wanted: bool) -> Self {
         self.live.pen.settings.omits_usage = !is_wanted;
         self
@@ -79,7 +84,8 @@ impl StreamEncoder {
         self.live.pen.out.content_type()
     }
 
-    /// Takes the next delta, and appends whole frames to `out`.
+    /// Takes the next delta, and appends the output for it to `out`. That is zero or more frames,
+    /// never part of one.
     pub fn push(&mut self, delta: Delta<'_>, out: &mut Vec<u8>) {
         self.writing_to(out, |live| {
             live.take(delta);
@@ -87,18 +93,21 @@ impl StreamEncoder {
         });
     }
 
-    /// Appends a frame that only shows that the stream is alive. `bedrock-converse` has none.
+    /// Appends a frame with no content, such as a `ping`, so that an idle connection stays open.
+    /// Call it from your own timer. For `bedrock-converse`, which has no such frame, it appends
+    /// nothing.
     pub fn keep_alive(&mut self, out: &mut Vec<u8>) {
         self.writing_to(out, Live::keep_alive);
     }
 
-    /// Appends all that is left, and gives what was left out, changed or made up. The ending is an
-    /// error if a delta has told of an error, a truncation or a dropped chunk, or a call is broken.
+    /// Appends the rest of the output, and returns what was left out, changed or made up. The
+    /// output ends in an error event if a delta reported an error, a truncation or a dropped chunk,
+    /// or if a tool call is [broken](crate::Integrity::broken_calls).
     pub fn finish(mut self, out: &mut Vec<u8>) -> Vec<Report> {
         self.writing_to(out, Live::finish)
     }
 
-    /// An encoder behind a collapser, whose limits bound it.
+    /// An encoder with no size limit, for use behind a collapser that has one.
     pub(super) fn unlimited(target: Dialect) -> Self {
         Self::with_room(target, usize::MAX)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-/// Puts a count in place of all but the first of three or more like lines, each `PATH: TEXT`.
+/// Replaces all but the first of three or more similar lines, each `PATH: TEXT`, with a count.
 pub fn alike(lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut counts = HashMap::new();
     let mut firsts = Vec::new();

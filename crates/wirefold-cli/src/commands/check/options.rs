@@ -11,16 +11,16 @@ use crate::input;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("changes").multiple(true))]
 pub struct Options {
-    /// Tidy base64, correct declared types, and drop images past a tool result's budget
+    /// Fix malformed base64 and wrong media types, and remove the images over a tool result's limit
     #[arg(long, group = "changes")]
     repair: bool,
-    /// Repair, then put a note in place of each image or document that would still be refused
+    /// Repair, then replace each image or document that would still be refused with a short text
     #[arg(long, group = "changes")]
     pub omit: bool,
-    /// Images allowed in a request; each tool result may keep half
+    /// The most images in a request; one tool result may have half as many
     #[arg(long, value_name = "N")]
     max_images: Option<usize>,
-    /// Bytes of base64 allowed in one image
+    /// The most bytes of base64 in one image
     #[arg(long, value_name = "N")]
     max_image_bytes: Option<usize>,
     /// Print one JSON object

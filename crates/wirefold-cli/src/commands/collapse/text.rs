@@ -1,4 +1,4 @@
-//! Prints text as it arrives, and owns up if the result then says otherwise.
+//! Prints text as it arrives, and warns if the finished result has different text.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -9,7 +9,7 @@ use crate::terminal;
 
 pub struct LiveText {
     pending: String,
-    /// Stands in for the printed text, which would double the memory.
+    /// A checksum of the printed text, since keeping the text would double the memory.
     printed: Crc,
     printed_len: usize,
     was_revised: bool,
@@ -46,7 +46,7 @@ impl LiveText {
         out.flush()
     }
 
-    /// Prints what is left, and gives a note if all that was printed is not the whole answer.
+    /// Prints what is left, and gives a note if what was printed is not the complete answer.
     pub fn finish(mut self, result: &Collapsed) -> io::Result<Option<String>> {
         self.flush()?;
         let text = result.text();

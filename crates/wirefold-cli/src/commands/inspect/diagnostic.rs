@@ -21,7 +21,7 @@ const MAX_BROKEN_CALLS_SHOWN: usize = 3;
 const PRELUDE: usize = 12;
 
 pub struct Diagnostic {
-    /// Otherwise it is a warning, and the stream may still be whole.
+    /// If false it is a warning, and the result may still be whole.
     is_error: bool,
     pub is_provider_error: bool,
     title: String,

@@ -54,26 +54,26 @@ impl Message {
         Self { headers, body }
     }
 
-    /// Some tools store a body as it came, and some decompress it but leave the header. Tells
-    /// whether it was whole.
+    /// Some tools store a body as it came, and some decompress it but leave the header. Returns
+    /// false if the compressed data was damaged or cut off.
     fn decompress(&mut self) -> anyhow::Result<bool> {
         let Some(mut decoder) = Decompressor::take_over(&mut self.headers) else { return Ok(true) };
         decoder.push(self.body.clone());
         let mut plain = Vec::new();
-        let is_whole = loop {
+        let is_complete = loop {
             match decoder.next_piece() {
                 Ok(Some(piece)) => plain.extend_from_slice(&piece),
-                Ok(None) => break decoder.is_whole(),
+                Ok(None) => break decoder.is_complete(),
                 Err(_) => break false,
             }
             ensure!(plain.len() <= MAX_BYTES, "the response is over {} MiB", MAX_BYTES >> 20);
         };
         let has_magic = self.body.starts_with(gzip::MAGIC) || self.body.starts_with(zstd::MAGIC);
-        let was_plain = !is_whole && !has_magic && (plain.is_empty() || self.is_text());
+        let was_plain = !is_complete && !has_magic && (plain.is_empty() || self.is_text());
         if !was_plain {
             self.body = plain.into();
         }
-        Ok(is_whole || was_plain)
+        Ok(is_complete || was_plain)
     }
 
     fn is_text(&self) -> bool {
@@ -109,18 +109,18 @@ impl Exchange {
         if !headers.contains_key(CONTENT_TYPE) && body.starts_with(gzip::MAGIC) {
             headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
         }
-        let is_whole = self.response.decompress()?;
+        let is_complete = self.response.decompress()?;
         let rank = rank(&request);
         let mut recorder = Recorder::new(request, status, &self.response.headers, self.headers_at)
             .with_rank(rank)
-            .imported();
+            .with_imported(true);
         if url.is_some() {
             recorder = recorder.with_upstream(provider.map(|provider| provider.name), &base);
         }
         recorder.push(&self.response.body, self.ended_at);
-        let tape =
-            recorder.finish(if is_whole { Ending::Normal } else { Ending::Cut }, self.ended_at)?;
-        let flaw = match (url, is_whole) {
+        let tape = recorder
+            .finish(if is_complete { Ending::Normal } else { Ending::Cut }, self.ended_at)?;
+        let flaw = match (url, is_complete) {
             (None, _) => Some("the request has no URL, so it matches only requests for /"),
             (_, false) => Some("the response's compression is damaged, so its tape ends in a cut"),
             _ => None,

@@ -1,4 +1,4 @@
-//! Other tools' recordings of many exchanges: HAR files and cassettes. They are read whole.
+//! Other tools' recordings of many exchanges: HAR files and cassettes. They are read all at once.
 
 mod cassette;
 mod exchange;

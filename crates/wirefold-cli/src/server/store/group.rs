@@ -35,8 +35,8 @@ impl Group {
         self.earlier.push(Earlier { file, key, rank, standing, backup: None });
     }
 
-    /// The tape of a success that a denial in this slot would take the place of. A test of a wrong
-    /// key has none, since its earlier tape is a denial too.
+    /// The earlier tape of a success, if a denial (a refused key) in this slot would replace one. A
+    /// test of a wrong key has none, since its earlier tape is a denial too.
     pub fn success_in_place_of(&self, slot: Slot) -> Option<String> {
         let equal = |old: &&Earlier| old.key == slot.key;
         let same_rank = self.earlier.iter().filter(equal).find(|old| old.rank == slot.rank);

@@ -1,4 +1,5 @@
-//! Runs the harmony parser, and keeps what it has not given out, which a deviation makes text again.
+//! Runs the harmony parser, and keeps the input that it has not given out yet, to pass on as plain
+//! text if parsing fails.
 
 use harmony_lexer::{Ending, Event, Parser};
 use stream_collapse::Kind;
@@ -29,7 +30,7 @@ struct Ledger {
     raw: String,
     given: usize,
     place: Place,
-    /// Each call's name and arguments, which wait for the verdict.
+    /// Each call's name and arguments, held until all the text has parsed.
     calls: Vec<(String, String)>,
     /// The markup of the calls that later prose has passed.
     passed: String,
@@ -76,7 +77,7 @@ impl Harmony {
     }
 
     /// Ends the text before a structured call. A call in the markup stays text.
-    pub fn leave_calls(self, out: &mut impl FnMut(Piece<'_>)) {
+    pub fn stop_reading_calls(self, out: &mut impl FnMut(Piece<'_>)) {
         if self.ledger.calls.is_empty() { self.finish(Ending::Cut, out) } else { self.give_up(out) }
     }
 

@@ -1,4 +1,4 @@
-//! Parses leaked markup while the text arrives, and passes on the blocks that it stood for.
+//! Parses the markup in a text while it arrives, and passes on the blocks that it stands for.
 
 mod blocks;
 mod harmony;
@@ -35,7 +35,7 @@ impl LiveMarkup {
             Delta::Start { choice, block, kind, .. } => {
                 let turn = self.turn(*choice, parsers);
                 if *kind == Kind::ToolCall {
-                    turn.leave_calls(parsers, out);
+                    turn.stop_reading_calls(parsers, out);
                 }
                 *block = turn.blocks.pass(out);
             }
@@ -63,7 +63,7 @@ impl LiveMarkup {
         out.take(delta);
     }
 
-    /// Gives each turn its verdict. Any later text passes as it is.
+    /// Ends the parsing of each choice. Any later text passes as it is.
     pub fn finish(&mut self, is_complete: bool, parsers: &Parsers, out: &mut Live) {
         self.0.iter_mut().for_each(|turn| turn.finish(is_complete, parsers, out));
     }

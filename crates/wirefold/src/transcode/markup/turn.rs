@@ -58,10 +58,10 @@ impl Turn {
     }
 
     /// The server sends structured calls, so none is taken from the text.
-    pub fn leave_calls(&mut self, parsers: &Parsers, out: &mut Live) {
+    pub fn stop_reading_calls(&mut self, parsers: &Parsers, out: &mut Live) {
         let Self { blocks, harmony, families, .. } = self;
         if let Some(harmony) = harmony.take() {
-            harmony.leave_calls(&mut |piece| families.take(piece, parsers, blocks, out));
+            harmony.stop_reading_calls(&mut |piece| families.take(piece, parsers, blocks, out));
         }
         match families {
             Families::Ahead { reads_calls, .. } => *reads_calls = false,
@@ -128,7 +128,7 @@ impl Families {
     /// Gives out what is held, and takes no call from it.
     fn abandon(&mut self, blocks: &mut Blocks, out: &mut Live) {
         if let Self::Reading(parser) = self {
-            parser.leave_calls();
+            parser.stop_reading_calls();
         }
         self.finish(Ending::Complete, blocks, out);
     }
