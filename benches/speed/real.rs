@@ -14,7 +14,7 @@ use crate::captures;
 use crate::peers::PEERS;
 use crate::streams::Frames;
 
-const PASSES: usize = 9;
+const PASSES: usize = 25;
 const OURS: [&str; 2] = ["wirefold", "detecting"];
 
 pub fn print() {

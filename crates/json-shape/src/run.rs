@@ -31,7 +31,7 @@ type Open = [Option<(u8, Hole)>; 5];
 impl<P> Hit<'_, P> {
     /// The number of the hole that a value is, if it is exactly one.
     pub fn hole_of(&self, value: Ref) -> Option<u8> {
-        let place = &self.values.places[value.0 as usize];
+        let place = &self.values.places[value.index()];
         let is_one = place.end_anchor == place.start_anchor + 1 && place.end == 0;
         let hole = self.holes.get(usize::from(place.start_anchor)).filter(|_| is_one)?;
         (u32::from(hole.after) == place.start).then_some(place.start_anchor)
@@ -46,10 +46,10 @@ impl Run {
         let holes_of = |index: usize| -> Range<usize> {
             values.places[index].start_anchor.into()..values.places[index].end_anchor.into()
         };
-        let others = (1..values.places.len()).filter(|&index| index != token.0 as usize);
+        let others = (1..values.places.len()).filter(|&index| index != token.index());
         let fixed =
             others.flat_map(holes_of).fold(0_u128, |fixed, hole| fixed | 1 << hole) & !varying;
-        let (is_string, token) = (values.get(token).is_string(), holes_of(token.0 as usize));
+        let (is_string, token) = (values.get(token).is_string(), holes_of(token.index()));
         if !is_string || token.len() != 1 || fixed >> token.start & 1 == 1 {
             return false;
         }

@@ -250,7 +250,7 @@ impl<'a> Value<'a> {
     fn add(self, place: Place) -> Ref {
         let mut places = self.document.places.borrow_mut();
         places.push(place);
-        Ref(places.len() as u32 - 1)
+        Ref::at(places.len() - 1)
     }
 
     #[inline]

@@ -1,16 +1,29 @@
 //! Forwarded values, found the same way in a parsed document and in a frame that matched a shape.
 
+use std::num::NonZeroU32;
+
 use crate::raw::Raw;
 
 pub(crate) const MAX_HOLES: usize = 127;
 
 /// Names a value that was forwarded unread. [`Values`] has its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ref(pub(crate) u32);
+pub struct Ref(NonZeroU32);
 
 impl Ref {
-    /// The whole document.
-    pub const ROOT: Self = Self(0);
+    /// The entire document.
+    pub const ROOT: Self = Self::at(0);
+
+    /// Counting from one leaves zero for `None`, which keeps a plan's operations small.
+    #[inline]
+    pub(crate) const fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
 }
 
 /// The forwarded values of one frame.
@@ -35,7 +48,7 @@ impl<'a> Values<'a> {
     /// The value, which must have been forwarded from this frame or the one it repeats.
     #[inline(always)]
     pub fn get(&self, value: Ref) -> Raw<'a> {
-        let place = &self.places[value.0 as usize];
+        let place = &self.places[value.index()];
         let anchor = |anchor: u8| self.anchors[usize::from(anchor) % (MAX_HOLES + 1)];
         let (first, last) = (anchor(place.start_anchor), anchor(place.end_anchor));
         let (start, end) = ((first & !ESCAPED) + place.start, (last & !ESCAPED) + place.end);

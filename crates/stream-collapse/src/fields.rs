@@ -36,7 +36,7 @@ impl Fields {
         self.unpack().get_mut(key.as_ref())
     }
 
-    /// Sets `key` to `json`, which is trusted to be valid.
+    /// Sets `key` to `json`, which must be valid JSON. That is not checked.
     pub fn set(&mut self, key: &str, json: &str) {
         _ = self.update(key.as_bytes(), json.as_bytes(), |_| Ok::<_, ()>(()));
     }
@@ -49,12 +49,12 @@ impl Fields {
             .for_each(|(key, json)| self.set(key, json.as_sent()));
     }
 
-    /// The fields.
+    /// Each field's name and value, in order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Json)> {
         self.table().into_iter().flat_map(Table::iter)
     }
 
-    /// Whether there are none.
+    /// Whether there are no fields.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.packed.is_empty() && self.table.get().is_none_or(|table| table.is_empty())

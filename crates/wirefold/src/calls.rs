@@ -11,8 +11,8 @@ pub(crate) fn count_broken_calls(
     let is_broken = |block: &&Block| {
         let Content::ToolCall { arguments, .. } = &block.content else { return false };
         let is_free_form =
-            block.extra.get("type").is_some_and(|it| it.as_sent().contains("custom"));
-        has_arguments && !is_free_form && !json_shape::is_json(arguments.as_bytes(), max_depth)
+            || block.extra.get("type").is_some_and(|it| it.as_sent().contains("custom"));
+        has_arguments && !json_shape::is_json(arguments.as_bytes(), max_depth) && !is_free_form()
     };
     let count = |choice: &Choice| {
         let lacks_calls =

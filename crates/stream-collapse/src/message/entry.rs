@@ -18,7 +18,7 @@ pub struct Opening<'a> {
     pub number: i64,
     /// The provider's id for it.
     pub id: Option<&'a str>,
-    /// A call's name, a MIME type or the kind of other content.
+    /// A call's name, a MIME type or the type of an `Other` block.
     pub name: Option<&'a str>,
 }
 

@@ -62,7 +62,7 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Folds a delta into other content: its members, or else all of it into one `field`.
+    /// Folds a delta into an `Other` block: its members, or else all of it into one `field`.
     pub fn merge(&mut self, at: At, field: Option<&str>, value: Raw<'_>) -> Applied {
         self.amend(at, ENTRY + value.bytes().len(), |held| match field {
             Some(field) => held.merge_field(field, value.json()),
@@ -94,7 +94,7 @@ impl Assembler<'_, '_> {
         let at = self.known((key, opening.kind)).map_or_else(|| self.open_as(key, opening), Ok)?;
         self.notes.current = Some(at);
         self.fill(at, opening.name, body, key == Key::New)?;
-        // An unnumbered block comes whole, though a call may yet be given arguments by path.
+        // An unnumbered block comes in one piece, though a call may yet be given arguments by path.
         if key == Key::New && opening.kind != Kind::ToolCall { self.end(at) } else { Ok(()) }
     }
 
@@ -142,7 +142,7 @@ impl Assembler<'_, '_> {
         blocks.find(|&at| self.message.block(at).id.as_deref() == Some(id))
     }
 
-    /// Turns the selected number's call into other content, which holds what was sent of it.
+    /// Turns the selected number's call into an `Other` block, which holds what was sent of it.
     #[inline(never)]
     pub(super) fn withdraw_call(&mut self, kind: &str) -> Applied {
         let Some(at) = self.numbered(Kind::ToolCall) else {

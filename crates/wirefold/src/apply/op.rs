@@ -5,6 +5,7 @@
 //! operations of an earlier payload, and never has anything to invalidate.
 
 use std::borrow::Cow;
+use std::ops::Not;
 
 use json_shape::{Ref, Values};
 use stream_collapse::{Kind, Stop};
@@ -16,14 +17,14 @@ pub(crate) enum Op {
     /// The operations that follow are for this choice, which opens if it is new.
     Choice(u64),
     /// Those that follow are for the blocks that the provider gives this number.
-    Number(i64),
+    Number(Number),
     /// The number starts afresh, with the next `steps`. If its block has this id already, they only
     /// repeat it.
     Open {
         id: Option<Ref>,
         steps: usize,
     },
-    /// The call with the number is not to be run. It is other content, of this kind.
+    /// The call with the number is not to be run. It becomes an `Other` block of this kind.
     Withdraw(&'static str),
     /// The blocks with the number end.
     Close,
@@ -35,7 +36,7 @@ pub(crate) enum Op {
     Block {
         to: Target,
         id: Option<Ref>,
-        name: Option<Word>,
+        name: Option<Ref>,
         body: Option<Ref>,
     },
     /// The current block ends.
@@ -43,7 +44,7 @@ pub(crate) enum Op {
     Sign(Target, Ref),
     Cite(Key, Ref),
     Audio(AudioPiece),
-    /// Folds a delta into the other content that has the number: its members, or else all of it
+    /// Folds a delta into the `Other` block that has the number: its members, or else all of it
     /// into one `field`.
     Merge {
         field: Option<&'static str>,
@@ -65,7 +66,7 @@ pub(crate) enum Op {
     /// A member that has no field of its own.
     Extra {
         of: Owner,
-        key: Word,
+        key: Ref,
         value: Ref,
         join: Join,
     },
@@ -88,6 +89,8 @@ pub(crate) enum Op {
     EndMarker,
     /// The ending, after which any content belongs to another response.
     Last,
+    /// `[DONE]`
+    Done,
 }
 
 /// Which block an operation is for.
@@ -107,6 +110,48 @@ pub(crate) enum Key {
     NumberedOrLatest,
 }
 
+/// A provider's number for a block, an item or a call. It is only a key, and may be negative or huge.
+/// One that was sent is not read until it is applied, so that one shape serves every number.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Number {
+    Fixed(i32),
+    Sent(Ref),
+    /// For things that are numbered apart from others, and so take the negative numbers.
+    Inverted(Ref),
+    /// For a call that has none. These count down from the top, far from any provider's.
+    Invented(u32),
+}
+
+impl Number {
+    #[inline]
+    pub fn get(self, values: &Values<'_>) -> i64 {
+        let read = |value| {
+            let raw = values.get(value);
+            let fitting = raw.to_integer().and_then(|number| i64::try_from(number).ok());
+            fitting.unwrap_or_else(|| i64::MIN + 1 + i64::from(crc32fast::hash(raw.bytes())))
+        };
+        match self {
+            Self::Fixed(number) => number.into(),
+            Self::Sent(value) => read(value),
+            Self::Inverted(value) => !read(value),
+            Self::Invented(position) => i64::MAX - i64::from(position),
+        }
+    }
+}
+
+impl Not for Number {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Fixed(number) => Self::Fixed(!number),
+            Self::Sent(value) => Self::Inverted(value),
+            Self::Inverted(value) => Self::Sent(value),
+            Self::Invented(_) => self,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Word {
     Sent(Ref),
@@ -114,20 +159,6 @@ pub(crate) enum Word {
 }
 
 impl Word {
-    /// The same as UTF-8, which most names are without decoding.
-    #[inline(always)]
-    pub fn bytes<'a>(self, values: &Values<'a>) -> Cow<'a, [u8]> {
-        match self {
-            Self::Sent(value) if let Some(bytes) = values.get(value).verbatim() => bytes.into(),
-            _ => self.decoded(values).into(),
-        }
-    }
-
-    #[cold]
-    fn decoded(self, values: &Values<'_>) -> Vec<u8> {
-        self.get(values).into_owned().into_bytes()
-    }
-
     pub fn get<'a>(self, values: &Values<'a>) -> Cow<'a, str> {
         match self {
             Self::Sent(value) => values.get(value).to_str(),

@@ -11,7 +11,7 @@ use stream_collapse::message::Message;
 pub(crate) struct Signs {
     /// It is a chat chunk, without which `[DONE]` ends nothing.
     pub is_event: bool,
-    /// It is the dialect's start event, or a whole body.
+    /// It is the dialect's start event, or an unstreamed body.
     pub starts: bool,
     /// Its dialect's streams always have a start event.
     pub needs_start: bool,

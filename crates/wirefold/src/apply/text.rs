@@ -5,7 +5,7 @@ use std::mem;
 
 use json_shape::{Document, Raw, Unescaper};
 use stream_collapse::message::At;
-use stream_collapse::{Attachment, Field};
+use stream_collapse::{Attachment, Field, Kind};
 
 use super::held::Held;
 use super::{Applied, Assembler, Fault, Retention};
@@ -29,6 +29,21 @@ pub(crate) fn as_text(value: Raw<'_>) -> Cow<'_, str> {
         return value.to_str();
     }
     json_shape::tidy(value.json()).map_or(value.json().into(), Cow::Owned)
+}
+
+/// The same as UTF-8, which most strings are without decoding.
+#[inline(always)]
+pub(crate) fn as_bytes(value: Raw<'_>) -> Cow<'_, [u8]> {
+    #[cold]
+    fn decoded(value: Raw<'_>) -> Vec<u8> {
+        as_text(value).into_owned().into_bytes()
+    }
+    value.verbatim().map_or_else(|| decoded(value).into(), Cow::Borrowed)
+}
+
+/// A block's name. An `Other` block is named for its type, which the provider may have left out.
+pub(crate) fn block_name<'a>(kind: Kind, name: Option<Raw<'a>>) -> Option<Cow<'a, str>> {
+    name.map(Raw::to_str).or((kind == Kind::Other).then_some("unknown".into()))
 }
 
 /// Parses a forwarded value, whose depth and size were checked with its payload.
@@ -56,7 +71,7 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Lends the whole characters that `value` adds to a block.
+    /// Lends the complete characters that `value` adds to a block.
     #[inline(never)]
     pub fn decoded(
         &mut self,
@@ -159,7 +174,7 @@ impl Assembler<'_, '_> {
         Ok(held)
     }
 
-    /// Turns what looked like a call into other content, of the provider's `kind`.
+    /// Turns what looked like a call into an `Other` block of the provider's `kind`.
     pub fn demote(&mut self, at: At, kind: &str) -> Applied {
         self.notes.pending.remove(&at);
         let extra = self.message.block(at).extra.clone();

@@ -88,7 +88,7 @@ impl Meter {
         let source = &mut self.sources[usize::from(names.is_fallback)];
         let old = &mut source.values[counter as usize];
         if let Some(count) =
-            whole(value).filter(|&count| count > 0 || old.is_none() || self.zero_erases)
+            natural(value).filter(|&count| count > 0 || old.is_none() || self.zero_erases)
         {
             self.has_changed |= old.replace(count) != Some(count);
             source.accounting = names.accounting;
@@ -101,8 +101,9 @@ impl Meter {
         let steps = list.iter().flat_map(|list| list.root().items());
         let total = |names: &[&str]| {
             let compactions = steps.clone().filter(|step| step.get("type").is("compaction"));
-            let counts = compactions
-                .flat_map(|step| names.iter().filter_map(move |name| whole(step.get(name).raw())));
+            let counts = compactions.flat_map(|step| {
+                names.iter().filter_map(move |name| natural(step.get(name).raw()))
+            });
             counts.fold(0, u64::saturating_add)
         };
         let input =
@@ -142,7 +143,7 @@ impl Meter {
         let adds_up = |&(input, output): &_| total == sum([input, output]);
         let is_doubtful =
             total.is_some() && !adds_up(&declared) && source.accounting != Accounting::CacheApart;
-        let shown = is_doubtful.then(|| (0..32).map(reading).find(adds_up)).flatten();
+        let shown = is_doubtful.then(|| first_that(&reading, &adds_up)).flatten();
         (usage.total_input_tokens, usage.total_output_tokens) = shown.unwrap_or(declared);
         usage.total_tokens = total.or(sum([usage.total_input_tokens, usage.total_output_tokens]));
         (usage.input_tokens, usage.output_tokens, usage.reasoning_tokens) =
@@ -151,8 +152,16 @@ impl Meter {
     }
 }
 
+type Totals = (Option<u64>, Option<u64>);
+
+/// Tries every way of counting.
+#[cold]
+fn first_that(reading: &dyn Fn(u8) -> Totals, adds_up: &dyn Fn(&Totals) -> bool) -> Option<Totals> {
+    (0..32).map(reading).find(adds_up)
+}
+
 #[inline]
-fn whole(value: Raw<'_>) -> Option<u64> {
+fn natural(value: Raw<'_>) -> Option<u64> {
     value.to_integer()?.try_into().ok()
 }
 

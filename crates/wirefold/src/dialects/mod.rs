@@ -163,7 +163,7 @@ impl FromStr for Dialect {
     }
 }
 
-/// A name that is no [`Dialect`]'s.
+/// The error from parsing a string that is not the name of a [`Dialect`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownDialect(String);
 

@@ -3,7 +3,7 @@
 use json_shape::Value;
 
 use super::Ops;
-use crate::apply::{Join, Op, Owner, Word};
+use crate::apply::{Join, Op, Owner};
 
 impl Ops {
     /// Keeps the members of `object` that nothing has taken. It is the last thing done with each
@@ -15,7 +15,7 @@ impl Ops {
 
     /// The same, apart from the dialect's own `noise`.
     pub fn rest_but(&mut self, of: Owner, object: Value<'_>, noise: &[&str], join: Join) {
-        // One that was forwarded whole has lost nothing.
+        // One that was forwarded entirely has lost nothing.
         if object.is_object() && !object.is_taken() {
             let members = object.take().untaken(|name| is_noise(name) || noise.contains(&name));
             members.for_each(|member| self.extra(of, member, join));
@@ -27,7 +27,7 @@ impl Ops {
         if member.is_filled()
             && let Some(value) = member.json()
         {
-            self.push(Op::Extra { of, key: Word::Sent(member.forward_name()), value, join });
+            self.push(Op::Extra { of, key: member.forward_name(), value, join });
         }
     }
 }

@@ -4,7 +4,7 @@ use json_shape::{Ref, Values};
 
 use super::openai_responses::{ItemOp, Occasion};
 use super::{gemini, openai_chat, openai_responses};
-use crate::apply::{Applied, Assembler, Fault, Op};
+use crate::apply::{Applied, Assembler, Fault, Op, as_bytes};
 
 /// An operation that any dialect can use, or one of a dialect's own.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,9 @@ pub(crate) enum Step {
     Responses(ItemOp),
     Gemini(gemini::CallOp),
 }
+
+// Shared plans are lists of these, and are mostly read from a cold cache.
+const _: () = assert!(size_of::<Step>() <= 32);
 
 impl From<Op> for Step {
     #[inline]
@@ -141,7 +144,7 @@ impl State {
         let mut position = 0;
         for step in steps {
             match step {
-                Step::Common(Op::Extra { key, .. }) if *key.bytes(values) == *b"type" => {}
+                Step::Common(Op::Extra { key, .. }) if *as_bytes(values.get(*key)) == *b"type" => {}
                 Step::Common(op @ Op::Extra { .. }) => out.apply(op, values)?,
                 Step::Responses(ItemOp::Text { kind, .. } | ItemOp::Block { kind, .. }) => {
                     out.notes.current =

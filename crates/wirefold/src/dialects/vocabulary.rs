@@ -4,7 +4,7 @@ use json_shape::{Ref, Value};
 use stream_collapse::{Kind, Stop};
 
 use super::Step;
-use crate::apply::{Key, Op, Signs, UsageNames, Word};
+use crate::apply::{Key, Number, Op, Signs, UsageNames, Word};
 
 /// The operations of one payload, as a dialect writes them.
 #[derive(Debug, Default)]
@@ -163,7 +163,7 @@ impl Ops {
     }
 
     pub fn call(&mut self, key: Key, id: Value<'_>, name: Value<'_>, arguments: Value<'_>) {
-        self.block(key, Kind::ToolCall, id.text(), name.text().map(Word::Sent), arguments.json());
+        self.block(key, Kind::ToolCall, id.text(), name.text(), arguments.json());
     }
 
     pub fn redacted(&mut self, key: Key, id: Option<Ref>, data: Value<'_>) {
@@ -174,8 +174,8 @@ impl Ops {
 
     /// Content that we do not understand, of the kind that its `type` says.
     pub fn other(&mut self, key: Key, raw: Value<'_>) {
-        let kind = raw.get("type").text().map_or(Word::Fixed("unknown"), Word::Sent);
-        self.block(key, Kind::Other, raw.get("id").text(), Some(kind), raw.json());
+        let kind = raw.get("type").text();
+        self.block(key, Kind::Other, raw.get("id").text(), kind, raw.json());
     }
 
     pub fn block(
@@ -183,31 +183,31 @@ impl Ops {
         key: Key,
         kind: Kind,
         id: Option<Ref>,
-        name: Option<Word>,
+        name: Option<Ref>,
         body: Option<Ref>,
     ) {
         self.push(Op::Block { to: (key, kind), id, name, body });
     }
 
-    /// Folds a delta into the selected number's other content.
+    /// Folds a delta into the selected number's `Other` block.
     pub fn merge(&mut self, field: Option<&'static str>, delta: Value<'_>) {
         self.extend(delta.json().map(|value| Op::Merge { field, value }));
     }
 
     /// Starts afresh under a provider's block number, unless its block has this `id` already.
-    pub fn open(&mut self, number: i64, id: Option<Value<'_>>, read: impl FnOnce(&mut Self)) {
+    pub fn open(&mut self, number: Number, id: Option<Value<'_>>, read: impl FnOnce(&mut Self)) {
         let id = id.and_then(Value::text);
         self.push(Op::Number(number));
         self.group(|steps| Op::Open { id, steps }, read);
     }
 
-    /// Notes the event that a stream starts with, or a whole body.
+    /// Notes the event that a stream starts with, or an unstreamed body.
     pub fn starts(&mut self) {
         self.signs.starts = true;
     }
 
     /// Ends the blocks that have a provider's number.
-    pub fn close(&mut self, number: i64) {
+    pub fn close(&mut self, number: Number) {
         self.extend([Op::Number(number), Op::Close]);
     }
 
@@ -317,13 +317,8 @@ pub(crate) fn is_error(error: Value<'_>) -> bool {
     }
 }
 
-/// A provider's index, which is only a key: it may be negative or huge. Absent, it is 0.
+/// A provider's index. Absent, it is 0.
 #[inline]
-pub(crate) fn number(index: Value<'_>) -> i64 {
-    if !index.is_present() {
-        return 0;
-    }
-    let raw = index.raw();
-    let fitting = raw.to_integer().and_then(|index| i64::try_from(index).ok());
-    fitting.unwrap_or_else(|| i64::MIN + 1 + i64::from(crc32fast::hash(raw.bytes())))
+pub(crate) fn number(index: Value<'_>) -> Number {
+    index.json().map_or(Number::Fixed(0), Number::Sent)
 }

@@ -49,7 +49,7 @@ pub struct Frame<'a> {
     pub raw: &'a [u8],
     /// Where it starts in the stream.
     pub offset: u64,
-    /// Whether the stream ends before it does. What it holds may be whole all the same.
+    /// Whether the stream ends before the frame does. Its payload may be complete all the same.
     pub is_unfinished: bool,
     inside: Inside<'a>,
 }
@@ -67,8 +67,8 @@ enum Inside<'a> {
 pub(crate) enum Unit<'a> {
     /// What should be a JSON object.
     Payload(Parcel<'a>),
-    /// `[DONE]`
-    Done,
+    /// `[DONE]`, with its frame if other frames with the same bytes would mean the same.
+    Done(Option<&'a [u8]>),
     /// The provider's error, which need not be JSON, and what the frame calls it.
     Error(&'a [u8], Option<&'a str>),
     /// JSON among the events that belongs to none.
@@ -92,7 +92,7 @@ pub(crate) struct Parcel<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Carrier {
-    /// Nothing: it is a line, an element or a whole body.
+    /// Nothing: it is a line, an element or an unstreamed body.
     Bare,
     Sse,
     EventStream,

@@ -19,7 +19,7 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// The framing of a whole body.
+    /// The framing of an entire body.
     pub fn of(mut body: &[u8]) -> Self {
         let mut sniffer = Sniffer::at(0);
         sniffer.push(&mut body, None, usize::MAX).unwrap_or_else(|| sniffer.finish())

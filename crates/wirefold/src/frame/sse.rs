@@ -50,15 +50,15 @@ pub(super) fn units(
     visit: &mut dyn FnMut(Unit<'_>),
 ) {
     let mut reader = Reader { event, is_unfinished, max_depth, visit };
-    let mut is_whole = event.data().is_none_or(|data| reader.read_data(data));
+    let mut is_intact = event.data().is_none_or(|data| reader.read_data(data));
     // With no data, or with several payloads, none has taken the name of an error yet.
-    if is_whole && event.name() == Some(b"error") {
+    if is_intact && event.name() == Some(b"error") {
         let nothing = (!is_unfinished).then_some(&b"an error event with no data"[..]);
         let error = event.data_lines().find(|line| !is_filler(line)).or(nothing);
         error.into_iter().for_each(|error| (reader.visit)(Unit::Error(error, None)));
     }
-    is_whole &= !event.has_ignored_lines() || reader.read_ignored_lines();
-    if is_unfinished && (!is_whole || stops_in_a_line(event)) {
+    is_intact &= !event.has_ignored_lines() || reader.read_ignored_lines();
+    if is_unfinished && (!is_intact || stops_in_a_line(event)) {
         visit(Unit::Cut("the bytes stop inside an event"));
     }
 }
@@ -72,7 +72,7 @@ fn has_only_data_and_name(event: Event<'_>, data: &[u8]) -> bool {
         && !event.has_ignored_lines()
 }
 
-/// Of the lines that can lack their line break, only data and JSON show whether they are whole.
+/// Of the lines that can lack their line break, only data and JSON show whether they are intact.
 fn stops_in_a_line(event: Event<'_>) -> bool {
     let last_line = event.raw().rsplit(|byte| matches!(byte, b'\r' | b'\n')).next();
     match last_line.unwrap_or_default().trim_ascii_start() {
@@ -82,7 +82,7 @@ fn stops_in_a_line(event: Event<'_>) -> bool {
     }
 }
 
-/// Each method tells whether what it read is whole. In an unfinished event, a broken last payload
+/// Each method tells whether what it read is intact. In an unfinished event, a broken last payload
 /// is cut off rather than dropped.
 struct Reader<'a> {
     event: Event<'a>,
@@ -117,7 +117,7 @@ impl Reader<'_> {
         is_last: bool,
     ) -> bool {
         if bytes.trim_ascii() == b"[DONE]" {
-            (self.visit)(Unit::Done);
+            (self.visit)(Unit::Done(shape.filter(|_| label.is_empty())));
         }
         if is_filler(bytes) {
             return true;

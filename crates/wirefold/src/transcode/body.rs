@@ -19,7 +19,7 @@ type Ticker = Box<dyn FnMut(&mut Context<'_>) -> Poll<()> + Send>;
 pin_project_lite::pin_project! {
     /// A body or a stream that passes through a [`Transcoder`].
     ///
-    /// It never fails: if the inner one does, the output ends in the target's own error.
+    /// It never fails: if the inner one does, the output ends with an error event in the target dialect.
     #[must_use]
     pub struct Transcoding<T> {
         #[pin]
@@ -42,7 +42,7 @@ struct State {
 impl Transcoder {
     /// Transcodes the body of a response, and sets the headers to match.
     ///
-    /// From a status of 400 on, the status stays and the body is the target's error, as JSON.
+    /// A status of 400 or above is kept, and the body becomes the target dialect's JSON error.
     pub fn response<B: Body>(self, response: Response<B>) -> Response<Transcoding<B>> {
         let (mut head, body) = response.into_parts();
         let is_refusal = head.status.as_u16() >= 400;

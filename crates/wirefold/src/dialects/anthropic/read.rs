@@ -1,7 +1,7 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, Counter, Join, Key, Op, Owner, UsageNames};
+use crate::apply::{Accounting, Counter, Join, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::vocabulary::{Ops, number};
 
@@ -58,7 +58,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
 fn read_message(message: Value<'_>, ops: &mut Ops) {
     ops.starts();
     ops.identify(message.get("id"), message.get("model"));
-    for (number, block) in (0..).zip(ops.objects(message.get("content"))) {
+    for (number, block) in (0..).map(Number::Fixed).zip(ops.objects(message.get("content"))) {
         read_block(number, block, ops);
         ops.close(number);
     }
@@ -83,7 +83,7 @@ fn read_usage(usage: Value<'_>, ops: &mut Ops) {
     ops.usage(usage, &USAGE);
 }
 
-fn read_block(number: i64, block: Value<'_>, ops: &mut Ops) {
+fn read_block(number: Number, block: Value<'_>, ops: &mut Ops) {
     let (key, tag) = (Key::Numbered, block.get("type").tag());
     let kind = match &*tag {
         "text" => Kind::Text,
@@ -115,7 +115,7 @@ fn read_block(number: i64, block: Value<'_>, ops: &mut Ops) {
     });
 }
 
-fn read_delta(number: i64, delta: Value<'_>, ops: &mut Ops) {
+fn read_delta(number: Number, delta: Value<'_>, ops: &mut Ops) {
     let key = Key::Numbered;
     ops.push(Op::Number(number));
     let mut append = |kind, name| {

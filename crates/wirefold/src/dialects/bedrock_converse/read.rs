@@ -1,7 +1,7 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Join, Key, Op, Owner, UsageNames, Word};
+use crate::apply::{Accounting, Counter, Join, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::anthropic::read::stop;
 use crate::dialects::rest::take_if_spent;
@@ -86,7 +86,7 @@ pub fn read_events(payload: Payload<'_>, prose: Prose, ops: &mut Ops) {
 fn read_body(json: Value<'_>, ops: &mut Ops) {
     let message = json.get("output").get("message");
     ops.starts();
-    for (number, block) in (0..).zip(ops.objects(message.get("content"))) {
+    for (number, block) in (0..).map(Number::Fixed).zip(ops.objects(message.get("content"))) {
         let (key, cited, reasoning) =
             (Key::Numbered, block.get("citationsContent"), block.get("reasoningContent"));
         let text = Owner::Block((key, Kind::Text));
@@ -117,7 +117,7 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
 }
 
 /// A start is a union: its one member is named for its kind.
-fn read_start(number: i64, start: Value<'_>, ops: &mut Ops) {
+fn read_start(number: Number, start: Value<'_>, ops: &mut Ops) {
     let call = Some(ops.object(start.get("toolUse"))).filter(|call| call.is_object());
     if let Some(block) = call.or_else(|| start.members().find(|member| member.is_object())) {
         let (key, id) = (Key::Numbered, block.get("toolUseId"));
@@ -126,13 +126,7 @@ fn read_start(number: i64, start: Value<'_>, ops: &mut Ops) {
                 ops.call(key, id, block.get("name"), block.get("input"));
                 ops.rest(Owner::CurrentBlock, block);
             } else {
-                ops.block(
-                    key,
-                    Kind::Other,
-                    id.text(),
-                    Some(Word::Sent(block.forward_name())),
-                    block.json(),
-                );
+                ops.block(key, Kind::Other, id.text(), Some(block.forward_name()), block.json());
             }
         });
     }
@@ -141,8 +135,11 @@ fn read_start(number: i64, start: Value<'_>, ops: &mut Ops) {
 
 fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
     let is_text = |member: Value<'_>| member.name() == "text";
-    let number =
-        if prose == Prose::Unnumbered && delta.members().all(is_text) { 0 } else { number(index) };
+    let number = if prose == Prose::Unnumbered && delta.members().all(is_text) {
+        Number::Fixed(0)
+    } else {
+        number(index)
+    };
     ops.push(Op::Number(number));
     let numbered = Key::Numbered;
     let (key, attach_to) =

@@ -1,7 +1,7 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, Counter, Key, Op, Owner, UsageNames, Word};
+use crate::apply::{Accounting, Counter, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::vocabulary::{Ops, entries, number};
 
@@ -87,7 +87,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
 }
 
 /// Calls are numbered apart from content, so they take the negative numbers.
-fn call_number(index: i64) -> i64 {
+fn call_number(index: Number) -> Number {
     !index
 }
 
@@ -107,10 +107,10 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
     ops.starts();
     ops.identify(json.get("id"), json.get("model"));
     ops.append(Key::Last, Kind::Reasoning, message.get("tool_plan"));
-    for (number, content) in (0..).zip(ops.objects(message.get("content"))) {
+    for (number, content) in (0..).map(Number::Fixed).zip(ops.objects(message.get("content"))) {
         read_content(number, content, ops);
     }
-    for (number, call) in (0..).zip(ops.objects(message.get("tool_calls"))) {
+    for (number, call) in (0..).map(Number::Fixed).zip(ops.objects(message.get("tool_calls"))) {
         read_call(number, call, ops);
     }
     entries(message.get("citations")).for_each(|citation| read_citation(citation, ops));
@@ -120,14 +120,14 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
     ops.rest(Owner::Response, json);
 }
 
-fn read_content(number: i64, content: Value<'_>, ops: &mut Ops) {
+fn read_content(number: Number, content: Value<'_>, ops: &mut Ops) {
     ops.open(number, None, |ops| match &*content.get("type").tag() {
         "" | "text" | "thinking" => read_text(number, content, ops),
         _ => ops.other(Key::Numbered, content),
     });
 }
 
-fn read_text(number: i64, content: Value<'_>, ops: &mut Ops) {
+fn read_text(number: Number, content: Value<'_>, ops: &mut Ops) {
     let thinking = content.get("thinking");
     ops.push(Op::Number(number));
     ops.append(Key::Numbered, Kind::Reasoning, thinking);
@@ -136,10 +136,10 @@ fn read_text(number: i64, content: Value<'_>, ops: &mut Ops) {
     ops.rest(Owner::Block((Key::Numbered, kind)), content);
 }
 
-fn read_call(index: i64, call: Value<'_>, ops: &mut Ops) {
+fn read_call(index: Number, call: Value<'_>, ops: &mut Ops) {
     let (id, name) = (call.get("id"), call.get("function").get("name"));
     ops.open(call_number(index), Some(id), |ops| {
-        ops.block(Key::Numbered, Kind::ToolCall, id.text(), name.text().map(Word::Sent), None);
+        ops.block(Key::Numbered, Kind::ToolCall, id.text(), name.text(), None);
         read_arguments(call, ops);
     });
 }

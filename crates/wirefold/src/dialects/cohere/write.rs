@@ -195,12 +195,12 @@ fn prose(block: &Block) -> Option<(&'static str, &str)> {
     }
 }
 
-fn content(block: &Block, is_whole: bool) -> Option<Text> {
+fn content(block: &Block, has_text: bool) -> Option<Text> {
     if let Content::Other { raw, .. } = &block.content {
         return Some(Text::or_null(raw));
     }
     let (key, text) = prose(block)?;
-    Some(Text::or_null(object! {"type": key, key: if is_whole { text } else { "" }}))
+    Some(Text::or_null(object! {"type": key, key: if has_text { text } else { "" }}))
 }
 
 fn call(block: &Block, arguments: &str) -> Object {

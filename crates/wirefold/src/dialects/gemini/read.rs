@@ -108,13 +108,7 @@ fn read_part(part: Value<'_>, ops: &mut Ops) {
         ops.sign(Key::Current, Kind::Media, signature);
         ops.rest(of, inline);
     } else if let Some(content) = part.members().find(|&member| is_other(member, text)) {
-        ops.block(
-            Key::New,
-            Kind::Other,
-            None,
-            Some(Word::Sent(content.forward_name())),
-            content.json(),
-        );
+        ops.block(Key::New, Kind::Other, None, Some(content.forward_name()), content.json());
         ops.sign(Key::Current, Kind::Other, signature);
     } else {
         ops.sign(Key::Last, prose, signature);
@@ -168,13 +162,7 @@ fn read_inline_data(inline: Value<'_>, ops: &mut Ops) {
         let (mime_type, data) = (mime_type.text(), ops.token(inline.get("data")));
         ops.push(Op::Audio(AudioPiece { mime_type, data, ..AudioPiece::default() }));
     } else {
-        ops.block(
-            Key::New,
-            Kind::Media,
-            None,
-            mime_type.text().map(Word::Sent),
-            inline.get("data").text(),
-        );
+        ops.block(Key::New, Kind::Media, None, mime_type.text(), inline.get("data").text());
     }
 }
 

@@ -1,7 +1,7 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, AudioPiece, Counter, Join, Key, Op, Owner, UsageNames, Word};
+use crate::apply::{Accounting, AudioPiece, Counter, Join, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::rest::take_if_spent;
 use crate::dialects::vocabulary::{Ops, number};
@@ -83,7 +83,9 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
 fn read_body(json: Value<'_>, ops: &mut Ops) {
     ops.starts();
     // The earlier form lists `outputs`, where content stands beside the other steps.
-    for (number, step) in (0..).zip(ops.objects(json.get("steps").or(json.get("outputs")))) {
+    for (number, step) in
+        (0..).map(Number::Fixed).zip(ops.objects(json.get("steps").or(json.get("outputs"))))
+    {
         ops.push(Op::Number(number));
         if !read_content(step, ops) {
             read_step(number, step, ops);
@@ -110,7 +112,7 @@ fn read_interaction(interaction: Value<'_>, is_final: bool, ops: &mut Ops) {
     ops.rest_but(Owner::Response, interaction, NOISE, Join::Never);
 }
 
-fn read_step(number: i64, step: Value<'_>, ops: &mut Ops) {
+fn read_step(number: Number, step: Value<'_>, ops: &mut Ops) {
     let key = Key::Numbered;
     let kind = match &*step.get("type").tag() {
         "model_output" => Kind::Text,
@@ -168,13 +170,7 @@ fn read_content(content: Value<'_>, ops: &mut Ops) -> bool {
             }));
         }
         "image" | "video" | "document" => {
-            ops.block(
-                Key::New,
-                Kind::Media,
-                None,
-                mime_type().map(Word::Sent),
-                content.get("data").text(),
-            );
+            ops.block(Key::New, Kind::Media, None, mime_type(), content.get("data").text());
         }
         _ => return false,
     }

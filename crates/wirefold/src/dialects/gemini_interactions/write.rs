@@ -180,7 +180,7 @@ fn whole_step(block: &Block) -> Text {
     })
 }
 
-/// Whether other content belongs inside a step, as media given by its address does.
+/// Whether an `Other` block belongs inside a step, as media given by its address does.
 fn is_content(kind: &str) -> bool {
     matches!(kind, "audio" | "image" | "video" | "document")
 }

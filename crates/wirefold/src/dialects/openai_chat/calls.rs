@@ -7,7 +7,7 @@ use json_shape::{Ref, Validator, Values};
 use stream_collapse::message::{At, Body, ENTRY, Opening};
 use stream_collapse::{Field, Kind};
 
-use crate::apply::{Applied, Assembler, Fault, NO_CALL, Retention, as_text};
+use crate::apply::{Applied, Assembler, Fault, NO_CALL, Number, Retention, as_text};
 
 /// Each piece of a name resends all of it, which for an endless name would take quadratic time.
 const MAX_NAME: usize = 1024;
@@ -20,7 +20,7 @@ const PLACEHOLDER: &[u8] = b"{}";
 /// One delta, which has yet to be matched to a call.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CallPiece {
-    pub index: Option<i64>,
+    pub index: Option<Number>,
     pub id: Option<Ref>,
     pub name: Option<Ref>,
     pub arguments: Option<Ref>,
@@ -85,7 +85,8 @@ impl Calls {
         let filled = |value: Option<Ref>| {
             Some(values.get(value?).to_str()).filter(|text| !text.trim().is_empty())
         };
-        let (index, id, name) = (piece.index, filled(piece.id), filled(piece.name));
+        let (index, id, name) =
+            (piece.index.map(|it| it.get(values)), filled(piece.id), filled(piece.name));
         let arguments = piece.arguments.map(|arguments| values.get(arguments));
         let matcher = self.0.entry(out.notes.choice).or_default();
         out.notes.current = None;
@@ -251,7 +252,7 @@ impl Matcher {
 }
 
 impl Call {
-    /// Until the stream is over, more may come, so only a last piece that is whole JSON is taken.
+    /// Until the stream is over, more may come, so only a last piece that is complete JSON is taken.
     fn undo_resending(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
         let Pieces::Growing(last) = &mut self.pieces else { return Ok(()) };
         let mut alone = Validator::new(MAX_DEPTH);

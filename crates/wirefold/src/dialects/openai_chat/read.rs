@@ -64,13 +64,13 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         // Beside a finish reason, vLLM's `stop_reason` is the stop sequence that matched.
         let reason = if reason.has_text() { reason } else { choice.get("stop_reason") };
         let delta = choice.get("delta");
-        let is_whole = is_bare
+        let is_unstreamed = is_bare
             && choice.get("message").is_present()
             && (reason.has_text() || !delta.is_present());
         has_role |= delta.get("role").has_text();
         finishes |= reason.has_text();
-        is_body |= is_whole;
-        read_choice(choice, reason, is_bare, is_whole, ops);
+        is_body |= is_unstreamed;
+        read_choice(choice, reason, is_bare, is_unstreamed, ops);
     });
     ops.signs.is_event |= choices.is_array();
     ops.signs.id = json.get("id").text().map(|id| (id, IdRule::Lenient { has_role, finishes }));
@@ -85,16 +85,25 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     }
 }
 
-fn read_choice(choice: Value<'_>, reason: Value<'_>, is_bare: bool, is_whole: bool, ops: &mut Ops) {
+fn read_choice(
+    choice: Value<'_>,
+    reason: Value<'_>,
+    is_bare: bool,
+    is_unstreamed: bool,
+    ops: &mut Ops,
+) {
     let (delta, message, text) = (choice.get("delta"), choice.get("message"), choice.get("text"));
-    if is_whole {
+    if is_unstreamed {
         take_if_spent(delta);
     } else {
         ops.signs.has_delta |= delta.is_present();
         read_message(delta, false, ops);
     }
     if message.is_present() {
-        ops.group(|steps| Step::Recap(Recap { steps }), |ops| read_message(message, is_whole, ops));
+        ops.group(
+            |steps| Step::Recap(Recap { steps }),
+            |ops| read_message(message, is_unstreamed, ops),
+        );
     } else if !delta.is_present() {
         ops.append(Key::Last, Kind::Text, text);
         if is_bare

@@ -4,23 +4,23 @@ use json_shape::Value;
 use stream_collapse::Kind;
 
 use super::CallPiece;
-use crate::apply::{AudioPiece, Join, Key, Op, Owner};
+use crate::apply::{AudioPiece, Join, Key, Number, Op, Owner};
 use crate::dialects::Step;
 use crate::dialects::rest::take_if_spent;
 use crate::dialects::vocabulary::{Ops, number};
 
-/// With `is_whole`, it is the message of a body that was not streamed.
-pub fn read_message(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
+/// With `is_unstreamed`, it is the message of a body that was not streamed.
+pub fn read_message(message: Value<'_>, is_unstreamed: bool, ops: &mut Ops) {
     if !ops.object(message).is_object() {
         return;
     }
-    read_reasoning(message, is_whole, ops);
+    read_reasoning(message, is_unstreamed, ops);
     for tool in ops.objects(message.get("executed_tools")) {
         ops.other(Key::New, tool);
     }
     let content = message.get("content");
     match content.is_object().then(|| content.json()).flatten() {
-        Some(json) if content.has_children() || is_whole => {
+        Some(json) if content.has_children() || is_unstreamed => {
             ops.push(Op::Append((Key::Last, Kind::Text), json))
         }
         Some(_) => {}
@@ -47,7 +47,7 @@ pub fn read_message(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
             .into_iter()
             .filter(|form| !form.members().any(Value::is_filled))
             .for_each(take_if_spent);
-        read_call(index, call, function, is_whole, ops);
+        read_call(index, call, function, is_unstreamed, ops);
     }
     let function = ops.object(message.get("function_call"));
     if function.members().any(Value::is_filled) {
@@ -58,7 +58,7 @@ pub fn read_message(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
 }
 
 /// Servers mirror the same reasoning under several keys, so only the first counts.
-fn read_reasoning(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
+fn read_reasoning(message: Value<'_>, is_unstreamed: bool, ops: &mut Ops) {
     let details = message.get("reasoning_details").or(message.get("thinking_blocks"));
     let is_signed =
         |&detail: &Value<'_>| detail_text(detail).has_text() && detail.get("signature").has_text();
@@ -68,7 +68,7 @@ fn read_reasoning(message: Value<'_>, is_whole: bool, ops: &mut Ops) {
     let first = plain.into_iter().find(|text| text.has_text() && !are_apart);
     // A body shows whether a mirror is one. What differs is left over, and so kept.
     let take_mirror = |text: Value<'_>, ops: &mut Ops| {
-        let whole = first.filter(|_| is_whole && text.has_text());
+        let whole = first.filter(|_| is_unstreamed && text.has_text());
         ops.has_read_content |= whole.is_some();
         if whole.is_none_or(|whole| whole.tag().contains(text.tag().trim())) {
             text.take();
@@ -165,15 +165,15 @@ fn read_audio(audio: Value<'_>, ops: &mut Ops) {
 }
 
 fn read_call(
-    index: Option<i64>,
+    index: Option<Number>,
     call: Value<'_>,
     function: Value<'_>,
-    is_whole: bool,
+    is_unstreamed: bool,
     ops: &mut Ops,
 ) {
     let (id, name) = (call.get("id"), function.get("name"));
     let arguments = function.get("arguments").or(function.get("input"));
-    if is_whole {
+    if is_unstreamed {
         // The calls of a body are distinct, whatever their ids say.
         ops.call(Key::New, id, name, arguments);
     } else {

@@ -4,7 +4,7 @@ use json_shape::Values;
 use stream_collapse::Kind;
 
 use super::{CallPiece, Calls};
-use crate::apply::{Applied, Assembler, Fault, Join, Key, Op};
+use crate::apply::{Applied, Assembler, Fault, Join, Key, Number, Op};
 use crate::dialects::Step;
 
 const PROSE: [Kind; 3] = [Kind::Text, Kind::Reasoning, Kind::Refusal];
@@ -105,7 +105,7 @@ fn supply_call(
             out.fill(at, None, piece.arguments.map(|it| values.get(it)), false)?;
         }
         None => calls.add(
-            &CallPiece { index: Some(i64::MAX - position as i64), ..piece },
+            &CallPiece { index: Some(Number::Invented(position as u32)), ..piece },
             values,
             out,
         )?,

@@ -161,13 +161,13 @@ impl Writer for Chunks {
                 let is_repeated =
                     block.id.clone().is_some_and(|id| !self.ids.insert((spot.choice, id)));
                 // In pieces, these could be taken for more of an earlier call, or for resent arguments.
-                let is_whole = spot.is_final && (is_repeated || !is_json(arguments));
+                let is_in_one_piece = spot.is_final && (is_repeated || !is_json(arguments));
                 let first = object! {"index": index}
-                    .and(call(block, if is_whole { arguments } else { "" }));
+                    .and(call(block, if is_in_one_piece { arguments } else { "" }));
                 self.delta(spot.choice, object! {"tool_calls": [first]}, out);
                 let (form, key) = call_form(block);
                 let more = object! {"index": index, form: object! {key: Hole}};
-                (!is_whole).then(|| object! {"tool_calls": [more]})?
+                (!is_in_one_piece).then(|| object! {"tool_calls": [more]})?
             }
             _ => return None,
         };

@@ -1,25 +1,25 @@
 //! The operations on a response's output items.
 
-use json_shape::Ref;
+use json_shape::{Ref, Values};
 use stream_collapse::Kind;
 
-use crate::apply::Word;
+use crate::apply::Number;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ItemOp {
     /// The operations that follow are for this item. The next `steps` steps are skipped if they
     /// would only repeat what is known of it.
     Select {
-        item: Address<Ref>,
+        item: Address<Ref, Number>,
         why: Occasion,
-        steps: usize,
+        steps: u32,
     },
     /// An item with this id is among the final output, so no other there is taken for it.
     Reserve(Ref),
     /// The name and value of a member of the item that has no field of its own.
-    Extra(Word, Ref),
+    Extra(Ref, Ref),
     Text {
-        to: Place,
+        to: Place<Number>,
         kind: Kind,
         stage: Stage,
         text: Ref,
@@ -28,13 +28,13 @@ pub(crate) enum ItemOp {
     Expect,
     /// A block that is more than text.
     Block {
-        to: Place,
+        to: Place<Number>,
         kind: Kind,
         id: Option<Ref>,
-        name: Option<Word>,
+        name: Option<Ref>,
         body: Option<Ref>,
     },
-    Cite(Place, Ref),
+    Cite(Place<Number>, Ref),
     /// More of one `field` of a tool that the server runs.
     Progress {
         field: &'static str,
@@ -61,9 +61,9 @@ pub(crate) enum ItemOp {
 
 /// What an event says of which item it is for.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Address<Text> {
+pub(crate) struct Address<Text, Index = i64> {
     /// Its `output_index`, or its position in the final output.
-    pub index: Option<i64>,
+    pub index: Option<Index>,
     pub id: Option<Text>,
     pub call_id: Option<Text>,
     /// All of a finished item that has neither id, to tell a repeat by.
@@ -93,11 +93,22 @@ impl ItemOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Place<Index = i64> {
     /// By the provider's number for the part. Summaries are numbered apart, and take the negatives.
-    Part(i64),
+    Part(Index),
     /// The next part of the finished item.
     Next,
+}
+
+impl Place<Number> {
+    pub fn is_next(self) -> bool {
+        matches!(self, Self::Next)
+    }
+
+    #[inline]
+    pub fn get(self, values: &Values<'_>) -> Place {
+        if let Self::Part(number) = self { Place::Part(number.get(values)) } else { Place::Next }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,12 @@
 //! Applies the operations on items to the blocks that are their parts.
 
-use std::borrow::Cow;
-
 use json_shape::{Document, Ref, Values};
 use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind, Scope};
 
 use super::items::Items;
 use super::op::{Address, ItemOp, Occasion, Place, Stage};
-use crate::apply::{Applied, Assembler, Fault, Retention, as_text, reread};
+use crate::apply::{Applied, Assembler, Fault, Retention, as_bytes, as_text, block_name, reread};
 
 impl Items {
     /// Gives the number of steps to skip.
@@ -19,16 +17,11 @@ impl Items {
         out: &mut Assembler,
     ) -> Applied<usize> {
         let text = |value: Ref| as_text(values.get(value));
-        let bytes = |value: Ref| {
-            values
-                .get(value)
-                .verbatim()
-                .map_or_else(|| text(value).into_owned().into_bytes().into(), Cow::Borrowed)
-        };
+        let bytes = |value: Ref| as_bytes(values.get(value));
         match (*op, out.notes.current) {
             (ItemOp::Select { item, why: Occasion::Delta | Occasion::Part, .. }, _)
                 if self.is_selected(
-                    item.index,
+                    item.index.map(|it| it.get(values)),
                     item.id.and_then(|id| values.get(id).verbatim()),
                     item.class,
                 ) => {}
@@ -38,26 +31,26 @@ impl Items {
             ) => {
                 let [id, call_id, json] = [id, call_id, json].map(|it| it.map(text));
                 let item = Address {
-                    index,
+                    index: index.map(|it| it.get(values)),
                     id: id.as_deref(),
                     call_id: call_id.as_deref(),
                     json: json.as_deref(),
                     class,
                 };
                 if !self.select(item, why, out)? {
-                    return Ok(steps);
+                    return Ok(steps as usize);
                 }
             }
             (ItemOp::Reserve(id), _) => self.roster.reserve(&text(id)),
             (ItemOp::Extra(key, value), _) => {
-                self.keep(&key.get(values), values.get(value).json(), out)?
+                self.keep(&text(key), values.get(value).json(), out)?
             }
             (ItemOp::Expect, _) => {
                 _ = self.find(Place::Part(0), Kind::ToolCall, Stage::Delta, out)?
             }
             // The finished item has all of it, unless more comes than that could hold.
             (ItemOp::Text { to, kind, stage, text: value }, _)
-                if let Some(at) = self.settled(to, kind, out) =>
+                if let Some(at) = self.settled(to.get(values), kind, out) =>
             {
                 if let Some(item) = self.item().filter(|_| stage == Stage::Delta) {
                     item.late += text(value).len() as u64;
@@ -68,31 +61,32 @@ impl Items {
             }
             (ItemOp::Cite(to, _), _)
                 if self
-                    .settled(to, Kind::Text, out)
+                    .settled(to.get(values), Kind::Text, out)
                     .is_some_and(|at| !out.message.block(at).citations.is_empty()) => {}
             (ItemOp::Text { to, kind, stage, text: value }, _) => {
-                let at = self.find(to, kind, stage, out)?;
+                let at = self.find(to.get(values), kind, stage, out)?;
                 match stage {
                     Stage::Added => out.propose(at, &text(value))?,
                     Stage::Delta => out.stream(at, values.get(value))?,
                     Stage::Done if out.message.block(at).kind == Kind::Other => {}
                     // A finished item's part ends with the item, after what is attached to it.
-                    Stage::Done if to == Place::Next => out.set(at, &bytes(value))?,
+                    Stage::Done if to.is_next() => out.set(at, &bytes(value))?,
                     Stage::Done => out.set(at, &bytes(value)).and_then(|()| out.end(at))?,
                 }
             }
             (ItemOp::Block { to, kind, id, name, body }, _) => {
-                let (id, name) = (id.map(text), name.map(|name| name.get(values)));
+                let (id, name) =
+                    (id.map(text), block_name(kind, name.map(|name| values.get(name))));
                 let opening =
                     Opening { id: id.as_deref(), name: name.as_deref(), ..Opening::of(kind) };
-                let at = self.block(to, opening, out)?;
+                let at = self.block(to.get(values), opening, out)?;
                 if let Some(id) = opening.id {
                     out.message.replace(at, Field::Id, id.as_bytes())?;
                 }
-                out.fill(at, opening.name, body.map(|body| values.get(body)), to == Place::Next)?;
+                out.fill(at, opening.name, body.map(|body| values.get(body)), to.is_next())?;
             }
             (ItemOp::Cite(to, citation), _) => {
-                let at = self.find(to, Kind::Text, Stage::Delta, out)?;
+                let at = self.find(to.get(values), Kind::Text, Stage::Delta, out)?;
                 out.message.attach(at.into(), Attachment::Citation(values.get(citation).json()))?;
             }
             (ItemOp::Progress { field, value }, _) => match self.part(Kind::Other, 0) {
@@ -151,7 +145,7 @@ impl Items {
     }
 }
 
-/// Turns a call whose output has followed it into other content.
+/// Turns a call whose output has followed it into an `Other` block.
 fn hand_to_server(call: At, item: &str, out: &mut Assembler) -> Applied {
     let Ok(document) = Document::parse(item.as_bytes(), usize::MAX) else { return Ok(()) };
     let (kind, id) = (document.root().get("type").tag(), document.root().get("id").tag());

@@ -3,7 +3,7 @@ use stream_collapse::{Kind, Stop};
 
 use super::op::{Address, Class, ItemOp, Occasion, Place, Stage};
 use super::read_item::{filled, part_text, read_item, read_part};
-use crate::apply::{Accounting, AudioPiece, Counter, Join, Op, Owner, UsageNames};
+use crate::apply::{Accounting, AudioPiece, Counter, Join, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::vocabulary::{Ops, entries, number};
 
@@ -162,7 +162,7 @@ fn read_progress(subject: &str, stage: &str, json: Value<'_>, ops: &mut Ops) -> 
 
 /// A `.done` event has all of the text, in the member `whole`.
 fn read_text(kind: Kind, whole: &str, stage: Stage, json: Value<'_>, ops: &mut Ops) {
-    let to = if kind == Kind::ToolCall { Place::Part(0) } else { place(json) };
+    let to = if kind == Kind::ToolCall { Place::Part(Number::Fixed(0)) } else { place(json) };
     let (why, text) = match stage {
         Stage::Delta => (Occasion::Delta, ops.piece(kind, json.get("delta"))),
         _ => (Occasion::Part, filled(json.get(whole))),
@@ -199,11 +199,11 @@ fn select(json: Value<'_>, class: Class, why: Occasion, ops: &mut Ops) {
     ops.push(ItemOp::Select { item, why, steps: 0 });
 }
 
-fn index(json: Value<'_>) -> Option<i64> {
+fn index(json: Value<'_>) -> Option<Number> {
     Some(json.get("output_index")).filter(|index| index.is_present()).map(number)
 }
 
-fn place(json: Value<'_>) -> Place {
+fn place(json: Value<'_>) -> Place<Number> {
     let summary = json.get("summary_index");
     Place::Part(if summary.is_present() {
         !number(summary)
@@ -218,7 +218,7 @@ fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops
         let output = response.get("output");
         let ids = output.items().flat_map(|item| [item.get("id"), item.get("call_id")]);
         ops.extend(ids.filter_map(|id| id.text().map(ItemOp::Reserve)));
-        for (position, item) in (0..).zip(ops.objects(output)) {
+        for (position, item) in (0..).map(Number::Fixed).zip(ops.objects(output)) {
             read_item(Some(position), item, Occasion::Recap, ops);
         }
     }

@@ -4,11 +4,11 @@ use json_shape::{Ref, Value};
 use stream_collapse::Kind;
 
 use super::op::{Address, Class, ItemOp, Occasion, Place, Stage};
-use crate::apply::{Join, Owner, Word};
+use crate::apply::{Join, Number, Owner};
 use crate::dialects::Ops;
 use crate::dialects::rest::{has_rest, is_noise};
 
-pub fn read_item(index: Option<i64>, item: Value<'_>, why: Occasion, ops: &mut Ops) {
+pub fn read_item(index: Option<Number>, item: Value<'_>, why: Occasion, ops: &mut Ops) {
     if !ops.object(item).is_object() {
         return;
     }
@@ -18,20 +18,23 @@ pub fn read_item(index: Option<i64>, item: Value<'_>, why: Occasion, ops: &mut O
     let (call_id, answered) =
         if kind.ends_with("_output") { (None, call_id) } else { (call_id, None) };
     let json = (why == Occasion::Done && id.or(call_id).is_none()).then(|| item.json()).flatten();
-    let select =
-        |steps| ItemOp::Select { item: Address { index, id, call_id, json, class }, why, steps };
-    let mut is_whole = false;
+    let select = |steps| ItemOp::Select {
+        item: Address { index, id, call_id, json, class },
+        why,
+        steps: steps as u32,
+    };
+    let mut is_all_kept = false;
     ops.group(select, |ops| {
         let is_added = why == Occasion::Added;
         let (place, stage) = (
-            |part| if is_added { Place::Part(part) } else { Place::Next },
+            |part| if is_added { Place::Part(Number::Fixed(part)) } else { Place::Next },
             if is_added { Stage::Added } else { Stage::Done },
         );
         if class == Class::Tool {
             ops.extend(answered.filter(|_| !is_added).map(ItemOp::Answered));
-            is_whole = read_tool_item(place(0), &kind, item, ops);
+            is_all_kept = read_tool_item(place(0), &kind, item, ops);
         } else {
-            let summaries = (0..).map(|index: i64| !index).zip(ops.objects(item.get("summary")));
+            let summaries = (0..).map(|index: i32| !index).zip(ops.objects(item.get("summary")));
             for (number, part) in summaries.chain((0..).zip(ops.objects(item.get("content")))) {
                 read_part(place(number), part, stage, class == Class::Reasoning, ops);
             }
@@ -43,10 +46,8 @@ pub fn read_item(index: Option<i64>, item: Value<'_>, why: Occasion, ops: &mut O
         ops.extend((!is_added).then_some(ItemOp::End));
     });
     // These are outside the group, since even a recap may have more of them.
-    for member in item.take().untaken(|name| is_whole || is_noise(name) || name == "status") {
-        ops.extend(
-            member.json().map(|value| ItemOp::Extra(Word::Sent(member.forward_name()), value)),
-        );
+    for member in item.take().untaken(|name| is_all_kept || is_noise(name) || name == "status") {
+        ops.extend(member.json().map(|value| ItemOp::Extra(member.forward_name(), value)));
     }
 }
 
@@ -73,9 +74,15 @@ pub fn filled(value: Value<'_>) -> Option<Ref> {
     if value.is_string() { value.text() } else { value.json() }
 }
 
-pub fn read_part(to: Place, part: Value<'_>, stage: Stage, is_reasoning: bool, ops: &mut Ops) {
+pub fn read_part(
+    to: Place<Number>,
+    part: Value<'_>,
+    stage: Stage,
+    is_reasoning: bool,
+    ops: &mut Ops,
+) {
     let Some((kind, text)) = part_text(part) else {
-        return if to == Place::Next {
+        return if to.is_next() {
             read_other(to, part, ops)
         };
     };
@@ -94,7 +101,7 @@ pub fn read_part(to: Place, part: Value<'_>, stage: Stage, is_reasoning: bool, o
         }
     }
     ops.extend(annotations.map(ItemOp::Citations));
-    if to == Place::Next {
+    if to.is_next() {
         ops.extend(logprobs.map(ItemOp::Logprobs));
         if kind == Kind::Reasoning {
             ops.extra(Owner::CurrentBlock, part.get("type"), Join::Never);
@@ -104,7 +111,7 @@ pub fn read_part(to: Place, part: Value<'_>, stage: Stage, is_reasoning: bool, o
 }
 
 /// Tells whether all of the item is kept in its block.
-fn read_tool_item(to: Place, kind: &str, item: Value<'_>, ops: &mut Ops) -> bool {
+fn read_tool_item(to: Place<Number>, kind: &str, item: Value<'_>, ops: &mut Ops) -> bool {
     let id = item.get("call_id");
     let is_call = kind == "function_call" || kind.ends_with("_call") && id.has_text();
     if kind == "web_search_call" {
@@ -131,7 +138,7 @@ fn read_tool_item(to: Place, kind: &str, item: Value<'_>, ops: &mut Ops) -> bool
             to,
             kind: Kind::ToolCall,
             id: id.text(),
-            name: name.map(Word::Sent),
+            name: name,
             body: arguments,
         });
         if kind != "function_call" {
@@ -145,8 +152,8 @@ fn read_tool_item(to: Place, kind: &str, item: Value<'_>, ops: &mut Ops) -> bool
     true
 }
 
-fn read_other(to: Place, raw: Value<'_>, ops: &mut Ops) {
-    let name = Some(raw.get("type").text().map_or(Word::Fixed("unknown"), Word::Sent));
+fn read_other(to: Place<Number>, raw: Value<'_>, ops: &mut Ops) {
+    let name = raw.get("type").text();
     ops.push(ItemOp::Block {
         to,
         kind: Kind::Other,

@@ -18,7 +18,7 @@ pub struct Events {
     output: Vec<Object>,
     /// Their ids, unless they are to stay as the server sent them.
     ids: Option<BTreeSet<String>>,
-    /// The calls that other content has named.
+    /// The calls that an `Other` block has named.
     named_calls: BTreeSet<String>,
     /// How many log probabilities have been written.
     logprobs: usize,

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 128;
 pub(super) struct Draft {
     pub kind: Kind,
     pub id: Option<String>,
-    /// A call's name, a MIME type or the kind of other content.
+    /// A call's name, a MIME type or the type of an `Other` block.
     pub name: String,
     /// Text, arguments, data or raw JSON.
     pub body: String,
