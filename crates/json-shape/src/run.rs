@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::hole::{Hole, expect};
+use crate::hole::{Filling, expect};
 use crate::raw::Raw;
 use crate::scan;
 use crate::shapes::{Hit, MAX_FRAME};
@@ -16,17 +16,34 @@ use crate::values::{ESCAPED, Ref};
 /// times quicker than [`Shapes`](crate::Shapes).
 #[derive(Debug, Default)]
 pub struct Run {
-    literal: Vec<u8>,
-    /// The holes that stay open, before and after the token.
-    before: Open,
-    after: Open,
-    /// The length of the literal just before the token's content, with the opening quote.
-    lead: usize,
+    /// The frame that it was narrowed to.
+    frame: Vec<u8>,
+    /// Real events have at most a role, some padding and a few counters beside the token.
+    parts: [Part; 10],
 }
 
-/// Each with its number in the shape. Real events have at most a role, a random string and a few
-/// counters on either side.
-type Open = [Option<(u8, Hole)>; 5];
+/// A stretch of the frame that must recur, and what follows it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Part {
+    start: u16,
+    end: u16,
+    then: Then,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(u8)]
+enum Then {
+    /// The token's content. The part holds its opening quote.
+    Token,
+    /// A value that is never looked at.
+    Ignored(Filling),
+    /// These are quick to scan, and their number often repeats by chance, so they are never fixed.
+    Spaces,
+    /// A counter, with the number of its hole in the shape.
+    Shown(Filling, u8),
+    #[default]
+    End,
+}
 
 impl<P> Hit<'_, P> {
     /// The number of the hole that a value is, if it is exactly one.
@@ -55,63 +72,85 @@ impl Run {
         }
 
         let anchor = |index: usize| (values.anchors[index] & !ESCAPED) as usize;
-        self.literal.clear();
-        self.literal.reserve(hit.len);
-        (self.before, self.after) = Default::default();
-        let (mut before, mut after, mut copied) =
-            (self.before.iter_mut(), self.after.iter_mut(), 0);
-        for (index, hole) in hit.holes.iter().enumerate() {
-            let start = anchor(index) + usize::from(hole.after);
-            if fixed >> index & 1 == 1 {
-                continue;
-            }
-            self.literal.extend_from_slice(&values.frame[copied..start]);
-            if index == token.start {
-                self.literal.push(b'"');
-                self.lead = start - copied + 1;
+        self.frame.clear();
+        self.frame.extend_from_slice(&values.frame[..hit.len]);
+        let (mut parts, mut start) = (self.parts.iter_mut(), 0);
+        for (index, hole) in hit.holes.iter().enumerate().filter(|it| fixed >> it.0 & 1 == 0) {
+            let end = anchor(index) as u16 + hole.after;
+            let Some(part) = parts.next() else { return false };
+            *part = if index == token.start {
+                Part { start, end: end + 1, then: Then::Token }
+            } else if varying >> index & 1 == 1 {
+                Part { start, end, then: Then::Shown(hole.filling, index as u8) }
+            } else if hole.filling == Filling::Spaces {
+                Part { start, end, then: Then::Spaces }
             } else {
-                let side = if index < token.start { &mut before } else { &mut after };
-                let Some(slot) = side.next() else { return false };
-                *slot = Some((index as u8, Hole { after: (start - copied) as u16, ..*hole }));
-            }
-            copied = anchor(index + 1);
+                Part { start, end, then: Then::Ignored(hole.filling) }
+            };
+            start = anchor(index + 1) as u16;
         }
-        self.literal.extend_from_slice(&values.frame[copied..hit.len]);
-        true
+        parts
+            .next()
+            .map(|last| *last = Part { start, end: hit.len as u16, then: Then::End })
+            .is_some()
+    }
+
+    /// Given a second `frame` of the run, also fixes the ignored values that are the same in both.
+    /// Comparing them is quicker than scanning them, and if one does change, the run merely ends.
+    pub fn tighten(&mut self, frame: &[u8]) -> Option<()> {
+        let (mut at, mut index) = (0, 0);
+        loop {
+            let (part, next) = (self.parts[index], *self.parts.get(index + 1)?);
+            let start = at + usize::from(part.end - part.start);
+            let (end, _) = match part.then {
+                Then::Token => scan::utf8_string::<false>(frame, start)?,
+                Then::Ignored(filling) | Then::Shown(filling, _) => filling.scan(frame, start)?,
+                Then::Spaces => (scan::spaces(frame, start), false),
+                Then::End => return Some(()),
+            };
+            let may_fix = matches!(part.then, Then::Ignored(_));
+            if may_fix
+                && self.frame.get(part.end.into()..next.start.into()) == frame.get(start..end)
+            {
+                self.parts.copy_within(index + 1.., index);
+                self.parts[index].start = part.start;
+            } else {
+                (at, index) = (end, index + 1);
+            }
+        }
     }
 
     /// If `input` starts with another frame of the run, gives its length and its token. Each
-    /// other open hole is shown to `visit` on the way, even if the rest then does not match.
+    /// counter is shown to `visit` on the way, even if the rest then does not match.
     #[inline(always)]
     pub fn next<'a>(
         &self,
         input: &'a [u8],
         mut visit: impl FnMut(u8, Raw<'a>),
     ) -> Option<(usize, Raw<'a>)> {
-        let (input, mut literal) = (&input[..input.len().min(MAX_FRAME)], &self.literal[..]);
-        let at = skip(&self.before, &mut literal, input, 0, &mut visit)?;
-        let start = expect(input, at, literal.split_off(..self.lead)?)?;
-        let (end, escaped) = scan::utf8_string::<false>(input, start)?;
-        let at = skip(&self.after, &mut literal, input, end, &mut visit)?;
-        let len = expect(input, at, literal)?;
-        let token = input.get(start.wrapping_sub(1)..end).filter(|token| token.len() > 2)?;
-        Some((len, Raw::new(token, "", escaped)))
+        let input = &input[..input.len().min(MAX_FRAME)];
+        let (mut at, mut token) = (0, (0..0, false));
+        for part in &self.parts {
+            let start = expect(input, at, self.frame.get(part.start.into()..part.end.into())?)?;
+            let escaped;
+            match part.then {
+                Then::Token => {
+                    (at, escaped) = scan::utf8_string::<false>(input, start)?;
+                    token = (start.wrapping_sub(1)..at, escaped);
+                }
+                Then::Ignored(filling) | Then::Shown(filling, _) => {
+                    (at, escaped) = filling.scan(input, start)?;
+                    if let Then::Shown(_, number) = part.then {
+                        visit(number, Raw::new(&input[start..at], "", escaped));
+                    }
+                }
+                Then::Spaces => at = scan::spaces(input, start),
+                Then::End => {
+                    let text = input.get(token.0).filter(|text| text.len() > 2)?;
+                    return Some((start, Raw::new(text, "", token.1)));
+                }
+            }
+        }
+        None
     }
-}
-
-#[inline(always)]
-fn skip<'a>(
-    open: &Open,
-    literal: &mut &[u8],
-    input: &'a [u8],
-    mut at: usize,
-    visit: &mut impl FnMut(u8, Raw<'a>),
-) -> Option<usize> {
-    for (number, hole) in open.iter().map_while(Option::as_ref) {
-        let escaped;
-        let start = expect(input, at, literal.split_off(..hole.after as usize)?)?;
-        (at, escaped) = hole.filling.scan(input, start)?;
-        visit(*number, Raw::new(input.get(start..at)?, "", escaped));
-    }
-    Some(at)
 }

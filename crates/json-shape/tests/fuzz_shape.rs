@@ -127,8 +127,10 @@ fn compare_with_cache(
 ) -> bool {
     let input = [b"data:", payload, b"\nwhatever comes next"].concat();
     let frame = &input[..payload.len() + 6];
-    let in_run = narrowed.as_ref().and_then(|(run, fixed)| {
+    let in_run = narrowed.as_mut().and_then(|(run, fixed)| {
         let (len, token) = run.next(&input, |_, _| {})?;
+        run.tighten(&input[..len]);
+        assert_eq!(run.next(&input, |_, _| {}).map(|(len, _)| len), Some(len));
         Some((len, [&[token.json().to_owned(), token.to_str().into()], &fixed[2..]].concat()))
     });
     let hit = cache.find(0, &input).map(|hit| {

@@ -53,11 +53,20 @@ impl Body {
     #[inline(always)]
     pub fn push(&mut self, text: &[u8]) {
         match &mut self.0 {
+            Form::Kept(bytes) if bytes.capacity() - bytes.len() >= text.len() => {
+                bytes.extend_from_slice(text)
+            }
+            _ => self.push_slowly(text),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_slowly(&mut self, text: &[u8]) {
+        match &mut self.0 {
             Form::Kept(bytes) => {
                 // Skipping the first few doublings matters to a short stream.
-                if bytes.capacity() == 0 {
-                    *bytes = Vec::with_capacity(text.len().max(248));
-                }
+                bytes.reserve(text.len().max(248));
                 bytes.extend_from_slice(text);
             }
             Form::Hashed { len, hash } => {

@@ -3,10 +3,11 @@
 //! Text comes as bytes that the caller knows to be UTF-8, so that a token is not checked again
 //! unless someone listens.
 
+use std::hint::cold_path;
 use std::ops::Deref;
 
 use super::entry::{CITATION_END, streamed_field};
-use super::{At, Body, Entry, FEW_BLOCKS, Full, Message, Opening, Room, Table};
+use super::{At, Body, Entry, FEW_BLOCKS, Full, Message, Opening, Room, Table, search};
 use crate::{
     Attachment, Choice, Delta, DroppedSample, Field, Fields, Json, Kind, Metadata, ProviderError,
     Scope, Stop, Truncation, Usage,
@@ -98,6 +99,7 @@ impl<L: Listener> Edit<'_, L> {
         table.reopen(block);
         let entry = &mut table.blocks[block];
         if text.is_empty() {
+            cold_path();
             return Ok(());
         }
         room.charge(0, entry.body.cost(text.len()))?;
@@ -338,8 +340,11 @@ impl<L: Listener> Edit<'_, L> {
 
     #[inline(always)]
     fn table_mut(&mut self, choice: u64) -> (&mut Table, &mut Room) {
-        let (Ok(position) | Err(position)) = self.position(choice);
-        (&mut self.message.choices[position], &mut self.message.room)
+        let Message { choices, room, .. } = self.message;
+        match &mut choices[..] {
+            [only] => (only, room),
+            tables => (&mut tables[search(tables, choice).unwrap_or_default()], room),
+        }
     }
 }
 
@@ -364,7 +369,11 @@ impl Table {
 impl Room {
     #[inline(always)]
     fn charge(&mut self, old: usize, new: usize) -> Result<(), Full> {
-        self.bytes = self.bytes.saturating_add(old).checked_sub(new).ok_or(Full::Bytes)?;
+        let Some(left) = self.bytes.saturating_add(old).checked_sub(new) else {
+            cold_path();
+            return Err(Full::Bytes);
+        };
+        self.bytes = left;
         Ok(())
     }
 

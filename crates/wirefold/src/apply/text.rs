@@ -67,7 +67,10 @@ impl Assembler<'_, '_> {
     pub fn append(&mut self, at: At, value: Raw<'_>) -> Applied {
         match value.verbatim().filter(|_| self.notes.pending.is_empty()) {
             Some(text) => Ok(self.message.append_text(at, text)?),
-            None => self.decoded(at, value, |this, text| this.append_decoded(at, text)),
+            None => {
+                std::hint::cold_path();
+                self.decoded(at, value, |this, text| this.append_decoded(at, text))
+            }
         }
     }
 

@@ -73,12 +73,18 @@ impl Frames {
     }
 
     /// Writes a template's frame with `text` in its hole.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, template: &Template, text: &str) {
         if let Transport::Sse | Transport::Lines = self.transport {
             template.write(text, self.count, &mut self.bytes);
             return self.end_frame();
         }
+        self.fill_binary(template, text);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fill_binary(&mut self, template: &Template, text: &str) {
         let mut payload = mem::take(&mut self.scratch[0]);
         payload.clear();
         template.write(text, self.count, &mut payload);

@@ -34,19 +34,35 @@ impl Template {
         Self { name, before, after, after_number: parts.next().map(str::to_owned) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, text: &str, number: usize, out: &mut Vec<u8>) {
         out.extend_from_slice(self.before.as_bytes());
-        if text.bytes().all(|byte| PLAIN[usize::from(byte)]) {
-            out.extend_from_slice(text.as_bytes());
-        } else {
-            json_shape::escape(text).for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
-        }
+        let start = out.len();
+        out.extend_from_slice(text.as_bytes());
         out.extend_from_slice(self.after.as_bytes());
+        // Checking the copy is quicker than checking the token: there are enough bytes for SIMD.
+        if json_shape::plain_ascii_len(&out[start..]) != text.len() {
+            self.rewrite(text, start, out);
+        }
         if let Some(rest) = &self.after_number {
-            _ = write!(out, "{number}{rest}");
+            write_number(number, rest, out);
         }
     }
+
+    /// Replaces the `text` at `start` with its escaped form.
+    #[inline(never)]
+    fn rewrite(&self, text: &str, start: usize, out: &mut Vec<u8>) {
+        if !text.bytes().all(|byte| PLAIN[usize::from(byte)]) {
+            out.truncate(start);
+            json_shape::escape(text).for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
+            out.extend_from_slice(self.after.as_bytes());
+        }
+    }
+}
+
+#[inline(never)]
+fn write_number(number: usize, rest: &str, out: &mut Vec<u8>) {
+    _ = write!(out, "{number}{rest}");
 }
 
 /// The bytes that need no escape and start none of the characters in [`one_line`].
@@ -61,7 +77,7 @@ const PLAIN: [bool; 256] = {
 
 /// JSON allows these in a string, but readers built on Python's `splitlines` end the line there.
 pub(super) fn one_line(json: &str) -> Cow<'_, str> {
-    if json.is_ascii() {
+    if !json.bytes().any(|byte| matches!(byte, 0x85 | 0xa8 | 0xa9)) {
         return json.into();
     }
     let breaks = [('\u{85}', "\\u0085"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];

@@ -179,6 +179,7 @@ impl Live {
         self.fail(why);
     }
 
+    #[cold]
     #[inline(never)]
     fn store(&mut self, delta: Delta<'_>) {
         match delta {

@@ -68,8 +68,16 @@ impl LiveMarkup {
         self.0.iter_mut().for_each(|turn| turn.finish(is_complete, parsers, out));
     }
 
-    #[inline]
+    #[inline(always)]
     fn turn(&mut self, choice: u64, parsers: &Parsers) -> &mut Turn {
+        if self.0.first().is_some_and(|first| first.blocks.choice == choice) {
+            return &mut self.0[0];
+        }
+        self.find_turn(choice, parsers)
+    }
+
+    #[inline(never)]
+    fn find_turn(&mut self, choice: u64, parsers: &Parsers) -> &mut Turn {
         let position = self.0.iter().position(|turn| turn.blocks.choice == choice);
         let position = position.unwrap_or_else(|| {
             self.0.push(Turn::new(choice, parsers));

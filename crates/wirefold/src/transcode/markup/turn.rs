@@ -98,7 +98,7 @@ impl Families {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, text: &str, parsers: &Parsers, blocks: &mut Blocks, out: &mut Live) {
         match self {
             Self::Off => blocks.write(Kind::Text, text, out),
