@@ -5,9 +5,11 @@
 //! - `cargo bench --bench speed -- repeat ROW WHO PASSES` only does the work, for a profiler.
 //! - `CAPTURES=DIR cargo bench --bench speed -- real` measures real streams, from a subfolder for each
 //!   dialect. `pass WHO [DIALECT]` is one pass of that.
+//! - `CAPTURES=DIR cargo bench --bench speed -- chart` does the same, and draws `docs/speed.svg`.
 //! - `cargo bench --bench speed -- sharing` shows what sharing the cache can cost.
 
 mod captures;
+mod chart;
 mod peers;
 mod real;
 mod rows;
@@ -26,7 +28,8 @@ fn main() {
     let arguments: Vec<_> =
         std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["real"] => real::print(),
+        ["real"] => _ = real::print(),
+        ["chart"] => draw_chart(),
         ["pass", who] => real::pass(who, None),
         ["pass", who, dialect] => real::pass(who, dialect.parse().ok()),
         ["sharing"] => sharing::print(),
@@ -37,6 +40,17 @@ fn main() {
         }
         _ => run_criterion(),
     }
+}
+
+fn draw_chart() {
+    let mut lines = real::print();
+    let rows = rows::all(Chunking::PerEvent);
+    for line in &mut lines {
+        let long = rows.iter().find(|row| row.name == format!("long {}", line.name));
+        line.ratios[2] = long.map(table::ratio);
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/speed.svg");
+    std::fs::write(path, chart::draw(&lines)).expect("a writable docs folder");
 }
 
 fn repeat(name: &str, who: &str, passes: usize) {

@@ -11,13 +11,15 @@ use std::time::Instant;
 use wirefold::{Collapser, Dialect};
 
 use crate::captures;
+use crate::chart::Line;
 use crate::peers::PEERS;
 use crate::streams::Frames;
 
 const PASSES: usize = 25;
 const OURS: [&str; 2] = ["wirefold", "detecting"];
 
-pub fn print() {
+/// Gives the ratios too, for all streams and then for each dialect.
+pub fn print() -> Vec<Line> {
     let (streams, names) = (load(), OURS.into_iter().chain(PEERS.map(|peer| peer.0)));
     let mut least = vec![vec![f64::INFINITY; streams.len()]; OURS.len() + PEERS.len()];
     for _ in 0..PASSES {
@@ -34,11 +36,11 @@ pub fn print() {
         }
     }
     let (ours, peers) = least.split_at(OURS.len());
-    let row = |name: &str, ours: &[f64], dialect: Option<Dialect>| {
+    let row = |name: &'static str, ours: &[f64], dialect: Option<Dialect>| {
         let is_chosen = |&at: &usize| dialect.is_none_or(|it| it == streams[at].0);
         let chosen: Vec<_> = (0..streams.len()).filter(is_chosen).collect();
         if chosen.is_empty() {
-            return;
+            return None;
         }
         let sum = |times: &[f64]| chosen.iter().map(|&at| times[at]).sum::<f64>();
         // Each figure is against whichever peer makes it lowest.
@@ -49,11 +51,13 @@ pub fn print() {
         let total = lowest(&|theirs| sum(theirs) / sum(ours));
         let micros = median(chosen.iter().map(|&at| ours[at])) / 1e3;
         println!("| {name} | {} | {middle:.2}x | {total:.2}x | {micros:.1} |", chosen.len());
+        Some(Line { name, ratios: [Some(middle), Some(total), None] })
     };
     println!("| Streams | Count | Median stream | Total time | Median µs |\n|---|--:|--:|--:|--:|");
-    row("all", &ours[0], None);
+    let all = row("all", &ours[0], None);
     row("all, with detection", &ours[1], None);
-    Dialect::ALL.iter().for_each(|&dialect| row(dialect.name(), &ours[0], Some(dialect)));
+    let each = Dialect::ALL.iter().filter_map(|&it| row(it.name(), &ours[0], Some(it)));
+    all.into_iter().chain(each).collect()
 }
 
 /// Prints each stream's time in nanoseconds.

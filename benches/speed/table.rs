@@ -13,8 +13,8 @@ pub fn print(filter: &str) {
     let per_event = rows::all(Chunking::PerEvent);
     for row in rows::all(Chunking::SixteenKib).iter().filter(|row| row.name.contains(filter)) {
         let Times { ours, peer, peer_name, floor } = measure(row);
-        let live = per_event.iter().find(|other| other.name == row.name).map(measure);
-        let live = live.map(|times| format!("{:.2}x", times.peer / times.ours)).unwrap_or_default();
+        let live = per_event.iter().find(|other| other.name == row.name).map(ratio);
+        let live = live.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
         let speed = row.bytes as f64 / ours / 1e9;
         println!(
             "| {} | {peer_name} | {:.2}x | {live} | {speed:.1} | {:.1} |",
@@ -23,6 +23,12 @@ pub fn print(filter: &str) {
             ours / floor
         );
     }
+}
+
+/// How many times as fast as the faster peer.
+pub fn ratio(row: &Row) -> f64 {
+    let times = measure(row);
+    times.peer / times.ours
 }
 
 /// Seconds for one pass, with the faster peer.
