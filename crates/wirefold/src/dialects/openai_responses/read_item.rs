@@ -134,13 +134,7 @@ fn read_tool_item(to: Place<Number>, kind: &str, item: Value<'_>, ops: &mut Ops)
             .or_else(|| item.get("type").text().filter(|_| kind != "function_call"));
         let fields = ["arguments", "input", "action", "actions", "operation"];
         let arguments = fields.into_iter().find_map(|field| filled(item.get(field)));
-        ops.push(ItemOp::Block {
-            to,
-            kind: Kind::ToolCall,
-            id: id.text(),
-            name: name,
-            body: arguments,
-        });
+        ops.push(ItemOp::Block { to, kind: Kind::ToolCall, id: id.text(), name, body: arguments });
         if kind != "function_call" {
             ops.extra(Owner::CurrentBlock, item.get("type"), Join::Never);
         }
