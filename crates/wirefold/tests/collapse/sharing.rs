@@ -77,6 +77,34 @@ fn what_other_streams_taught_changes_no_delta() {
 }
 
 #[test]
+fn one_shape_serves_every_block_number() {
+    let block = |n: u32| {
+        sse([
+            format!(
+                r#"{{"type":"content_block_delta","index":{n},"delta":{{"type":"text_delta","text":"a"}}}}"#
+            ),
+            format!(r#"{{"type":"content_block_stop","index":{n}}}"#),
+        ])
+    };
+    collapse(named(Dialect::Anthropic), [block(0).as_bytes()]);
+    let learned = shared_bytes();
+    let many: String = (0..100).map(block).collect();
+    let result = collapse(named(Dialect::Anthropic), [many.as_bytes()]);
+    assert_eq!((result.choices[0].blocks.len(), shared_bytes()), (100, learned));
+}
+
+#[test]
+fn a_run_notices_a_change_in_an_ignored_value_that_had_been_steady() {
+    let event = |object: &str, text: &str| {
+        format!(r#"{{"object":{object},"choices":[{{"delta":{{"content":"{text}"}}}}]}}"#)
+    };
+    let steady = (0..8).map(|_| event(r#""chunk""#, "a"));
+    let stream = sse(steady.chain([event(r#""other""#, "b"), event(r#""chunk"#, "c")]));
+    let result = collapse(named(Dialect::OpenAiChat), [stream.as_bytes()]);
+    assert_eq!((&*result.text(), result.integrity.dropped_chunks), ("aaaaaaaab", 1));
+}
+
+#[test]
 fn a_thread_holds_at_most_two_mebibytes() {
     let stream = |n: usize| {
         let keys: String = (0..n % 40).map(|key| format!(r#""k{n}_{key}":{key},"#)).collect();
