@@ -8,7 +8,7 @@ mod oracle;
 
 use arbitrary::Unstructured;
 use testkit::Cuts;
-use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect, Fold};
+use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect, Fold, OwnedDelta};
 
 use self::oracle::Oracle;
 
@@ -35,7 +35,8 @@ pub fn check(data: &[u8]) {
     let mut teacher = Collapser::builder().dialect(dialect).metadata_only(options & 4 == 0).build();
     teacher.push(&lines::frame(&lines.concat(), dialect, options & 1 == 0, false));
     let chunks = cuts.split(&stream);
-    assert_eq!(watch(builder, &chunks), (expected.clone(), expected_deltas.clone()));
+    let (cached, cached_deltas) = watch(builder, &chunks);
+    assert_eq!((&cached, &cached_deltas), (&expected, &expected_deltas));
     assert_eq!(
         serde_json::from_str::<Collapsed>(&serde_json::to_string(&expected).unwrap()).unwrap(),
         expected
@@ -54,20 +55,20 @@ pub fn check(data: &[u8]) {
     let has = |word: &str| memchr::memmem::find(input, word.as_bytes()).is_some();
     if !is_limited && !has("incomplete") && !has("willContinue") {
         let (mut decoder, mut deltas) = (builder.build_decoder(), Vec::new());
-        let mut on_delta = |delta: Delta<'_>| deltas.push(format!("{delta:?}"));
+        let mut on_delta = |delta: Delta<'_>| deltas.push(delta.into_owned());
         chunks.iter().for_each(|chunk| decoder.push(chunk, &mut on_delta));
         decoder.finish(&mut on_delta);
         assert_eq!(deltas, expected_deltas);
     }
 }
 
-fn watch(builder: Builder, chunks: &[&[u8]]) -> (Collapsed, Vec<String>) {
+fn watch(builder: Builder, chunks: &[&[u8]]) -> (Collapsed, Vec<OwnedDelta>) {
     let (mut collapser, mut fold, mut deltas) = (builder.build(), Fold::new(), Vec::new());
     let mut oracle = Oracle::default();
     let mut on_delta = |delta: Delta<'_>| {
         oracle.push(delta);
         assert!(!matches!(delta, Delta::Append { text: "", .. }));
-        deltas.push(format!("{delta:?}"));
+        deltas.push(delta.into_owned());
         fold.push(delta);
     };
     chunks.iter().for_each(|chunk| collapser.push_with(chunk, &mut on_delta));
