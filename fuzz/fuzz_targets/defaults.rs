@@ -27,6 +27,8 @@ pub fn apply() {
     command
         .env(APPLIED, "1")
         .args(dictionary.exists().then(|| format!("-dict={}", dictionary.display())))
+        // Quick inputs get more turns, which doubles the runs of the targets that read streams.
+        .arg("-entropic_scale_per_exec_time=1")
         .args(arguments)
         // libFuzzer writes only to the first folder, so the seeds stay as they are.
         .args(seeds.exists().then_some(seeds));
