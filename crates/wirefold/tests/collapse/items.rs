@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wirefold::{Content, Dialect};
 
-use crate::support::{collapse_every_way, named, sse};
+use crate::support::{collapse, collapse_every_way, named, sse};
 
 fn message(id: impl Into<Value>, text: &str) -> Value {
     json!({"id": id.into(), "type": "message", "content": [{"type": "output_text", "text": text}]})
@@ -118,5 +118,20 @@ fn two_items_that_share_a_call_id_are_two_calls() {
             result.tool_calls().map(|call| call.arguments).collect::<Vec<_>>(),
             ["[1]", "[2]"]
         );
+    }
+}
+
+#[test]
+fn deltas_fill_an_item_that_was_finished_empty() {
+    let item = json!({"type": "function_call", "id": "fc", "call_id": "c", "name": "f"});
+    let done = json!({"type": "response.output_item.done", "output_index": 0, "item": item});
+    let delta = |piece| json!({"type": "response.function_call_arguments.delta", "item_id": "fc", "delta": piece});
+    let events = [done].into_iter().chain([r#"{"level""#, ":", "2", "}"].map(delta));
+    let stream = sse(events.map(|event| event.to_string()));
+    for cache in [false, true] {
+        let result =
+            collapse(named(Dialect::OpenAiResponses).shape_cache(cache), [stream.as_bytes()]);
+        let arguments: Vec<_> = result.tool_calls().map(|call| call.arguments).collect();
+        assert_eq!((arguments, result.integrity.dropped_chunks), (vec![r#"{"level":2}"#], 0));
     }
 }

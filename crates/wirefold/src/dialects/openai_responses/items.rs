@@ -50,7 +50,8 @@ impl Items {
         };
         self.number = number as i64;
         if is_news && matches!(why, Occasion::Done | Occasion::Recap) {
-            self.roster.items[number].is_finished = true;
+            let item = &mut self.roster.items[number];
+            (item.is_finished, item.filled_late) = (true, None);
             let parts = self.parts.extract_if(all_parts(self.number), |_, _| true);
             let unclaimed = parts.map(|((_, kind, _), at)| (kind, at)).collect();
             self.finishing = Some(Finishing { unclaimed, claimed: 0, has_prose: false });
@@ -80,7 +81,8 @@ impl Items {
 
     /// The finished item's block that an event comes too late for.
     pub(super) fn settled(&mut self, to: Place, kind: Kind, out: &Assembler) -> Option<At> {
-        let is_late = to != Place::Next && self.item()?.is_finished;
+        let item = self.item()?;
+        let is_late = to != Place::Next && item.is_finished && item.filled_late != Some(kind);
         self.last_part(kind).filter(|&at| is_late && !out.message.block(at).body.is_empty())
     }
 

@@ -67,7 +67,11 @@ impl Items {
                 let at = self.find(to.get(values), kind, stage, out)?;
                 match stage {
                     Stage::Added => out.propose(at, &text(value))?,
-                    Stage::Delta => out.stream(at, values.get(value))?,
+                    Stage::Delta => {
+                        let finished = self.item().filter(|item| item.is_finished);
+                        finished.into_iter().for_each(|item| item.filled_late = Some(kind));
+                        out.stream(at, values.get(value))?
+                    }
                     Stage::Done if out.message.block(at).kind == Kind::Other => {}
                     // A finished item's part ends with the item, after what is attached to it.
                     Stage::Done if to.is_next() => out.set(at, &bytes(value))?,

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use stream_collapse::Kind;
 use stream_collapse::message::ENTRY;
 
 use super::op::{Address, Class, Occasion};
@@ -35,6 +36,8 @@ pub(super) struct Item {
     pub has_logprobs: bool,
     /// The bytes of the deltas that came after it was finished.
     pub late: u64,
+    /// The content that it was finished without, and that those deltas are bringing.
+    pub filled_late: Option<Kind>,
     /// As JSON, for the parts that have yet to open.
     pub extra: BTreeMap<String, String>,
 }
@@ -170,6 +173,7 @@ impl Roster {
             is_recapped: false,
             has_logprobs: false,
             late: 0,
+            filled_late: None,
             extra: BTreeMap::new(),
         });
         Ok(self.items.len() - 1)
