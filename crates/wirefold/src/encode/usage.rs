@@ -112,6 +112,8 @@ pub(super) fn fit(
 /// total.
 fn within_totals(usage: &Usage, fitter: &mut Fitter) -> Usage {
     let (mut usage, accounting) = (usage.clone(), fitter.layout.usage.names.accounting);
+    let (input, output) = totals(&usage, &fitter.layout.usage);
+    let has_total = if accounting == Accounting::CacheApart { input } else { output }.is_some();
     let (mut room, parts) = match accounting {
         Accounting::CacheApart => (
             usage.total_input_tokens,
@@ -125,6 +127,9 @@ fn within_totals(usage: &Usage, fitter: &mut Fitter) -> Usage {
         }
         Accounting::Inclusive | Accounting::InputInTwo => (None, Vec::new()),
     };
+    if !has_total && parts.iter().any(|(_, part)| **part > Some(0)) {
+        fitter.reports.changed("usage", "a part came without its total, and now stands for it");
+    }
     for (name, part) in parts {
         let (Some(part), Some(room)) = (part, &mut room) else { continue };
         if *part > *room {

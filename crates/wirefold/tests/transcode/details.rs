@@ -147,3 +147,28 @@ fn harmony_before_a_structured_call_leaves_no_token_behind() {
     let ran = Run::new(Anthropic).all(&[&thought, &call(0, "f", "{}"), DONE]);
     assert_eq!((&*ran.back.reasoning(), &*ran.back.text()), ("Hm", ""));
 }
+
+#[test]
+fn every_cohere_content_delta_has_text() {
+    let message = json!({"content": {"text": "Hi"}});
+    let delta =
+        json!({"type": "content-delta", "delta": {"message": message}, "logprobs": {"text": "Hi"}});
+    let ran = Run::new(Cohere).all(&[
+        &event(json!({"type": "message-start"})),
+        &event(delta),
+        &event(json!({"type": "message-end", "delta": {"finish_reason": "COMPLETE"}})),
+    ]);
+    let deltas = ran.events().into_iter().filter(|it| it["type"] == "content-delta");
+    let texts: Vec<_> =
+        deltas.map(|it| it["delta"]["message"]["content"]["text"].clone()).collect();
+    assert_eq!((texts, ran.back.choices[0].logprobs.len()), (vec![json!("Hi"), json!("")], 1));
+}
+
+#[test]
+fn a_cached_count_without_an_input_count_is_reported() {
+    let usage =
+        event(json!({"choices": [], "usage": {"prompt_tokens_details": {"cached_tokens": 4}}}));
+    let ran = Run::new(BedrockConverse).all(&[&text("Hi"), &finish("stop"), &usage, DONE]);
+    assert_eq!(ran.back.usage.as_ref().unwrap().cache_read_tokens, Some(4));
+    assert!(ran.reports("without its total"));
+}

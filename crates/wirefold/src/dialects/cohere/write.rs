@@ -122,7 +122,9 @@ impl Writer for Events {
             self.start(fitted, out);
         }
         for entry in fitted.logprobs() {
-            out.typed("content-delta", indexed(0, object! {}).with("logprobs", entry));
+            // Clients read the text of every such event.
+            let no_text = object! {"content": object! {"text": ""}};
+            out.typed("content-delta", indexed(0, no_text).with("logprobs", entry));
         }
         if fitted.has_finished() || fitted.error.is_some() {
             let failed = fitted.error.as_ref().filter(|_| !fitted.is_own).map(|_| "ERROR");
