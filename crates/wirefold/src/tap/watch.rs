@@ -111,8 +111,8 @@ impl Progress {
             *self;
         let total_time = start.elapsed();
         let damage = inflater.finish(&mut |plain| listener.feed(&mut collapser, plain));
-        // A client that leaves at the last event never reads the coding's trailer, and lacks nothing.
-        let damage = damage.filter(|it| end != BodyEnd::Dropped || it.kind != TruncationKind::Cut);
+        // If the reading stopped early, the events tell what is missing. The coding's trailer holds none.
+        let damage = damage.filter(|it| end == BodyEnd::Ended || it.kind != TruncationKind::Cut);
         let mut result = collapser.finish_with(|delta| match (delta, &damage) {
             (Delta::Truncated(_), Some(_)) => {}
             _ => listener.hear(delta),

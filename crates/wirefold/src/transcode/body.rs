@@ -164,8 +164,8 @@ impl State {
             transcoder.push(plain, out);
             !transcoder.has_stopped()
         });
-        // A client that leaves at the last event never reads the coding's trailer, and lacks nothing.
-        let damage = damage.filter(|it| end != BodyEnd::Dropped || it.kind != TruncationKind::Cut);
+        // If the reading stopped early, the events tell what is missing. The coding's trailer holds none.
+        let damage = damage.filter(|it| end == BodyEnd::Ended || it.kind != TruncationKind::Cut);
         let Transcoder { collapser, mut relay } = *transcoder;
         let target = relay.encoder.target();
         let mut result = relay.writing_to(out, |relay| collapser.finish_to(Some(relay)));

@@ -191,7 +191,7 @@ fn a_damaged_compressed_body_is_reported() {
 }
 
 #[test]
-fn a_client_that_leaves_before_a_codings_trailer_has_lost_nothing() {
+fn a_body_that_is_left_or_breaks_before_its_codings_trailer_has_lost_nothing() {
     let (plain, mut packed) = ([ROLE, TEXT, DONE].concat(), Vec::new());
     flate2::read::GzEncoder::new(&plain[..], Default::default()).read_to_end(&mut packed).unwrap();
     let (events, trailer) = packed.leak().split_last_chunk::<8>().unwrap();
@@ -201,6 +201,13 @@ fn a_client_that_leaves_before_a_codings_trailer_has_lost_nothing() {
     drop(body);
     let seen = seen.unwrap();
     assert_eq!((seen.end, seen.result.outcome()), (BodyEnd::Dropped, Outcome::Complete));
+
+    let breaks_after = |bytes| Script([data(bytes), Poll::Ready(Some(Err("reset")))].into());
+    for (bytes, outcome) in [(&*events, Outcome::Complete), (&events[..40], Outcome::Truncated)] {
+        for seen in observe(&Tap::new(), || breaks_after(bytes), 2) {
+            assert_eq!((seen.end, seen.result.outcome()), (BodyEnd::Failed, outcome));
+        }
+    }
 
     let (sender, receiver) = std::sync::mpsc::channel();
     let body =

@@ -44,8 +44,12 @@ class AsyncTapped(_Tapped):
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         # Not a generator, which the event loop would have to close for a client that leaves.
-        self._chunks: AsyncIterator[bytes] = aiter(self._inner)
         return self
+
+    @functools.cached_property
+    def _chunks(self) -> AsyncIterator[bytes]:
+        # An SDK may start a second loop to drain the body. Dropping the first would close it.
+        return aiter(self._inner)
 
     async def __anext__(self) -> bytes:
         try:
