@@ -203,7 +203,7 @@ fn a_body_that_is_left_or_breaks_before_its_codings_trailer_has_lost_nothing() {
     assert_eq!((seen.end, seen.result.outcome()), (BodyEnd::Dropped, Outcome::Complete));
 
     let breaks_after = |bytes| Script([data(bytes), Poll::Ready(Some(Err("reset")))].into());
-    for (bytes, outcome) in [(&*events, Outcome::Complete), (&events[..40], Outcome::Truncated)] {
+    for (bytes, outcome) in [(events, Outcome::Complete), (&events[..40], Outcome::Truncated)] {
         for seen in observe(&Tap::new(), || breaks_after(bytes), 2) {
             assert_eq!((seen.end, seen.result.outcome()), (BodyEnd::Failed, outcome));
         }
