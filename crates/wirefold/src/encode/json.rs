@@ -1,5 +1,6 @@
 //! Builds JSON around text that is JSON already, so that its key order and digits stay as they are.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use json_shape::{Document, Writer, quoted};
@@ -18,32 +19,35 @@ pub(crate) use object;
 
 /// Names, and their values as JSON.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Object(Vec<(String, String)>);
+pub(crate) struct Object(Vec<(Name, String)>);
+
+/// Most names are literals, which need no copy.
+type Name = Cow<'static, str>;
 
 impl Object {
     pub fn parse(json: &str) -> Option<Self> {
         let document = Document::parse(json.as_bytes(), MAX_DEPTH).ok()?;
         let root = document.root();
         let members = root.members();
-        let members = members.map(|it| (it.name().into_owned(), it.raw().json().to_owned()));
+        let members = members.map(|it| (it.name().into_owned().into(), it.raw().json().to_owned()));
         root.is_object().then(|| Self(members.collect()))
     }
 
     pub fn of(fields: &Fields) -> Self {
-        Self(fields.iter().map(|(name, json)| (name.to_owned(), json.to_string())).collect())
+        Self(fields.iter().map(|(name, json)| (name.to_owned().into(), json.to_string())).collect())
     }
 
     /// Sets a member, unless the value is `None`.
     #[must_use]
-    pub fn with(self, name: &str, value: &impl ToJson) -> Self {
-        self.with_json(name, value.to_json())
+    pub fn with(self, name: impl Into<Name>, value: &impl ToJson) -> Self {
+        self.with_json(name.into(), value.to_json())
     }
 
-    fn with_json(mut self, name: &str, json: Option<String>) -> Self {
+    fn with_json(mut self, name: Name, json: Option<String>) -> Self {
         let Some(json) = json else { return self };
-        match self.0.iter_mut().rfind(|(known, _)| known == name) {
+        match self.0.iter_mut().rfind(|(known, _)| *known == name) {
             Some((_, old)) => *old = json,
-            None => self.0.push((name.to_owned(), json)),
+            None => self.0.push((name, json)),
         }
         self
     }
@@ -51,7 +55,7 @@ impl Object {
     /// Sets each member of `other`.
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        other.0.into_iter().fold(self, |all, (name, json)| all.with_json(&name, Some(json)))
+        other.0.into_iter().fold(self, |all, (name, json)| all.with_json(name, Some(json)))
     }
 
     /// Adds the members of `other` whose names are not taken.

@@ -23,6 +23,8 @@ pub(crate) struct UsageLayout {
     pub is_at_both_ends: bool,
     /// Whether a client gets it in a stream only if it asks.
     pub is_opt_in: bool,
+    /// Members that clients can only read as words, though a server may send them as numbers.
+    pub enums: &'static [&'static str],
 }
 
 impl UsageLayout {
@@ -35,6 +37,7 @@ impl UsageLayout {
             needs_ending: false,
             is_at_both_ends: false,
             is_opt_in: false,
+            enums: &[],
         }
     }
 
@@ -67,6 +70,7 @@ pub(super) fn fit(
             || fitter.is_own && !has_counts
     };
     let raw = raw.filter(|raw| fitter.is_kin && !usage.raw.is_empty() && is_in_layout(raw));
+    let raw = raw.filter(|raw| fitter.is_own || !has_numbered_enum(raw, layout));
     let is_kept = raw.is_some();
     if !is_kept && has_details(usage) {
         fitter.reports.lost("usage.raw", "only the token counts are translated");
@@ -186,6 +190,13 @@ fn has_details(usage: &Usage) -> bool {
     leaves(&Object::of(&usage.raw)).iter().any(|(_, json)| !is_count(json))
 }
 
+fn has_numbered_enum(usage: &Object, layout: &UsageLayout) -> bool {
+    layout.enums.iter().any(|name| {
+        let (json, key) = (usage.text(), format!("\"{name}\":"));
+        json.split(&key).skip(1).any(|rest| rest.trim_start().starts_with(char::is_numeric))
+    })
+}
+
 /// Whether a server that imitates the dialect gave this count under a name of its own.
 fn has_alias(usage: &Object, hint: &str, count: u64) -> bool {
     leaves(usage).iter().any(|(name, json)| name.contains(hint) && json.parse() == Ok(count))
@@ -212,10 +223,10 @@ fn set(object: Object, path: Path, count: Option<u64>) -> Object {
     match (path, count) {
         ([], _) | (_, None) => object,
         (_, Some(count)) if old == Some(count as f64) => object,
-        ([name], Some(count)) => object.with(name, &Text(count.to_string())),
+        ([name], Some(count)) => object.with(*name, &Text(count.to_string())),
         ([name, rest @ ..], count) => {
             let details = object.get(name).and_then(Object::parse).unwrap_or_default();
-            object.with(name, &set(details, rest, count))
+            object.with(*name, &set(details, rest, count))
         }
     }
 }

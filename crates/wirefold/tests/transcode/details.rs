@@ -172,3 +172,31 @@ fn a_cached_count_without_an_input_count_is_reported() {
     assert_eq!(ran.back.usage.as_ref().unwrap().cache_read_tokens, Some(4));
     assert!(ran.reports("without its total"));
 }
+
+#[test]
+fn chat_numbers_the_entries_that_follow_a_first_list() {
+    let delta = |delta: Value| event(json!({"choices": [{"delta": delta}]}));
+    let cited = |url| delta(json!({"content": "a", "annotations": [{"url": url}]}));
+    let signed = |word| delta(json!({"reasoning_details": [{"text": word, "signature": word}]}));
+    let frames = [&*signed("x"), &cited("u"), &signed("y"), &cited("v"), DONE];
+    let events = Run::new(OpenAiChat).all(&frames).events();
+    for name in ["annotations", "reasoning_details"] {
+        let lists = events.iter().filter_map(|it| it["choices"][0]["delta"][name].as_array());
+        let indexes: Vec<_> = lists.flatten().map(|entry| entry["index"].as_u64()).collect();
+        assert_eq!(indexes, [None, Some(1)], "{name}");
+    }
+}
+
+#[test]
+fn gemini_usage_with_numbered_enums_is_written_as_counts_alone() {
+    for (modality, is_kept) in [(json!("TEXT"), true), (json!(1), false)] {
+        let details = json!([{"modality": modality, "tokenCount": 5}]);
+        let source = event(json!({
+            "candidates": [{"content": {"parts": [{"text": "a"}]}, "finishReason": "STOP"}],
+            "usageMetadata": {"promptTokenCount": 5, "promptTokensDetails": details},
+        }));
+        let ran = Run::new(Gemini).all(&[&source]);
+        assert_eq!((ran.text.contains("modality"), ran.reports("usage.raw")), (is_kept, !is_kept));
+        assert_eq!(ran.back.usage.unwrap().input_tokens, Some(5));
+    }
+}

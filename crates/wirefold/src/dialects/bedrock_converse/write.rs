@@ -117,7 +117,7 @@ impl Writer for Events {
                 deltas.extend(split_off_delta(kind, &mut start));
                 out.event(
                     "contentBlockStart",
-                    &index.clone().with("start", &object! {kind: start}),
+                    &index.clone().with("start", &object! {}.with(kind.clone(), &start)),
                 );
             }
             _ => {}
@@ -198,9 +198,9 @@ fn whole_block(block: &Block) -> Option<Object> {
         Content::Other { kind, raw } if kind == "image" => {
             let mut image = Object::parse(raw.as_str())?;
             let source = take_source(&mut image);
-            object! {kind: image.with("source", &source)}
+            object! {}.with(kind.clone(), &image.with("source", &source))
         }
-        Content::Other { kind, raw } => object! {kind: raw},
+        Content::Other { kind, raw } => object! {}.with(kind.clone(), &raw),
         _ => return None,
     })
 }

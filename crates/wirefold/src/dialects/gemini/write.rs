@@ -40,7 +40,11 @@ pub const LAYOUT: Layout = Layout {
         "citationMetadata",
         "finishMessage",
     ],
-    usage: UsageLayout { total: &["totalTokenCount"], ..UsageLayout::of(&super::read::USAGE) },
+    usage: UsageLayout {
+        total: &["totalTokenCount"],
+        enums: &["trafficType", "modality"],
+        ..UsageLayout::of(&super::read::USAGE)
+    },
     error: ErrorLayout {
         build: |error| {
             Text::or_null(
@@ -192,7 +196,7 @@ fn part(block: &Block) -> Object {
         Content::Audio { mime_type, data, .. } | Content::Media { mime_type, data } => {
             inline(mime_type, data)
         }
-        Content::Other { kind, raw } => object! {kind: raw},
+        Content::Other { kind, raw } => object! {}.with(kind.clone(), &raw),
         _ => prose(block, streamed(block)),
     }
 }
@@ -221,6 +225,6 @@ fn joined(logprobs: &[Json]) -> Option<Text> {
         let list = || Text::list(items.filter(|items| !items.is_empty()).map(Text));
         sum.filter(|sum| sum.is_finite()).map(|sum| Text(sum.to_string())).or_else(list)
     };
-    let all = columns.iter().map(|(name, values)| object! {name: join(values)});
+    let all = columns.iter().map(|(name, values)| object! {}.with(name.to_string(), &join(values)));
     Some(Text::or_null(all.fold(object! {}, Object::and)))
 }

@@ -135,7 +135,7 @@ fn native(fitted: &Fitted) -> Object {
 }
 
 /// All the content, with the text under `key`.
-fn whole(fitted: &Fitted, key: &str) -> Object {
+fn whole(fitted: &Fitted, key: &'static str) -> Object {
     let thinking = fitted.choice().map(Choice::reasoning).filter(|text| !text.is_empty());
     let text = fitted.choice().map(Choice::text).unwrap_or_default();
     let calls = Text::list(fitted.blocks().iter().map(call));

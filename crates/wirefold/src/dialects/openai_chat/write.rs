@@ -5,7 +5,7 @@ use stream_collapse::{Block, Choice, Content, ErrorClass, Fields, Stop};
 use super::write_native::{message, native};
 use crate::encode::{
     Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
-    Text, UsageLayout, Wording, Writer, brief, call_type, is_json, member, object, string,
+    Text, ToJson, UsageLayout, Wording, Writer, brief, call_type, is_json, member, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
@@ -138,11 +138,16 @@ struct Chunks {
     /// The choices that have had their role, and how many calls each has.
     calls: BTreeMap<u64, usize>,
     ids: BTreeSet<(u64, String)>,
+    /// How many entries each choice has had in each of its other lists.
+    listed: BTreeMap<(u64, &'static str), usize>,
+    /// A result is written back in its own dialect, so the provider's objects stay as they are.
+    is_own: bool,
 }
 
 impl Writer for Chunks {
     fn start(&mut self, fitted: &Fitted, _: &mut Frames) {
         (self.first, self.head) = (Some(head(fitted, CHUNK, |it| it)), head(fitted, CHUNK, brief));
+        self.is_own = fitted.is_own;
     }
 
     /// OpenAI's SDK fails on a choice that comes before a lower one.
@@ -177,13 +182,15 @@ impl Writer for Chunks {
     fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) {
         let delta = match &block.content {
             Content::Text { citations, .. } if !citations.is_empty() => {
-                object! {"annotations": citations}
+                self.list(spot.choice, "annotations", citations, self.is_own)
             }
             Content::Reasoning { .. } if block.signature.is_none() => return,
             Content::Reasoning { .. } | Content::RedactedReasoning { .. } => {
-                object! {"reasoning_details": [detail(block, None)]}
+                self.list(spot.choice, "reasoning_details", &[detail(block, None)], false)
             }
-            Content::Other { raw, .. } => object! {"executed_tools": [raw]},
+            Content::Other { raw, .. } => {
+                self.list(spot.choice, "executed_tools", &[raw], self.is_own)
+            }
             Content::Audio { data, transcript, .. } => {
                 let mut rest = Some((&block.id, &block.extra));
                 let words = out.pieces(transcript).map(|piece| object! {"transcript": piece});
@@ -226,6 +233,25 @@ impl Chunks {
             out.data(&chunk(&head, choice, object! {"delta": object! {"role": "assistant"}}));
             0
         })
+    }
+
+    /// A delta that adds entries to a list. OpenAI's SDK joins later entries to the first ones by
+    /// their `index`, and fails if they have none.
+    fn list(
+        &mut self,
+        choice: u64,
+        name: &'static str,
+        entries: &[impl ToJson],
+        is_verbatim: bool,
+    ) -> Object {
+        let count = self.listed.entry((choice, name)).or_default();
+        let start = std::mem::replace(count, *count + entries.len());
+        let entries = entries.iter().map(Text::or_null).zip(start..).map(|(entry, index)| {
+            let object = Object::parse(&entry.0).filter(|_| start > 0 && !is_verbatim);
+            object
+                .map_or(entry, |object| Text::or_null(object.followed_by(object! {"index": index})))
+        });
+        object! {name: Text::list(entries)}
     }
 
     fn finish(&mut self, choice: &Choice, out: &mut Frames) {
