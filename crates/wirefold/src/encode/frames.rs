@@ -161,10 +161,10 @@ impl Frames {
     fn framed(&self, name: Option<&str>, payload: &str) -> String {
         match (self.transport, name) {
             (Transport::Sse, Some(name)) => {
-                format!("event: {name}\ndata: {}\n\n", one_line(payload))
+                ["event: ", name, "\ndata: ", &one_line(payload), "\n\n"].concat()
             }
-            (Transport::Sse, None) => format!("data: {}\n\n", one_line(payload)),
-            (Transport::Lines, _) => format!("{}\n", one_line(payload)),
+            (Transport::Sse, None) => ["data: ", &one_line(payload), "\n\n"].concat(),
+            (Transport::Lines, _) => [&one_line(payload), "\n"].concat(),
             (Transport::EventStream | Transport::WrappedEventStream, _) => payload.to_owned(),
         }
     }

@@ -16,6 +16,7 @@ mod layout;
 mod live;
 mod report;
 mod template;
+mod token;
 mod usage;
 mod writer;
 
@@ -30,5 +31,6 @@ pub(crate) use self::live::Live;
 pub(crate) use self::report::Reports;
 pub use self::report::{Report, ReportKind};
 pub(crate) use self::template::{Hole, Template};
+pub(crate) use self::token::has_byte;
 pub(crate) use self::usage::UsageLayout;
 pub(crate) use self::writer::{Spot, Writer, brief, citations, streamed, write_all};

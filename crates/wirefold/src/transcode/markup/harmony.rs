@@ -4,6 +4,8 @@
 use harmony_lexer::{Ending, Event, Parser};
 use stream_collapse::Kind;
 
+use crate::encode::has_byte;
+
 const MESSAGE: &str = "<|message|>";
 
 /// What the text turns out to hold.
@@ -50,9 +52,7 @@ impl Harmony {
     /// Whether `text` is certain to pass as it is, so that it need not be pushed.
     #[inline]
     pub fn passes(&self, text: &str) -> bool {
-        self.ledger.place == Place::Plain
-            && self.ledger.raw.is_empty()
-            && !text.bytes().any(|it| it == b'<')
+        self.ledger.place == Place::Plain && self.ledger.raw.is_empty() && !has_byte(text, b'<')
     }
 
     /// Tells whether the text still fits the grammar.
