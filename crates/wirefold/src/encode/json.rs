@@ -26,11 +26,12 @@ type Name = Cow<'static, str>;
 
 impl Object {
     pub fn parse(json: &str) -> Option<Self> {
+        json.trim_start().starts_with('{').then_some(())?;
         let document = Document::parse(json.as_bytes(), MAX_DEPTH).ok()?;
         let root = document.root();
         let members = root.members();
         let members = members.map(|it| (it.name().into_owned().into(), it.raw().json().to_owned()));
-        root.is_object().then(|| Self(members.collect()))
+        Some(Self(members.collect()))
     }
 
     pub fn of(fields: &Fields) -> Self {

@@ -30,8 +30,8 @@ pub(crate) struct Template {
 impl Template {
     pub(super) fn new(name: Option<&'static str>, text: &str) -> Self {
         let mut parts = text.splitn(3, HOLE);
-        let before = format!("{}\"", parts.next().unwrap_or_default());
-        let after = format!("\"{}", parts.next().unwrap_or_default());
+        let before = [parts.next().unwrap_or_default(), "\""].concat();
+        let after = ["\"", parts.next().unwrap_or_default()].concat();
         Self { name, before, after, after_number: parts.next().map(str::to_owned) }
     }
 
@@ -61,12 +61,12 @@ fn write_number(number: usize, rest: &str, out: &mut Vec<u8>) {
 }
 
 /// JSON allows these in a string, but readers built on Python's `splitlines` end the line there.
+const BREAKS: [(char, &str); 3] =
+    [('\u{85}', "\\u0085"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
+
 pub(super) fn one_line(json: &str) -> Cow<'_, str> {
-    if json.is_ascii() || !json.bytes().any(|byte| matches!(byte, 0x85 | 0xa8 | 0xa9)) {
+    if json.is_ascii() || !json.contains(BREAKS.map(|(raw, _)| raw)) {
         return json.into();
     }
-    let breaks = [('\u{85}', "\\u0085"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
-    breaks.into_iter().fold(json.into(), |json, (raw, escaped)| {
-        if json.contains(raw) { json.replace(raw, escaped).into() } else { json }
-    })
+    BREAKS.iter().fold(json.to_owned(), |json, &(raw, escaped)| json.replace(raw, escaped)).into()
 }

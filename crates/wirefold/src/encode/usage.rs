@@ -62,14 +62,14 @@ pub(super) fn fit(
     let nothing = Usage::default();
     let usage = usage.or(is_required.then_some(&nothing))?;
 
-    let raw = Some(Object::of(&usage.raw)).filter(|raw| is_json(&raw.to_string()));
+    let raw = (fitter.is_kin && !usage.raw.is_empty()).then(|| Object::of(&usage.raw));
     // `bedrock-invoke` holds the usage of several families, and is written as only one of them.
     let is_in_layout = |raw: &Object| {
         let has_counts = usage.input_tokens.or(usage.output_tokens).is_some();
         [Input, Output].into_iter().any(|it| get(raw, layout.path(it)).is_some())
             || fitter.is_own && !has_counts
     };
-    let raw = raw.filter(|raw| fitter.is_kin && !usage.raw.is_empty() && is_in_layout(raw));
+    let raw = raw.filter(|raw| is_json(&raw.text()) && is_in_layout(raw));
     let raw = raw.filter(|raw| fitter.is_own || !has_numbered_enum(raw, layout));
     let is_kept = raw.is_some();
     if !is_kept && has_details(usage) {
