@@ -197,6 +197,6 @@ fn gemini_usage_with_numbered_enums_is_written_as_counts_alone() {
         }));
         let ran = Run::new(Gemini).all(&[&source]);
         assert_eq!((ran.text.contains("modality"), ran.reports("usage.raw")), (is_kept, !is_kept));
-        assert_eq!(ran.back.usage.unwrap().input_tokens, Some(5));
+        assert_eq!(ran.back.usage.as_ref().unwrap().input_tokens, Some(5));
     }
 }
