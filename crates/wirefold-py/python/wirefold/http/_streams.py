@@ -49,7 +49,8 @@ class AsyncTapped(_Tapped):
     @functools.cached_property
     def _chunks(self) -> AsyncIterator[bytes]:
         # An SDK may start a second loop to drain the body. Dropping the first would close it.
-        return aiter(self._inner)
+        chunks: AsyncIterator[bytes] = aiter(self._inner)
+        return chunks
 
     async def __anext__(self) -> bytes:
         try:
