@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use stream_collapse::Delta;
-use stream_collapse::message::Listener;
+use stream_collapse::message::{At, Listener};
+use stream_collapse::{Delta, Field};
 
 use crate::frame::Frame;
 
@@ -12,6 +12,12 @@ pub trait Sink {
     /// `frame` is a range of the stream's bytes. A delta that is only sent when the stream ends has
     /// an empty range at that end.
     fn delta(&mut self, delta: Delta<'_>, frame: Range<u64>);
+
+    /// Takes a [`Delta::Append`] while its text is still bytes, which are UTF-8.
+    #[inline]
+    fn append(&mut self, at: At, field: Field, text: &[u8], frame: &Range<u64>) {
+        self.delta(append(at, field, text), frame.clone());
+    }
 
     /// Called for a frame after its deltas, even if it has none. A frame that the shape cache
     /// recognises is not passed here, so turn the cache off to see them all.
@@ -29,6 +35,17 @@ impl<F: FnMut(Delta<'_>)> Sink for F {
     fn delta(&mut self, delta: Delta<'_>, _: Range<u64>) {
         self(delta);
     }
+}
+
+#[inline]
+pub(crate) fn append(At { choice, block }: At, field: Field, text: &[u8]) -> Delta<'_> {
+    Delta::Append { choice, block, field, text: as_str(text) }
+}
+
+/// For bytes that are known to be UTF-8.
+#[inline]
+pub(crate) fn as_str(utf8: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(utf8).unwrap_or_default()
 }
 
 /// The sink, if there is one, and the frame that is being read. With no sink, no delta is built.
@@ -49,6 +66,13 @@ impl Listener for Outlet<'_> {
     fn tell<'d>(&mut self, delta: impl FnOnce() -> Delta<'d>) {
         if let Some(sink) = &mut self.sink {
             sink.delta(delta(), self.frame.clone());
+        }
+    }
+
+    #[inline(always)]
+    fn tell_append(&mut self, at: At, field: impl FnOnce() -> Field, text: &[u8]) {
+        if let Some(sink) = &mut self.sink {
+            sink.append(at, field(), text, &self.frame);
         }
     }
 }

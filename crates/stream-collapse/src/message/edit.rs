@@ -20,6 +20,18 @@ pub const ENTRY: usize = 32;
 pub trait Listener {
     /// Calls `delta` only if it is wanted.
     fn tell<'d>(&mut self, delta: impl FnOnce() -> Delta<'d>);
+
+    /// Tells of an append. The `text` is UTF-8, but making it a `str` means checking that again,
+    /// which a listener can skip by taking the bytes here.
+    #[inline(always)]
+    fn tell_append(
+        &mut self,
+        At { choice, block }: At,
+        field: impl FnOnce() -> Field,
+        text: &[u8],
+    ) {
+        self.tell(|| Delta::Append { choice, block, field: field(), text: validated(text) });
+    }
 }
 
 /// Nobody.
@@ -111,13 +123,7 @@ impl<L: Listener> Edit<'_, L> {
             }
             _ => entry.body.push(text),
         }
-        let field = || field.unwrap_or_else(|| streamed_field(kind));
-        self.listener.tell(|| Delta::Append {
-            choice,
-            block,
-            field: field(),
-            text: validated(text),
-        });
+        self.listener.tell_append(at, || field.unwrap_or_else(|| streamed_field(kind)), text);
         Ok(())
     }
 

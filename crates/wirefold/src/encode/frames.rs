@@ -72,9 +72,9 @@ impl Frames {
         self.template(Some(name), &object! {"type": name}.and(rest))
     }
 
-    /// Writes a template's frame with `text` in its hole.
+    /// Writes a template's frame with `text`, which is UTF-8, in its hole.
     #[inline(always)]
-    pub fn fill(&mut self, template: &Template, text: &str) {
+    pub fn fill(&mut self, template: &Template, text: &[u8]) {
         if let Transport::Sse | Transport::Lines = self.transport {
             template.write(text, self.count, &mut self.bytes);
             return self.end_frame();
@@ -84,7 +84,7 @@ impl Frames {
 
     #[cold]
     #[inline(never)]
-    fn fill_binary(&mut self, template: &Template, text: &str) {
+    fn fill_binary(&mut self, template: &Template, text: &[u8]) {
         let mut payload = mem::take(&mut self.scratch[0]);
         payload.clear();
         template.write(text, self.count, &mut payload);

@@ -5,6 +5,7 @@ use std::io::Write;
 
 use super::ToJson;
 use super::token::is_plain_ascii;
+use crate::sink::as_str;
 
 /// Stands in a payload for the token's text. A second one, after it, stands for the frame's number.
 pub(crate) struct Hole;
@@ -36,10 +37,10 @@ impl Template {
     }
 
     #[inline(always)]
-    pub(super) fn write(&self, text: &str, number: usize, out: &mut Vec<u8>) {
+    pub(super) fn write(&self, text: &[u8], number: usize, out: &mut Vec<u8>) {
         out.extend_from_slice(self.before.as_bytes());
         if is_plain_ascii(text) {
-            out.extend_from_slice(text.as_bytes());
+            out.extend_from_slice(text);
         } else {
             write_escaped(text, out);
         }
@@ -51,8 +52,8 @@ impl Template {
 }
 
 #[inline(never)]
-fn write_escaped(text: &str, out: &mut Vec<u8>) {
-    json_shape::escape(text).for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
+fn write_escaped(text: &[u8], out: &mut Vec<u8>) {
+    json_shape::escape(as_str(text)).for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
 }
 
 #[inline(never)]

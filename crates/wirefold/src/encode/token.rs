@@ -5,20 +5,19 @@ const TOP_BITS: u64 = ONES << 7;
 
 /// Whether `text` holds this ASCII character.
 #[inline(always)]
-pub(crate) fn has_byte(text: &str, byte: u8) -> bool {
+pub(crate) fn has_byte(text: &[u8], byte: u8) -> bool {
     has_marked(text, |word| equal(word, byte))
 }
 
 /// Whether `text` is all ASCII that a JSON string can hold without an escape.
 #[inline(always)]
-pub(super) fn is_plain_ascii(text: &str) -> bool {
+pub(super) fn is_plain_ascii(text: &[u8]) -> bool {
     !has_marked(text, |word| word | below(word, b' ') | equal(word, b'"') | equal(word, b'\\'))
 }
 
 /// `mark` takes eight bytes, and sets the top bit of any of them if it finds what it looks for.
 #[inline(always)]
-fn has_marked(text: &str, mark: impl Fn(u64) -> u64) -> bool {
-    let bytes = text.as_bytes();
+fn has_marked(bytes: &[u8], mark: impl Fn(u64) -> u64) -> bool {
     // Where the text does not fill a word, some of its bytes are taken twice.
     let marks = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
         let middle = bytes[8..].as_chunks().0.iter();
@@ -49,14 +48,14 @@ fn equal(word: u64, byte: u8) -> u64 {
 mod tests {
     #[test]
     fn every_character_is_judged_at_every_place() {
-        assert!(super::is_plain_ascii("") && !super::has_byte("", b'<'));
+        assert!(super::is_plain_ascii(b"") && !super::has_byte(b"", b'<'));
         for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after)))
         {
             for it in '\0'..='ÿ' {
                 let text = format!("{}{it}{}", "=".repeat(before), "#".repeat(after));
                 let is_plain = matches!(it, ' '..='\x7f') && !matches!(it, '"' | '\\');
-                assert_eq!(super::is_plain_ascii(&text), is_plain, "{text:?}");
-                assert_eq!(super::has_byte(&text, b'<'), it == '<', "{text:?}");
+                assert_eq!(super::is_plain_ascii(text.as_bytes()), is_plain, "{text:?}");
+                assert_eq!(super::has_byte(text.as_bytes(), b'<'), it == '<', "{text:?}");
             }
         }
     }

@@ -78,7 +78,7 @@ pub(super) fn write_block(
     out: &mut Frames,
 ) {
     if let Some(template) = writer.open(spot, block, out) {
-        out.pieces(streamed(block)).for_each(|piece| out.fill(&template, piece));
+        out.pieces(streamed(block)).for_each(|piece| out.fill(&template, piece.as_bytes()));
     }
     writer.close(spot, block, out);
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use stream_collapse::Delta;
+use stream_collapse::message::At;
+use stream_collapse::{Delta, Field};
 
 use super::StreamEncoder;
 use super::markup::{LiveMarkup, Parsers};
-use crate::sink::Sink;
+use crate::sink::{Sink, append};
 use crate::{Collapsed, Dialect, Outcome, Report};
 
 /// Passes on each frame's deltas together, so that the output does not depend on the chunks.
@@ -106,12 +107,25 @@ impl Relay {
 }
 
 impl Sink for Relay {
+    #[inline(never)]
     fn delta(&mut self, delta: Delta<'_>, frame: Range<u64>) {
         self.enter(frame.start);
         self.has_failed |= matches!(delta, Delta::Error(_));
         match &mut self.markup {
             Some(markup) => markup.take(delta, &self.parsers, &mut self.encoder.live),
             None => self.encoder.live.take(delta),
+        }
+    }
+
+    fn append(&mut self, at: At, field: Field, text: &[u8], frame: &Range<u64>) {
+        self.enter(frame.start);
+        let block = match &self.markup {
+            Some(markup) => markup.plain_block(at.choice, field, text),
+            None => Some(at.block),
+        };
+        if !block.is_some_and(|block| self.encoder.live.pass(At { block, ..at }, field, text)) {
+            std::hint::cold_path();
+            self.delta(append(at, field, text), frame.clone());
         }
     }
 

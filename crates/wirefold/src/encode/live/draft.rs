@@ -5,6 +5,7 @@ use stream_collapse::{Attachment, Block, Content, Field, Fields, Json, Kind};
 
 use crate::apply::join_base64;
 use crate::encode::{Template, call_type};
+use crate::sink::as_str;
 
 /// Arguments that nest deeper never count as complete.
 const MAX_DEPTH: usize = 128;
@@ -15,8 +16,8 @@ pub(super) struct Draft {
     pub id: Option<String>,
     /// A call's name, a MIME type or the type of an `Other` block.
     pub name: String,
-    /// Text, arguments, data or raw JSON.
-    pub body: String,
+    /// Text, arguments, data or raw JSON, in UTF-8.
+    pub body: Vec<u8>,
     /// A transcript or a query.
     caption: String,
     pub signature: String,
@@ -62,7 +63,7 @@ impl Draft {
             kind,
             id: id.map(str::to_owned),
             name: name.unwrap_or_default().to_owned(),
-            body: String::new(),
+            body: Vec::new(),
             caption: String::new(),
             signature: String::new(),
             citations: Vec::new(),
@@ -80,11 +81,11 @@ impl Draft {
 
     /// Takes a token as sent and gives its frame, if this is open prose with nothing held back.
     #[inline(always)]
-    pub fn pass(&mut self, text: &str) -> Option<&Template> {
+    pub fn pass(&mut self, text: &[u8]) -> Option<&Template> {
         let Stage::Open(opened) = &self.stage else { return None };
         let is_level = self.json.is_none() && self.sent == self.body.len() && !text.is_empty();
         let template = opened.template.as_ref().filter(|_| is_level)?;
-        self.body += text;
+        self.body.extend_from_slice(text);
         (self.sent, self.has_ended) = (self.body.len(), false);
         Some(template)
     }
@@ -93,18 +94,18 @@ impl Draft {
         self.has_ended = false;
         match field {
             Field::Text | Field::Reasoning | Field::Refusal if self.json.is_none() => {
-                self.body += text
+                self.body.extend_from_slice(text.as_bytes())
             }
             Field::Transcript | Field::Query => self.caption += text,
-            Field::Data if self.kind == Kind::Audio => join_base64(&mut self.body, text),
+            Field::Data if self.kind == Kind::Audio => self.join_audio(text),
             Field::Raw => self.replace(field, text),
             Field::Name | Field::Id | Field::Citations | Field::Kind => {}
             _ => {
                 // A server that resends its arguments starts each piece with all of the last one.
-                self.is_doubtful |= self.pieces == 1 && text.starts_with(&self.body);
+                self.is_doubtful |= self.pieces == 1 && text.as_bytes().starts_with(&self.body);
                 self.is_doubtful |= self.ink == (2, b'}');
                 self.pieces += 1;
-                self.body += text;
+                self.body.extend_from_slice(text.as_bytes());
                 self.follow(text);
             }
         }
@@ -116,7 +117,9 @@ impl Draft {
         match field {
             Field::Name | Field::Kind => has_opened,
             Field::Id | Field::Citations | Field::Transcript | Field::Query => false,
-            _ => !text.starts_with(&self.body[..self.sent]) && !self.is_respaced_by(text),
+            _ => {
+                !text.as_bytes().starts_with(&self.body[..self.sent]) && !self.is_respaced_by(text)
+            }
         }
     }
 
@@ -128,9 +131,9 @@ impl Draft {
             Field::Citations => self.citations.clear(),
             Field::Kind if self.sent == 0 => *self = Self::new(Kind::Other, None, Some(text)),
             Field::Transcript | Field::Query => text.clone_into(&mut self.caption),
-            _ if self.sent > 0 && !text.starts_with(&self.body[..self.sent]) => {}
+            _ if self.sent > 0 && !text.as_bytes().starts_with(&self.body[..self.sent]) => {}
             _ => {
-                text.clone_into(&mut self.body);
+                text.as_bytes().clone_into(&mut self.body);
                 (self.is_doubtful, self.pieces) = (false, usize::from(!text.is_empty()));
                 if let Some(json) = &mut self.json {
                     **json = Validator::new(MAX_DEPTH);
@@ -162,8 +165,8 @@ impl Draft {
 
     /// The text that can go out now.
     #[inline]
-    pub fn unsent(&self, is_over: bool) -> &str {
-        if self.is_doubtful && !is_over { "" } else { &self.body[self.sent..] }
+    pub fn unsent(&self, is_over: bool) -> &[u8] {
+        if self.is_doubtful && !is_over { &[] } else { &self.body[self.sent..] }
     }
 
     /// Whether there is anything to write.
@@ -209,7 +212,7 @@ impl Draft {
 
     /// What is to be written in the latest block of the output.
     pub fn to_block(&self) -> Block {
-        let (body, name) = (self.body[self.base..].to_owned(), self.name.clone());
+        let (body, name) = (as_str(&self.body[self.base..]).to_owned(), self.name.clone());
         let filled = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty());
         let raw = || if body.is_empty() { Json::default() } else { Json::new(&body) };
         let mut block = Block::new(match self.kind {
@@ -243,6 +246,14 @@ impl Draft {
         }
     }
 
+    fn join_audio(&mut self, base64: &str) {
+        // Only the last group of four can hold padding.
+        let mut tail = as_str(&self.body[self.body.len().saturating_sub(4)..]).to_owned();
+        self.body.truncate(self.body.len() - tail.len());
+        join_base64(&mut tail, base64);
+        self.body.extend_from_slice(tail.as_bytes());
+    }
+
     fn follow(&mut self, arguments: &str) {
         let Some(json) = &mut self.json else { return };
         json.accept(arguments.as_bytes());
@@ -257,6 +268,8 @@ impl Draft {
     /// Whether `text` is the arguments that went out, but for the spaces between their tokens.
     fn is_respaced_by(&self, text: &str) -> bool {
         let compact = |json: &str| tidy(json).unwrap_or_else(|| json.to_owned());
-        self.has_json() && self.sent == self.body.len() && compact(&self.body) == compact(text)
+        self.has_json()
+            && self.sent == self.body.len()
+            && compact(as_str(&self.body)) == compact(text)
     }
 }

@@ -8,6 +8,7 @@ use super::draft::Draft;
 use super::lane::Lane;
 use super::{CALL_REVISED, Live};
 use crate::encode::Report;
+use crate::sink::as_str;
 
 impl Live {
     /// The source has given its last event. Writes a successful ending, unless anything is in doubt.
@@ -46,7 +47,8 @@ impl Live {
             let Some(lane) = self.lane(choice.index) else { continue };
             let of = |kind| self.lanes[lane].drafts.iter().filter(move |it| it.kind == kind);
             let is_same = |kind, text: &str| {
-                of(kind).try_fold(text, |rest, it| rest.strip_prefix(it.body.as_str())) == Some("")
+                of(kind).try_fold(text.as_bytes(), |rest, it| rest.strip_prefix(&it.body[..]))
+                    == Some(b"")
             };
             let calls = of(Kind::ToolCall).filter(|it| it.has_content()).map(|it| it.name.as_str());
             let has_same_calls = calls.eq(choice.tool_calls().map(|call| call.name));
@@ -128,7 +130,8 @@ impl Live {
                 self.pen.fitter.reports.lost(path, "content came after the ending");
                 // Half a character is given up only once the stream is over.
                 has_gone_on |= draft.kind == Kind::ToolCall
-                    || draft.kind.is_prose() && !matches!(draft.unsent(true), "" | "\u{fffd}");
+                    || draft.kind.is_prose()
+                        && !matches!(as_str(draft.unsent(true)), "" | "\u{fffd}");
             }
         }
         if has_gone_on {

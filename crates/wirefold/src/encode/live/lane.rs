@@ -219,7 +219,7 @@ impl Lane {
             let (number, draft) = (self.count, &mut self.drafts[block]);
             self.count += 1;
             // Fitting gives blank arguments and free text another form.
-            let is_recast = streamed(&start) != &draft.body[draft.base..];
+            let is_recast = streamed(&start).as_bytes() != &draft.body[draft.base..];
             let spot = Spot { is_final: is_last || is_recast, ..spot(&self.choice, number) };
             if !is_streamed {
                 write_block(spot, &start, &mut *pen.writer, &mut pen.out);
@@ -227,7 +227,7 @@ impl Lane {
             }
             let template = pen.writer.open(spot, &start, &mut pen.out);
             if let Some(template) = template.as_ref().filter(|_| !streamed(&start).is_empty()) {
-                pen.out.fill(template, streamed(&start));
+                pen.out.fill(template, streamed(&start).as_bytes());
             }
             draft.sent = draft.body.len();
             draft.stage = Stage::Open(Box::new(Opened {

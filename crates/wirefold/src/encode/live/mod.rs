@@ -9,7 +9,7 @@ mod lane;
 
 use std::fmt;
 
-use stream_collapse::message::ENTRY;
+use stream_collapse::message::{At, ENTRY};
 use stream_collapse::{
     Attachment, Block, Content, Delta, Field, Json, Kind, Metadata, Response, Scope, Usage,
 };
@@ -102,20 +102,30 @@ impl Live {
         }
     }
 
-    /// Stores a delta. A token that only continues the open prose goes straight out.
+    /// Stores a delta, unless it can [pass](Self::pass).
     #[inline(always)]
     pub fn take(&mut self, delta: Delta<'_>) {
-        if let Delta::Append { choice, block, field: Field::Text | Field::Reasoning, text } = delta
+        match delta {
+            Delta::Append { choice, block, field, text }
+                if self.pass(At { choice, block }, field, text.as_bytes()) => {}
+            _ => self.store(delta),
+        }
+    }
+
+    /// Writes a token at once if it only continues the open prose, and tells whether it did.
+    #[inline(always)]
+    pub fn pass(&mut self, at: At, field: Field, text: &[u8]) -> bool {
+        if let Field::Text | Field::Reasoning = field
             && let ([], [lane, ..]) = (&self.touched[..], &mut self.lanes[..])
-            && lane.choice.index == choice
+            && lane.choice.index == at.choice
             && let Some(room) = self.room.checked_sub(text.len())
-            && let Some(template) = lane.drafts.get_mut(block).and_then(|it| it.pass(text))
+            && let Some(template) = lane.drafts.get_mut(at.block).and_then(|it| it.pass(text))
         {
             self.room = room;
             self.pen.out.fill(template, text);
-        } else {
-            self.store(delta);
+            return true;
         }
+        false
     }
 
     /// Writes what need not wait.
@@ -165,7 +175,8 @@ impl Live {
 
     /// Takes back a block's text, unless some has gone out.
     pub fn withdraw(&mut self, choice: u64, block: usize) -> Option<String> {
-        self.edit(choice, block, 0).filter(|it| it.sent == 0).map(|it| std::mem::take(&mut it.body))
+        let draft = self.edit(choice, block, 0).filter(|it| it.sent == 0)?;
+        String::from_utf8(std::mem::take(&mut draft.body)).ok()
     }
 
     /// Makes the stream end in an error.
@@ -381,7 +392,7 @@ impl Pen {
     /// Mixes the content so far into made-up ids, for a response that has no id to tell it by.
     fn seed_with(&mut self, drafts: &[Draft]) {
         for draft in drafts.get(self.hashed..).unwrap_or_default() {
-            [&draft.name, &draft.body].iter().for_each(|text| self.hasher.update(text.as_bytes()));
+            [draft.name.as_bytes(), &draft.body].iter().for_each(|text| self.hasher.update(text));
         }
         self.hashed = self.hashed.max(drafts.len());
         self.fitter.seed = self.hasher.clone().finalize();

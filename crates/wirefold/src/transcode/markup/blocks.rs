@@ -66,10 +66,15 @@ impl Blocks {
         }
     }
 
+    /// The block of text that is being written.
+    #[inline(always)]
+    pub fn open_text(&self) -> Option<usize> {
+        self.current.filter(|&(kind, _)| kind == Kind::Text).map(|(_, block)| block)
+    }
+
     /// Takes back the text that is being written, unless some of it has gone out.
     pub fn withdraw(&mut self, out: &mut Live) -> Option<String> {
-        let (_, block) = self.current.filter(|&(kind, _)| kind == Kind::Text)?;
-        out.withdraw(self.choice, block)
+        out.withdraw(self.choice, self.open_text()?)
     }
 
     #[inline]

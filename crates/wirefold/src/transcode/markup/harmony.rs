@@ -50,8 +50,8 @@ enum Place {
 
 impl Harmony {
     /// Whether `text` is certain to pass as it is, so that it need not be pushed.
-    #[inline]
-    pub fn passes(&self, text: &str) -> bool {
+    #[inline(always)]
+    pub fn passes(&self, text: &[u8]) -> bool {
         self.ledger.place == Place::Plain && self.ledger.raw.is_empty() && !has_byte(text, b'<')
     }
 

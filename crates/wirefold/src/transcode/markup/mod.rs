@@ -63,6 +63,14 @@ impl LiveMarkup {
         out.take(delta);
     }
 
+    /// The block that a token goes to as it is, if no parser needs to see it.
+    #[inline(always)]
+    pub fn plain_block(&self, choice: u64, field: Field, text: &[u8]) -> Option<usize> {
+        let turn =
+            self.0.first().filter(|it| it.blocks.choice == choice && field == Field::Text)?;
+        turn.blocks.open_text().filter(|_| turn.passes(text))
+    }
+
     /// Ends the parsing of each choice. Any later text passes as it is.
     pub fn finish(&mut self, is_complete: bool, parsers: &Parsers, out: &mut Live) {
         self.0.iter_mut().for_each(|turn| turn.finish(is_complete, parsers, out));

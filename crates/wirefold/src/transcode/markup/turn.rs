@@ -42,13 +42,21 @@ impl Turn {
     #[inline]
     pub fn push(&mut self, text: &str, parsers: &Parsers, out: &mut Live) {
         let Self { blocks, harmony, families, .. } = self;
-        let Some(parser) = harmony.as_mut().filter(|harmony| !harmony.passes(text)) else {
+        let Some(parser) = harmony.as_mut().filter(|harmony| !harmony.passes(text.as_bytes()))
+        else {
             return families.push(text, parsers, blocks, out);
         };
         let mut write = |piece: Piece<'_>| families.take(piece, parsers, blocks, out);
         if !parser.push(text, &mut write) {
             harmony.take().into_iter().for_each(|harmony| harmony.give_up(&mut write));
         }
+    }
+
+    /// Whether `text` is certain to pass as it is, so that it need not be pushed.
+    #[inline(always)]
+    pub fn passes(&self, text: &[u8]) -> bool {
+        matches!(self.families, Families::Off)
+            && self.harmony.as_ref().is_none_or(|harmony| harmony.passes(text))
     }
 
     pub fn note_reasoning(&mut self, text: &str) {
