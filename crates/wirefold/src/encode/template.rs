@@ -39,10 +39,9 @@ impl Template {
     #[inline(always)]
     pub(super) fn write(&self, text: &[u8], number: usize, out: &mut Vec<u8>) {
         out.extend_from_slice(self.before.as_bytes());
-        if is_plain_ascii(text) {
-            out.extend_from_slice(text);
-        } else {
-            write_escaped(text, out);
+        out.extend_from_slice(text);
+        if !is_plain_ascii(text) {
+            escape_last(text, out);
         }
         out.extend_from_slice(self.after.as_bytes());
         if let Some(rest) = &self.after_number {
@@ -51,9 +50,16 @@ impl Template {
     }
 }
 
+/// Replaces the `text` at the end of `out` with its escaped form.
+#[cold]
 #[inline(never)]
-fn write_escaped(text: &[u8], out: &mut Vec<u8>) {
-    json_shape::escape(as_str(text)).for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
+fn escape_last(text: &[u8], out: &mut Vec<u8>) {
+    // The last two may start one of the `BREAKS`.
+    if text.iter().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\' | 0xc2 | 0xe2)) {
+        out.truncate(out.len() - text.len());
+        json_shape::escape(as_str(text))
+            .for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
+    }
 }
 
 #[inline(never)]
@@ -65,6 +71,7 @@ fn write_number(number: usize, rest: &str, out: &mut Vec<u8>) {
 const BREAKS: [(char, &str); 3] =
     [('\u{85}', "\\u0085"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
 
+#[inline]
 pub(super) fn one_line(json: &str) -> Cow<'_, str> {
     if json.is_ascii() || !json.contains(BREAKS.map(|(raw, _)| raw)) {
         return json.into();
