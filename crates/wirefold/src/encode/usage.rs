@@ -187,7 +187,10 @@ fn has_details(usage: &Usage) -> bool {
         sum([usage.total_input_tokens, usage.total_output_tokens]),
     ];
     let is_count = |json: &str| json.parse().is_ok_and(|count| counts.contains(&Some(count)));
-    leaves(&Object::of(&usage.raw)).iter().any(|(_, json)| !is_count(json))
+    usage.raw.iter().any(|(_, json)| match Object::parse(json.as_str()) {
+        Some(details) => details.members().any(|(_, json)| !is_count(json)),
+        None => !is_count(json.as_str()),
+    })
 }
 
 fn has_numbered_enum(usage: &Object, layout: &UsageLayout) -> bool {

@@ -63,7 +63,8 @@ impl Draft {
             kind,
             id: id.map(str::to_owned),
             name: name.unwrap_or_default().to_owned(),
-            body: Vec::new(),
+            // Skips the first few doublings.
+            body: Vec::with_capacity(if kind.is_prose() { 256 } else { 0 }),
             caption: String::new(),
             signature: String::new(),
             citations: Vec::new(),
