@@ -85,6 +85,13 @@ impl Parser {
         Ok(Some(Message { raw, headers_len, offset }))
     }
 
+    /// Between two messages, steps over whole messages that the caller has read by other means.
+    /// They end at `offset`.
+    #[inline]
+    pub fn skip_to(&mut self, offset: u64) {
+        self.offset = offset;
+    }
+
     /// The stream position of the next byte or, after an error, of the bad message.
     #[inline]
     pub fn offset(&self) -> u64 {

@@ -136,7 +136,8 @@ fn run(
             {
                 assert_eq!(parser.offset(), range.start as u64);
                 if seen.len().is_multiple_of(2) && range.len() <= input.len() {
-                    parser.skip(&mut input, range.len());
+                    input = &input[range.len()..];
+                    parser.skip_to(range.end as u64);
                     seen.push(range.clone());
                     continue;
                 }

@@ -72,6 +72,13 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
+    /// Gives back the index's spare room, for a large document that is kept while more is built.
+    pub fn shrink(&mut self) {
+        if self.nodes.capacity() > MAX_SPARE {
+            self.nodes.shrink_to_fit();
+        }
+    }
+
     /// The outermost value.
     #[inline]
     pub fn root(&self) -> Value<'_> {

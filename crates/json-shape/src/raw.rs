@@ -189,6 +189,22 @@ impl Unescaper {
     }
 }
 
+/// Appends the character whose escape `bytes` start with, and gives the length of that. It must be
+/// valid, and more than half a surrogate pair.
+#[inline]
+pub(crate) fn decode_escape(bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
+    if let letter @ (b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't') = *bytes.get(1)? {
+        out.push(unescape(letter));
+        return Some(2);
+    }
+    let units = bytes.as_chunks().0.iter().map_while(|&[slash, u, digits @ ..]: &[u8; 6]| {
+        ([slash, u] == *br"\u" && digits.iter().all(u8::is_ascii_hexdigit)).then(|| hex(digits))
+    });
+    let decoded = char::decode_utf16(units).next()?.ok()?;
+    push_char(decoded, out);
+    Some(6 * decoded.len_utf16())
+}
+
 #[inline]
 fn next_backslash(bytes: &[u8]) -> usize {
     // Most strings are single tokens, too short to pay for a call.

@@ -9,6 +9,7 @@ use crate::grammar::Kind;
 use crate::raw::Raw;
 use crate::scan;
 use crate::values::{Place, Ref};
+use crate::writer::Writer;
 
 /// A value in a [`Document`], or the lack of one: null and absent are the same.
 ///
@@ -164,6 +165,48 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn span(self) -> Range<usize> {
         self.node.start as usize..self.node.end as usize
+    }
+
+    /// A string's content, still escaped. Like [`span`](Self::span), it leaves no trace.
+    #[inline]
+    pub fn escaped_text(self) -> Option<&'a str> {
+        let Node { start, end, .. } = *self.node;
+        self.is_string().then(|| &self.document.text[start as usize + 1..end as usize - 1])
+    }
+
+    /// The value as it is written, less the whitespace between tokens.
+    pub fn compact(self) -> Cow<'a, str> {
+        let json = &self.document.text[self.span()];
+        if self.compact_len() == json.len() {
+            return json.into();
+        }
+        let mut compact = String::with_capacity(json.len());
+        self.write_compact(&mut Writer::new(&mut compact));
+        compact.into()
+    }
+
+    fn compact_len(self) -> usize {
+        if !self.is_array() && !self.is_object() {
+            return self.span().len();
+        }
+        let name_len =
+            |child: Self| if self.is_object() { child.raw_name().bytes().len() + 1 } else { 0 };
+        let children = self.unseen_children(self.node.kind);
+        1 + children.map(|child| name_len(child) + child.compact_len() + 1).sum::<usize>().max(1)
+    }
+
+    fn write_compact(self, out: &mut Writer<'_, String>) {
+        let children = self.unseen_children(self.node.kind);
+        match self.node.kind {
+            Kind::Array => out.array(|out| children.for_each(|item| item.write_compact(out))),
+            Kind::Object => out.object(|out| {
+                for member in children {
+                    let name = member.raw_name().json();
+                    member.write_compact(out.plain_key(&name[1..name.len() - 1]));
+                }
+            }),
+            _ => out.raw(&self.document.text[self.span()]),
+        };
     }
 
     /// Whether this is a string with an escape in it.

@@ -67,6 +67,23 @@ impl<'a, B: Buffer> Writer<'a, B> {
         self
     }
 
+    /// As [`key`](Self::key), for a name that needs no escape.
+    #[inline(always)]
+    pub fn plain_key(&mut self, name: &str) -> &mut Self {
+        self.raw("\"").out.put(name);
+        self.out.put("\":");
+        self.needs_comma = false;
+        self
+    }
+
+    /// A string that is escaped already.
+    #[inline]
+    pub fn escaped(&mut self, text: &str) -> &mut Self {
+        self.raw("\"").out.put(text);
+        self.out.put("\"");
+        self
+    }
+
     /// A string.
     #[inline]
     pub fn string(&mut self, text: &str) -> &mut Self {

@@ -1,7 +1,7 @@
 //! The body of the `shape` fuzz target: the reader agrees with serde_json, and the cache with the
 //! reader.
 
-use json_shape::{Document, MAX_DEPTH, Ref, Run, Shapes, Validator, Value, Values};
+use json_shape::{Document, MAX_DEPTH, Pattern, Ref, Shapes, Validator, Value, Values};
 use serde_json::value::RawValue;
 
 /// The input is a document, a line break, and edits that each make another frame of it. Gives the
@@ -118,7 +118,7 @@ impl Reading {
 }
 
 /// A run, and the forwarded values of the frame it was narrowed to. The first is its token.
-type Narrowed = Option<(Run, Vec<String>)>;
+type Narrowed = Option<(Pattern, Vec<String>)>;
 
 fn compare_with_cache(
     payload: &[u8],
@@ -127,16 +127,17 @@ fn compare_with_cache(
 ) -> bool {
     let input = [b"data:", payload, b"\nwhatever comes next"].concat();
     let frame = &input[..payload.len() + 6];
-    let in_run = narrowed.as_mut().and_then(|(run, fixed)| {
-        let (len, token) = run.next(&input, |_, _| {})?;
-        run.tighten(&input[..len]);
-        assert_eq!(run.next(&input, |_, _| {}).map(|(len, _)| len), Some(len));
-        Some((len, [&[token.json().to_owned(), token.to_str().into()], &fixed[2..]].concat()))
+    let in_run = narrowed.as_mut().and_then(|(pattern, fixed)| {
+        let mut token = Vec::new();
+        let len = pattern.read(&input, &mut token, &mut [0; _])?;
+        pattern.tighten(&input[..len]);
+        assert_eq!(pattern.read(&input, &mut Vec::new(), &mut [0; _]), Some(len));
+        Some((len, [&[String::from_utf8(token).unwrap()], &fixed[2..]].concat()))
     });
     let hit = cache.find(0, &input).map(|hit| {
-        let mut run = Run::default();
-        let is_narrowed = hit.plan.1.first().is_some_and(|&token| run.narrow(&hit, token, 0));
-        *narrowed = is_narrowed.then(|| (run, hit.plan.forwarded(&hit.values)));
+        let mut pattern = Pattern::default();
+        let is_narrowed = hit.plan.1.first().and_then(|&token| pattern.narrow(&hit, token, 0));
+        *narrowed = is_narrowed.map(|()| (pattern, hit.plan.forwarded(&hit.values)));
         (hit.len, hit.plan.resolve(&hit.values))
     });
     let Ok(document) = Document::parse(&frame[5..frame.len() - 1], MAX_DEPTH) else {
@@ -147,7 +148,8 @@ fn compare_with_cache(
     reading.read(document.root());
     document.with_values(|values| {
         assert!(hit.as_ref().is_none_or(|hit| *hit == (frame.len(), reading.resolve(values))));
-        assert!(in_run.is_none_or(|in_run| in_run == (frame.len(), reading.forwarded(values))));
+        let decoded = || reading.forwarded(values)[1..].to_vec();
+        assert!(in_run.is_none_or(|in_run| in_run == (frame.len(), decoded())));
     });
     if hit.is_none() {
         cache.learn(0, frame, &document, reading, 0);

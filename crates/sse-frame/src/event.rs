@@ -1,7 +1,6 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::time::Duration;
 
 /// An event as a browser would dispatch it. It borrows the chunk or the parser.
 #[derive(Clone)]
@@ -9,7 +8,6 @@ pub struct Event<'a> {
     pub(crate) name: &'a [u8],
     pub(crate) data: &'a [u8],
     pub(crate) id: &'a [u8],
-    pub(crate) retry: Option<u64>,
     pub(crate) range: Range<u64>,
 }
 
@@ -44,18 +42,6 @@ impl<'a> Event<'a> {
         self.id
     }
 
-    /// [`id`](Self::id) as text, with U+FFFD for invalid UTF-8.
-    #[inline]
-    pub fn id_str(&self) -> Cow<'a, str> {
-        lossy(self.id)
-    }
-
-    /// The reconnection time, set by this event or an earlier block.
-    #[inline]
-    pub fn retry(&self) -> Option<Duration> {
-        self.retry.map(Duration::from_millis)
-    }
-
     /// Where the event's [frame](crate::Frame) lies in the stream.
     #[inline]
     pub fn range(&self) -> Range<u64> {
@@ -68,8 +54,7 @@ impl fmt::Debug for Event<'_> {
         f.debug_struct("Event")
             .field("name", &self.name_str())
             .field("data", &self.data_str())
-            .field("id", &self.id_str())
-            .field("retry", &self.retry())
+            .field("id", &lossy(self.id))
             .field("range", &self.range)
             .finish()
     }

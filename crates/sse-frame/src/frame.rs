@@ -1,6 +1,5 @@
 use std::fmt;
 use std::ops::Range;
-use std::time::Duration;
 
 use crate::line::{self, Line};
 use crate::scan::{Fields, join_data, scan};
@@ -71,16 +70,6 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn data_line_count(&self) -> usize {
         self.fields.data_lines
-    }
-
-    /// The last event ID that this frame sets, if it sets one.
-    pub fn id(&self) -> Option<&'a [u8]> {
-        if self.fields.has_id { line::id(self.raw) } else { None }
-    }
-
-    /// The reconnection time that this frame sets, if it sets one.
-    pub fn retry(&self) -> Option<Duration> {
-        if self.fields.has_retry { line::retry(self.raw).map(Duration::from_millis) } else { None }
     }
 
     /// Whether [`ignored_lines`](Self::ignored_lines) has any.

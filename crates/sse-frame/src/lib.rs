@@ -54,7 +54,7 @@ pub use error::{Error, ErrorKind};
 pub use event::Event;
 pub use frame::{Frame, Leftover};
 pub use parser::Parser;
-pub use write::{WriteError, write_comment, write_event, write_id, write_retry};
+pub use write::{WriteError, write_comment, write_event};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,5 +1,4 @@
 use std::fmt;
-use std::time::Duration;
 
 use crate::breaks::find_break;
 
@@ -30,24 +29,6 @@ pub fn write_event(out: &mut Vec<u8>, name: Option<&str>, data: &str) -> Result<
     Ok(())
 }
 
-/// Appends an `id` line, which belongs to the next event written.
-///
-/// # Errors
-///
-/// If `id` has a line break in it, or a NUL, for which readers ignore it. Nothing is written then.
-pub fn write_id(out: &mut Vec<u8>, id: &str) -> Result<(), WriteError> {
-    if id.contains(['\n', '\r', '\0']) {
-        return Err(WriteError::InvalidId);
-    }
-    write_lines(out, "id: ", id);
-    Ok(())
-}
-
-/// Appends a `retry` line, rounded down to milliseconds, which belongs to the next event written.
-pub fn write_retry(out: &mut Vec<u8>, wait: Duration) {
-    write_lines(out, "retry: ", &wait.as_millis().to_string());
-}
-
 /// Appends a comment line for each line of `text`, as servers do to keep a connection open.
 pub fn write_comment(out: &mut Vec<u8>, text: &str) {
     write_lines(out, ": ", text);
@@ -59,16 +40,11 @@ pub fn write_comment(out: &mut Vec<u8>, text: &str) {
 pub enum WriteError {
     /// An event's name has a CR or LF in it.
     InvalidName,
-    /// An ID has a CR, LF or NUL in it.
-    InvalidId,
 }
 
 impl fmt::Display for WriteError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::InvalidName => "an event name cannot contain a line break",
-            Self::InvalidId => "an event ID cannot contain a line break or NUL",
-        })
+        f.write_str("an event name cannot contain a line break")
     }
 }
 

@@ -36,7 +36,11 @@ enum End {
 }
 
 fn agree(stream: &[u8], chunks: &[&[u8]], limit: usize) {
-    let (blocks, end) = oracle(stream, limit);
+    let (mut blocks, mut end) = oracle(stream, limit);
+    let mut events = events(&blocks).into_iter();
+    // These two show in the events, and not in a frame.
+    let cut = if let End::Cut(block) = &mut end { Some(block) } else { None };
+    blocks.iter_mut().chain(cut).for_each(|block| (block.id, block.retry) = (None, None));
     let parser = Parser::new().with_max_frame(limit);
 
     let mut seen = Vec::new();
@@ -45,13 +49,13 @@ fn agree(stream: &[u8], chunks: &[&[u8]], limit: usize) {
     });
     assert_eq!((&seen, &seen_end), (&blocks, &end), "{chunks:?}");
 
-    let mut events = events(&blocks).into_iter();
     let seen_end = drive(parser.clone(), stream, chunks, |parser, input| {
-        Ok(parser.next(input)?.map(|event| {
-            let [name, data, id] = [event.name(), event.data(), event.id()].map(Vec::from);
-            assert_eq!(event.data_str(), String::from_utf8_lossy(&data));
-            assert_eq!(Some((name, data, id, event.retry(), event.range())), events.next());
-        }))
+        let Some(event) = parser.next(input)? else { return Ok(None) };
+        let [name, data, id] = [event.name(), event.data(), event.id()].map(Vec::from);
+        assert_eq!(event.data_str(), String::from_utf8_lossy(&data));
+        let range = event.range();
+        assert_eq!(Some((name, data, id, parser.retry(), range)), events.next());
+        Ok(Some(()))
     });
     assert_eq!((events.next(), &seen_end), (None, &end));
 
@@ -64,7 +68,8 @@ fn agree(stream: &[u8], chunks: &[&[u8]], limit: usize) {
             assert_eq!(parser.offset(), range.start);
             let len = (range.end - range.start) as usize;
             if index % 2 == 0 && len <= input.len() {
-                parser.skip(input, len);
+                *input = &input[len..];
+                parser.skip_to(range.end);
                 index += 1;
                 return Ok(Some(()));
             }
@@ -177,8 +182,8 @@ fn describe(frame: Frame<'_>, stream: &[u8]) -> Block {
         [line] => assert_eq!(frame.data().map(own).as_ref(), Some(line)),
         lines => assert_eq!(frame.data().unwrap(), lines.join(&b'\n')),
     }
-    let (name, id, retry) = (frame.name().map(own), frame.id().map(own), frame.retry());
-    Block { range, is_comment: frame.is_comment(), name, data, id, retry, ignored }
+    let name = frame.name().map(own);
+    Block { range, is_comment: frame.is_comment(), name, data, ignored, ..Block::default() }
 }
 
 /// Whatever the text, as a comment, a name and data, it makes exactly one event.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sse_frame::{Parser, WriteError, write_comment, write_event, write_id, write_retry};
+use sse_frame::{Parser, WriteError, write_comment, write_event};
 use testkit::every_cut;
 
 /// Each expected event is `name|id|data`.
@@ -12,7 +12,8 @@ fn assert_events(stream: impl AsRef<[u8]>, expected: &[&str]) {
         let (mut parser, mut seen) = (Parser::new(), Vec::new());
         for mut input in chunks.iter().copied() {
             while let Some(event) = parser.next(&mut input).unwrap() {
-                seen.push([event.name_str(), event.id_str(), event.data_str()].join("|"));
+                let id = String::from_utf8_lossy(event.id());
+                seen.push([event.name_str(), id, event.data_str()].join("|"));
             }
         }
         assert_eq!(seen, expected, "{chunks:?}");
@@ -75,9 +76,8 @@ fn comments_and_an_unfinished_block_make_no_event() {
 fn retry_must_be_all_digits() {
     let mut parser = Parser::new();
     let mut input = &b"retry:0250\n\nretry:1s\nretry:+1\nretry:  1\nretry\ndata\n\n"[..];
-    let wait = Some(Duration::from_millis(250));
-    assert_eq!(parser.next(&mut input).unwrap().unwrap().retry(), wait);
-    assert_eq!(parser.retry(), wait);
+    assert!(parser.next(&mut input).unwrap().is_some());
+    assert_eq!(parser.retry(), Some(Duration::from_millis(250)));
 }
 
 #[test]
@@ -102,8 +102,7 @@ fn frames_show_what_events_hide() {
 fn written_text_stays_in_its_field() {
     let mut out = Vec::new();
     write_comment(&mut out, "a\rdata: b\n");
-    write_id(&mut out, " 7").unwrap();
-    write_retry(&mut out, Duration::from_secs(2));
+    out.extend(b"id:  7\nretry: 2000\n");
     write_event(&mut out, Some(" e:"), " c\r\r\nid: 8\n").unwrap();
     write_event(&mut out, None, "").unwrap();
     assert_events(&out, &[" e:| 7| c\n\nid: 8\n", "message| 7|"]);
@@ -115,12 +114,10 @@ fn written_text_stays_in_its_field() {
 }
 
 #[test]
-fn a_name_or_id_that_cannot_be_carried_writes_nothing() {
+fn a_name_that_cannot_be_carried_writes_nothing() {
     let mut out = Vec::new();
     for text in ["a\nb", "a\r"] {
         assert_eq!(write_event(&mut out, Some(text), "data"), Err(WriteError::InvalidName));
-        assert_eq!(write_id(&mut out, text), Err(WriteError::InvalidId));
     }
-    assert_eq!(write_id(&mut out, "a\0"), Err(WriteError::InvalidId));
     assert_eq!(out, b"");
 }

@@ -45,7 +45,8 @@ pub enum Content {
     ToolCall {
         /// The tool's name.
         name: String,
-        /// JSON text, exactly as sent even if it is broken. Blank arguments become `{}`.
+        /// JSON text, exactly as sent even if it is broken. Blank arguments and `null` become `{}`,
+        /// unless the call was cut off.
         arguments: String,
     },
     /// A web search that the server ran.

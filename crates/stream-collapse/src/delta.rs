@@ -86,7 +86,8 @@ pub enum Delta<'a> {
         /// The payload's first 200 characters.
         sample: &'a str,
     },
-    /// The stream ended early, or could not be read to its end.
+    /// The stream ended early, lost something, or could not be read to its end. Any content that
+    /// follows had been held back, since what came before it is missing.
     Truncated(&'a Truncation),
     /// The stream is complete but lacks its last marker. See
     /// [`Integrity::end_marker_missing`](crate::Integrity::end_marker_missing).
@@ -145,8 +146,8 @@ pub enum Field {
     /// A text block's citations. A [`Delta::Replace`] with empty text removes those sent so far.
     Citations,
     /// The block's type. It appears only in [`Delta::Replace`], when what looked like a tool call
-    /// turns out to have been run by the server. The block is emptied and becomes a
-    /// [`Kind::Other`], with the delta's text as the provider's type name.
+    /// turns out to have been run by the server, or a block is withdrawn as incomplete. The block is
+    /// emptied and becomes a [`Kind::Other`], with the delta's text as the provider's type name.
     Kind,
 }
 

@@ -30,12 +30,6 @@ impl Fields {
         self.table()?.get(key.as_bytes())
     }
 
-    /// The value of `key`, to change.
-    #[inline]
-    pub fn get_mut(&mut self, key: impl AsRef<[u8]>) -> Option<&mut Json> {
-        self.unpack().get_mut(key.as_ref())
-    }
-
     /// Sets `key` to `json`, which must be valid JSON. That is not checked.
     pub fn set(&mut self, key: &str, json: &str) {
         _ = self.update(key.as_bytes(), json.as_bytes(), |_| Ok::<_, ()>(()));
@@ -136,7 +130,7 @@ mod tests {
             fields.set(key, json);
             assert_eq!(fields.get(key).map(Json::as_str), Some(json));
         }
-        *fields.get_mut("c").unwrap() = Json::new("7");
+        fields.set("c", "7");
         assert_eq!(format!("{fields:?}"), r#"{"a": 6, "b": 4, "": 5, "c": 7}"#);
     }
 

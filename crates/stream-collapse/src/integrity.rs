@@ -13,8 +13,8 @@ pub struct Integrity {
     /// The first payload that was skipped, and why.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub first_dropped_sample: Option<DroppedSample>,
-    /// How many tool calls cannot be run: their arguments are not JSON, or the finish reason
-    /// announces a call that never came.
+    /// How many tool calls cannot be run: their arguments are not a JSON object, they were cut off,
+    /// or the finish reason announces a call that never came.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_zero"))]
     pub broken_calls: u64,
     /// How many events were of a type that this release does not know. They do not stop the
@@ -111,4 +111,10 @@ pub enum TruncationKind {
     Restarted,
     /// The stream lacks its start event, so its beginning was lost.
     NoStart,
+    /// Events were lost, repeated or swapped, as the numbers of their blocks show. All the content
+    /// that came is kept.
+    OutOfOrder,
+    /// The body is one complete JSON document in no known dialect. This kind has an
+    /// [outcome](crate::Outcome::Unrecognised) of its own.
+    Unrecognised,
 }

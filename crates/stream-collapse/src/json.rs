@@ -1,5 +1,4 @@
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use json_shape::tidy;
@@ -45,12 +44,6 @@ impl PartialEq for Json {
 }
 
 impl Eq for Json {}
-
-impl Hash for Json {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.as_str().hash(state);
-    }
-}
 
 impl Default for Json {
     fn default() -> Self {

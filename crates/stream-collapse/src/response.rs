@@ -1,7 +1,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::{Block, Content, Fields, Integrity, Json, ProviderError, ToolCall, Usage};
+use crate::{
+    Block, Content, Fields, Integrity, Json, ProviderError, ToolCall, TruncationKind, Usage,
+};
 
 /// Everything that a stream carried, and what is known to be missing from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,6 +31,7 @@ impl Response {
     pub fn outcome(&self) -> Outcome {
         match (&self.error, &self.integrity.truncation) {
             (Some(_), _) => Outcome::Error,
+            (None, Some(it)) if it.kind == TruncationKind::Unrecognised => Outcome::Unrecognised,
             (None, Some(_)) => Outcome::Truncated,
             (None, None) => Outcome::Complete,
         }
@@ -128,6 +131,9 @@ pub enum Outcome {
     Truncated,
     /// The provider reported an error: see [`Response::error`].
     Error,
+    /// The body is one complete JSON document of some other API, such as an embedding or a list of
+    /// models. Nothing failed, but there is no message.
+    Unrecognised,
 }
 
 impl fmt::Display for Outcome {
@@ -136,6 +142,7 @@ impl fmt::Display for Outcome {
             Self::Complete => "complete",
             Self::Truncated => "truncated",
             Self::Error => "error",
+            Self::Unrecognised => "unrecognised",
         })
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::message::is_marked_unfinished;
 use crate::{Block, Content, ErrorClass, Fields, Json, Kind, ProviderError};
 
 impl Serialize for Fields {
@@ -89,7 +90,10 @@ impl Serialize for Block {
             }
             Content::RedactedReasoning { data } => record.data = Some(data.into()),
             Content::ToolCall { name, arguments } => {
-                (record.name, record.arguments) = (Some(name.into()), filled(arguments));
+                // Blank arguments were either cut off or not kept.
+                let is_known = !arguments.is_empty() || is_marked_unfinished(&self.extra);
+                record.name = Some(name.into());
+                record.arguments = is_known.then(|| arguments.into());
             }
             Content::WebSearch { query, raw } => {
                 (record.query, record.raw) = (optional(query), Some(Cow::Borrowed(raw)));

@@ -8,8 +8,3 @@ mod seeded;
 pub use corpus::{corpus, files_under};
 pub use cuts::{Cuts, every_cut};
 pub use seeded::run_seeded;
-
-// The README lies outside every published crate, so its snippets run from here.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;

@@ -15,14 +15,6 @@ impl LossyDecoder {
         Self::default()
     }
 
-    /// Sets the offset that the first byte has in positions and errors. The default is 0; change it
-    /// if the start of the stream was read elsewhere.
-    #[must_use]
-    pub fn with_offset(mut self, offset: u64) -> Self {
-        self.splitter.offset = offset;
-        self
-    }
-
     /// Takes the complete characters off the front of `input`. `None` means that `input` is used
     /// up.
     #[inline]
@@ -31,11 +23,6 @@ impl LossyDecoder {
             Piece::Text(text) => text,
             Piece::Invalid(_) => REPLACEMENT,
         })
-    }
-
-    /// The stream position of the next byte.
-    pub fn offset(&self) -> u64 {
-        self.splitter.offset
     }
 
     /// Ends the stream, and gives a last U+FFFD if that cuts a character off.

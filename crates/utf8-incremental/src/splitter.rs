@@ -2,7 +2,7 @@
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Splitter {
-    pub(crate) offset: u64,
+    offset: u64,
     /// The character that spans chunks.
     held: [u8; 4],
     held_len: usize,

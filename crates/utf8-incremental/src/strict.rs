@@ -15,14 +15,6 @@ impl StrictDecoder {
         Self::default()
     }
 
-    /// Sets the offset that the first byte has in positions and errors. The default is 0; change it
-    /// if the start of the stream was read elsewhere.
-    #[must_use]
-    pub fn with_offset(mut self, offset: u64) -> Self {
-        self.splitter.offset = offset;
-        self
-    }
-
     /// Takes the complete characters off the front of `input`. `None` means that `input` is used
     /// up.
     #[inline]
@@ -37,11 +29,6 @@ impl StrictDecoder {
                 Err(self.error.insert(Error { kind: ErrorKind::Invalid, offset }).clone())
             }
         }
-    }
-
-    /// The stream position of the next byte or, after an error, of the bad sequence.
-    pub fn offset(&self) -> u64 {
-        self.error.as_ref().map_or(self.splitter.offset, Error::offset)
     }
 
     /// Ends the stream. It is an error if that cuts a character off, or if there was one before.

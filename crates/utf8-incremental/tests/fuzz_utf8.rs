@@ -26,35 +26,34 @@ fn agree(stream: &[u8], chunks: &[&[u8]]) {
 }
 
 fn lossy(chunks: &[&[u8]]) -> String {
-    let (mut decoder, mut text, mut fed) = (LossyDecoder::new(), String::new(), 0);
+    let (mut decoder, mut text) = (LossyDecoder::new(), String::new());
     for mut input in chunks.iter().copied() {
-        fed += input.len() as u64;
         while let Some(piece) = decoder.next(&mut input) {
             assert!(!piece.is_empty());
             text += piece;
         }
-        assert_eq!((input.len(), decoder.offset()), (0, fed));
+        assert!(input.is_empty());
     }
     text.extend(decoder.finish());
     text
 }
 
 fn strict(chunks: &[&[u8]]) -> (String, Result<(), Error>) {
-    let (mut decoder, mut text) = (StrictDecoder::new(), String::new());
+    let (mut decoder, mut text, mut fed) = (StrictDecoder::new(), String::new(), 0);
     for mut input in chunks.iter().copied() {
+        fed += input.len();
         loop {
             match decoder.next(&mut input) {
                 Ok(Some(piece)) => text += piece,
                 Ok(None) => break,
                 Err(error) => {
                     assert_eq!(decoder.next(&mut &b"more"[..]), Err(error.clone()));
-                    assert_eq!(decoder.offset(), error.offset());
                     assert_eq!(decoder.finish(), Err(error.clone()));
                     return (text, Err(error));
                 }
             }
         }
-        assert!(decoder.offset() - text.len() as u64 <= 3, "too much is held back");
+        assert!(fed - text.len() <= 3, "too much is held back");
     }
     (text, decoder.finish())
 }

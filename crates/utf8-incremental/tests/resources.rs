@@ -31,10 +31,9 @@ fn a_chunk_may_be_full_of_errors() {
 }
 
 #[test]
-fn offsets_count_from_the_given_start() {
-    let mut decoder = StrictDecoder::new().with_offset(10);
+fn a_cut_character_is_named_with_its_offset() {
+    let mut decoder = StrictDecoder::new();
     let mut input = &b"ab\xE2\x82"[..];
     while decoder.next(&mut input).unwrap().is_some() {}
-    assert_eq!(decoder.finish().unwrap_err().to_string(), "unfinished UTF-8 character at byte 12");
-    assert_eq!(LossyDecoder::new().with_offset(10).offset(), 10);
+    assert_eq!(decoder.finish().unwrap_err().to_string(), "unfinished UTF-8 character at byte 2");
 }

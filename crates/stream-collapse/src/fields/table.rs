@@ -21,14 +21,10 @@ impl Table {
         self.position(key).map(|position| &self.entries[position].1)
     }
 
-    pub fn get_mut(&mut self, key: &[u8]) -> Option<&mut Json> {
-        self.position(key).map(|position| &mut self.entries[position].1)
-    }
-
     pub fn set(&mut self, key: &[u8], json: &[u8]) {
         let json = Json::new(&String::from_utf8_lossy(json));
-        if let Some(old) = self.get_mut(key) {
-            return *old = json;
+        if let Some(position) = self.position(key) {
+            return self.entries[position].1 = json;
         }
         let key = SmolStr::from(String::from_utf8_lossy(key));
         if self.entries.len() >= FEW {

@@ -2,6 +2,8 @@
 
 use base64_simd::STANDARD;
 
+const HUGE: usize = 1 << 20;
+
 /// Text that grows. It is checked to be UTF-8 once, at the end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body(Form);
@@ -65,8 +67,9 @@ impl Body {
     fn push_slowly(&mut self, text: &[u8]) {
         match &mut self.0 {
             Form::Kept(bytes) => {
-                // Skipping the first few doublings matters to a short stream.
-                bytes.reserve(text.len().max(248));
+                // Skipping the first few doublings matters to a short stream. A huge text cannot afford one.
+                let spare = if bytes.len() < HUGE { bytes.len().max(248) } else { bytes.len() / 5 };
+                bytes.reserve_exact(text.len().max(spare));
                 bytes.extend_from_slice(text);
             }
             Form::Hashed { len, hash } => {
@@ -94,17 +97,11 @@ impl Body {
         *self = Self::new(self.bytes().is_some());
     }
 
-    /// Appends the bytes that `piece` encodes. Padding in the middle would end a decode early.
     pub(super) fn push_base64(&mut self, piece: &[u8]) {
-        if let Form::Kept(joined) = &mut self.0
-            && let Some(last_group @ [.., b'=']) = joined.last_chunk::<4>()
-            && let Ok(mut bytes) = STANDARD.decode_to_vec(last_group)
-            && STANDARD.decode_append(piece, &mut bytes).is_ok()
-        {
-            joined.truncate(joined.len() - 4);
-            STANDARD.encode_append(bytes, joined);
+        if let Form::Kept(joined) = &mut self.0 {
+            join_base64(joined, piece)
         } else {
-            self.push(piece);
+            self.push(piece)
         }
     }
 
@@ -115,7 +112,7 @@ impl Body {
             Form::Kept(utf8) if !utf8.is_empty() => std::mem::take(utf8),
             _ => return String::new(),
         };
-        if (64..1 << 20).contains(&utf8.len())
+        if (64..HUGE).contains(&utf8.len())
             && !utf8.is_ascii()
             && let Ok(text) = simdutf8::basic::from_utf8(&utf8)
         {
@@ -123,6 +120,19 @@ impl Body {
         }
         String::from_utf8(utf8)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+}
+
+/// Appends the bytes that `piece` encodes. Padding in the middle would end a decode early.
+pub fn join_base64(joined: &mut Vec<u8>, piece: &[u8]) {
+    if let Some(last_group @ [.., b'=']) = joined.last_chunk::<4>()
+        && let Ok(mut bytes) = STANDARD.decode_to_vec(last_group)
+        && STANDARD.decode_append(piece, &mut bytes).is_ok()
+    {
+        joined.truncate(joined.len() - 4);
+        STANDARD.encode_append(bytes, joined);
+    } else {
+        joined.extend_from_slice(piece);
     }
 }
 

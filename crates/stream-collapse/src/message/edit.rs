@@ -32,6 +32,11 @@ pub trait Listener {
     ) {
         self.tell(|| Delta::Append { choice, block, field: field(), text: validated(text) });
     }
+
+    /// Tells of a new value in the provider's usage object. The next [`Delta::Usage`] has it too,
+    /// among all the others.
+    #[inline(always)]
+    fn tell_raw_usage(&mut self, _key: &[u8], _json: &[u8]) {}
 }
 
 /// Nobody.
@@ -85,6 +90,10 @@ impl<L: Listener> Edit<'_, L> {
         let (table, _) = self.table_mut(choice);
         let block = table.blocks.len();
         table.named_calls += usize::from(entry.is_named_call());
+        // Most answers have one or two blocks, and a vector would start with room for four.
+        if block < 4 {
+            table.blocks.reserve_exact(1);
+        }
         table.blocks.push(entry);
         table.note_open(block);
         table.has_late_content = true;
@@ -247,6 +256,14 @@ impl<L: Listener> Edit<'_, L> {
         }
     }
 
+    /// Leaves a block with only its text. No delta says so.
+    pub fn strip(&mut self, at: At) {
+        let entry = &mut self.table_mut(at.choice).0.blocks[at.block];
+        (entry.id, entry.extra) = Default::default();
+        entry.signature.clear();
+        entry.citations.clear();
+    }
+
     /// Takes back a block's end, since more is to come.
     pub fn reopen(&mut self, at: At) {
         self.table_mut(at.choice).0.reopen(at.block);
@@ -284,15 +301,18 @@ impl<L: Listener> Edit<'_, L> {
         Ok(())
     }
 
-    /// Sets one member of the provider's usage object, and tells whether that changed it. The
-    /// listener hears of it with the next [`count`](Self::count).
+    /// Sets one member of the provider's usage object, and tells whether that changed it.
     #[inline]
     pub fn set_raw_usage(&mut self, key: &[u8], json: &[u8]) -> Result<bool, Full> {
         let Message { response, room, .. } = self.message;
         if response.usage.is_none() && room.bytes < ENTRY + key.len() + json.len() {
             return Err(Full::Bytes);
         }
-        room.set(&mut response.usage.get_or_insert_default().raw, key, json)
+        let is_new = room.set(&mut response.usage.get_or_insert_default().raw, key, json)?;
+        if is_new {
+            self.listener.tell_raw_usage(key, json);
+        }
+        Ok(is_new)
     }
 
     /// Changes the usage.
@@ -402,7 +422,8 @@ fn push_citation(list: &mut Body, json: &str) {
     list.push(&[CITATION_END]);
 }
 
+/// For bytes that are known to be UTF-8.
 #[inline]
-pub(super) fn validated(text: &[u8]) -> &str {
+pub fn validated(text: &[u8]) -> &str {
     simdutf8::basic::from_utf8(text).unwrap_or_default()
 }

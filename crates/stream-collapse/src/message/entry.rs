@@ -9,6 +9,14 @@ use crate::{Block, Content, Field, Fields, Json, Kind};
 /// Ends each citation in a list of them. UTF-8 never has this byte.
 pub(super) const CITATION_END: u8 = 0xff;
 
+/// The member of `extra` that marks a call as unfinished, as Responses writes it.
+pub const UNFINISHED: (&str, &str) = ("status", r#""incomplete""#);
+
+/// Whether a call's `extra` has [that member](UNFINISHED).
+pub fn is_marked_unfinished(extra: &Fields) -> bool {
+    extra.sent(UNFINISHED.0.as_bytes()) == Some(UNFINISHED.1.as_bytes())
+}
+
 /// What a block is when it opens.
 #[derive(Clone, Copy, Debug)]
 pub struct Opening<'a> {
@@ -45,7 +53,7 @@ pub struct Entry {
     /// Text, arguments, data or raw JSON.
     pub body: Body,
     /// A transcript or a query.
-    pub(super) caption: Body,
+    pub caption: Body,
     pub signature: Body,
     pub citations: Body,
     pub extra: Fields,
@@ -91,8 +99,8 @@ impl Entry {
     }
 
     /// Gives nothing for a call that has no name, or for a block that holds nothing. The extras of
-    /// an empty block go to its `choice`.
-    pub(super) fn take_block(&mut self, choice: &mut Fields) -> Option<Block> {
+    /// an empty block go to its `choice`. With `may_be_cut`, blank arguments are not known to be all.
+    pub(super) fn take_block(&mut self, choice: &mut Fields, may_be_cut: bool) -> Option<Block> {
         let holds = |text: &Body| text.bytes().is_some_and(|text| !text.is_empty());
         let texts = [&self.body, &self.caption, &self.signature, &self.citations];
         // The next request must repeat reasoning by its id, even if none of it was shown.
@@ -109,6 +117,33 @@ impl Entry {
                 return None;
             }
         }
+        let mut block = self.take_all();
+        if let Content::ToolCall { arguments, .. } = &mut block.content
+            && self.body.bytes().is_some()
+            && matches!(arguments.trim_ascii(), "" | "null")
+            && !is_marked_unfinished(&block.extra)
+        {
+            if may_be_cut {
+                block.extra.set(UNFINISHED.0, UNFINISHED.1);
+            } else {
+                "{}".clone_into(arguments);
+            }
+        }
+        Some(block)
+    }
+
+    /// A copy as a block, with `body` in place of its own.
+    pub fn to_block(&self, body: &[u8]) -> Block {
+        let (id, name) = (self.id.as_deref(), Some(&*self.name));
+        let mut copy = Self::new(Opening { id, name, ..Opening::of(self.kind) }, true);
+        copy.body.push(body);
+        (copy.caption, copy.signature) = (self.caption.clone(), self.signature.clone());
+        (copy.citations, copy.extra) = (self.citations.clone(), self.extra.clone());
+        copy.take_all()
+    }
+
+    #[inline]
+    fn take_all(&mut self) -> Block {
         let (kind, id, name, extra) =
             (self.kind, self.id.take(), take(&mut self.name), take(&mut self.extra));
         let Self { body, caption, signature, citations, .. } = self;
@@ -125,9 +160,6 @@ impl Entry {
             Kind::Reasoning => Content::Reasoning { text: body.take_string() },
             Kind::RedactedReasoning => Content::RedactedReasoning { data: body.take_string() },
             Kind::Refusal => Content::Refusal { text: body.take_string() },
-            Kind::ToolCall if body.bytes().is_some_and(|text| text.trim_ascii().is_empty()) => {
-                Content::ToolCall { name, arguments: "{}".to_owned() }
-            }
             Kind::ToolCall => Content::ToolCall { name, arguments: body.take_string() },
             Kind::WebSearch => {
                 Content::WebSearch { raw: raw(body), query: filled(caption.take_string()) }
@@ -139,7 +171,7 @@ impl Entry {
             Kind::Media => Content::Media { mime_type: filled(name), data: body.take_string() },
             Kind::Other => Content::Other { kind: name, raw: raw(body) },
         };
-        Some(Block { content, id, signature: filled(signature.take_string()), extra })
+        Block { content, id, signature: filled(signature.take_string()), extra }
     }
 }
 
