@@ -31,6 +31,8 @@ pub enum ErrorKind {
     RecipientOnFinal,
     /// A header holds something else that the grammar has no place for.
     MalformedHeader,
+    /// A call names a function that is not among [those given](crate::Parser::with_functions).
+    UndeclaredFunction,
     /// A header never reaches `<|message|>`.
     UnfinishedHeader,
     /// The body of a function call is not exactly one JSON object.

@@ -54,6 +54,13 @@ impl Parser {
         self
     }
 
+    /// Accepts only calls to functions with these names, and to built-in tools.
+    #[must_use]
+    pub fn with_functions<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        self.turn.functions = Some(names.into_iter().map(str::to_owned).collect());
+        self
+    }
+
     /// Reads from the front of `input` up to the next event. `None` means that `input` is used up.
     ///
     /// # Errors

@@ -1,10 +1,12 @@
 //! The state machine over lexemes: which part of the turn the next one belongs to.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use json_shape::Validator;
 
 use crate::body::{Body, Content};
+use crate::error::excerpt;
 use crate::event::{Queue, Sink};
 use crate::header::{self, Purpose, Recipient};
 use crate::held::Held;
@@ -19,6 +21,7 @@ pub(crate) struct Turn {
     /// Where the next lexeme starts.
     offset: u64,
     limit: usize,
+    pub(crate) functions: Option<BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,14 +34,14 @@ enum Part {
 
 impl Turn {
     pub(crate) fn new(limit: usize) -> Self {
-        Self { part: Part::Prose(Prose::new(limit)), offset: 0, limit }
+        Self { part: Part::Prose(Prose::new(limit)), offset: 0, limit, functions: None }
     }
 
     /// Applies to whatever is held from here on.
     pub(crate) fn set_limit(&mut self, limit: usize) {
         self.limit = limit;
         if self.offset == 0 {
-            *self = Self::new(limit);
+            self.part = Part::Prose(Prose::new(limit));
         }
     }
 
@@ -62,6 +65,16 @@ impl Turn {
 
             (Part::Header(text, leading), Lexeme::Token(Token::Message)) => {
                 let purpose = header::read(text, leading.as_ref())?;
+                if let (Purpose::Function(name), Some(known)) = (&purpose, &self.functions)
+                    && !known.contains(*name)
+                {
+                    let description = format!("{} is not among the request's tools", excerpt(name));
+                    return Err(Error::new(
+                        ErrorKind::UndeclaredFunction,
+                        text.offset(),
+                        description,
+                    ));
+                }
                 self.part = open_body(purpose, self.offset, self.limit, out);
                 Ok(())
             }

@@ -2,7 +2,7 @@
 
 /// Follows a text byte by byte. It never has to look ahead, as no tag starts with a backtick.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Code {
+pub struct Code {
     /// The run that opened the code that the text is in.
     opener: Option<Run>,
     /// The run that the text so far ends in.
@@ -25,10 +25,11 @@ impl Code {
     }
 
     /// Whether only a backtick or a line feed can change anything now.
-    pub fn is_at_rest(&self) -> bool {
+    pub(crate) fn is_at_rest(&self) -> bool {
         self.past_indentation && self.run.is_none()
     }
 
+    /// Takes the next byte.
     pub fn step(&mut self, byte: u8) {
         match &mut self.run {
             Some(run) if run.byte == byte => return run.len = run.len.saturating_add(1),

@@ -29,6 +29,12 @@ pub enum Family {
     Mistral,
     /// Gemma 4.
     Gemma4,
+    /// LFM2.
+    Lfm2,
+    /// LongCat Flash.
+    LongCat,
+    /// `<invoke>` with no outer tag, as several models write it behind gateways.
+    Invoke,
 }
 
 impl Family {
@@ -47,6 +53,9 @@ impl Family {
             Self::MiniMaxM3 => "minimax-m3",
             Self::Mistral => "mistral",
             Self::Gemma4 => "gemma4",
+            Self::Lfm2 => "lfm2",
+            Self::LongCat => "longcat",
+            Self::Invoke => "invoke",
         }
     }
 }

@@ -60,6 +60,7 @@
 
 #![forbid(unsafe_code)]
 
+mod call;
 mod calls;
 mod code;
 mod cursor;
@@ -79,7 +80,9 @@ mod tags;
 mod tools;
 mod whole;
 
-pub use calls::Call;
+pub use call::Call;
+#[doc(hidden)]
+pub use code::Code;
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Remainder};
 pub use family::Family;

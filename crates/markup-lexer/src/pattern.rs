@@ -2,9 +2,13 @@
 
 use std::borrow::Cow;
 
+use crate::Error;
 use crate::cursor::Cursor;
 
 pub(crate) type Pattern = &'static [Step];
+
+/// The comma that Python allows before a closing bracket.
+pub(crate) const LAST_COMMA: Step = Step::OneOf(&[&[Step::Tag(",")], &[]]);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
@@ -12,6 +16,8 @@ pub(crate) enum Step {
     Tag(&'static str),
     /// This text, directly.
     Then(&'static str),
+    /// This text is next, and stays.
+    Before(&'static str),
     /// Anything but this text is next.
     Not(&'static str),
     /// Any whitespace.
@@ -52,6 +58,27 @@ impl<'t> Cursor<'t> {
         self.steps(pattern, &mut found).then_some(found)
     }
 
+    pub fn expect(&mut self, pattern: Pattern) -> Result<(), Error> {
+        self.read(pattern).map(drop).ok_or_else(|| self.misfit())
+    }
+
+    /// Reads items with commas between them, and then `close`.
+    pub fn separated<T>(
+        &mut self,
+        close: Pattern,
+        mut item: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let mut items = Vec::new();
+        while self.read(close).is_none() {
+            if !items.is_empty() {
+                self.expect(&[Step::Tag(",")])?;
+            }
+            self.skip_whitespace();
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
     fn steps(&mut self, pattern: Pattern, found: &mut Found<'t>) -> bool {
         let start = self.at;
         let fits = pattern.iter().all(|&step| self.step(step, found).is_some());
@@ -67,6 +94,7 @@ impl<'t> Cursor<'t> {
         }
         match step {
             Step::Tag(text) | Step::Then(text) => self.eat(text).then_some(())?,
+            Step::Before(text) => self.rest().starts_with(text).then_some(())?,
             Step::Not(text) => (!self.rest().starts_with(text)).then_some(())?,
             Step::Gap => {}
             Step::Name => found.name = self.name()?,

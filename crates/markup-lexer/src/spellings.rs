@@ -1,14 +1,15 @@
 //! Every tag that the crate knows. A new model's spelling is a row here.
 
 use crate::Family::{self, *};
-use crate::pattern::Pattern;
 use crate::pattern::Step::*;
+use crate::pattern::{LAST_COMMA, Pattern};
 use crate::syntax::{Body, Form, List, Parameters, Syntax, Values};
 
 /// The tags that open and close reasoning.
 pub(crate) const REASONING: &[[&str; 2]] = &[
     ["<think>", "</think>"],
     ["<mm:think>", "</mm:think>"],
+    ["<longcat_think>", "</longcat_think>"],
     ["[THINK]", "[/THINK]"],
     ["<|channel>thought", "<channel|>"],
     ["<|open|>think<|sep|>", "<|close|>think<|sep|>"],
@@ -23,6 +24,7 @@ pub(crate) const WRAPPED: Family = KimiK3;
 /// In prose, these show that a call has lost its start.
 pub(crate) const REMAINS: &[&str] = &[
     "</tool_call>",
+    "</longcat_tool_call>",
     "</minimax:tool_call>",
     "]<]minimax[>[",
     "｜DSML｜",
@@ -31,6 +33,43 @@ pub(crate) const REMAINS: &[&str] = &[
     "<tool_call|>",
     "<|sep|>",
 ];
+
+/// `$prefix` stands before each tag's name, here and in `glm!`.
+macro_rules! hermes {
+    ($family:ident, $prefix:literal) => {
+        Syntax::new(
+            $family,
+            concat!("<", $prefix, "tool_call>"),
+            &[Form {
+                head: &[],
+                body: Body::Envelope,
+                // Servers swallow the last closing tag as their stop token.
+                foot: &[OneOf(&[&[Tag(concat!("</", $prefix, "tool_call>"))], &[EndOfText]])],
+            }],
+        )
+        .only_before(&[Tag("{")])
+    };
+}
+
+macro_rules! glm {
+    ($family:ident, $prefix:literal) => {{
+        const KEY: &str = concat!("<", $prefix, "arg_key>");
+        const END: Pattern = &[Tag(concat!("</", $prefix, "tool_call>"))];
+        const BODY: Body = Body::Parameters(Parameters {
+            tag: KEY,
+            head: &[
+                Key,
+                Then(concat!("</", $prefix, "arg_key>")),
+                Tag(concat!("<", $prefix, "arg_value>")),
+            ],
+            closing: concat!("</", $prefix, "arg_value>"),
+            values: Values::Untyped,
+        });
+        let forms = &[Form { head: &[Gap, Name], body: BODY, foot: END }];
+        let syntax = Syntax::new($family, concat!("<", $prefix, "tool_call>"), forms);
+        syntax.only_before(&[Gap, Name, OneOf(&[&[Tag(KEY)], END])])
+    }};
+}
 
 macro_rules! dsml {
     ($marker:literal, $outer:literal) => {
@@ -53,7 +92,7 @@ macro_rules! dsml {
 }
 
 pub(crate) static CALLS: &[Syntax] = &[
-    Syntax::new(Hermes, "<tool_call>", HERMES).only_before(&[Tag("{")]),
+    hermes!(Hermes, ""),
     Syntax::new(QwenXml, "<tool_call>", &[qwen(&[Tag("<function="), Name, Then(">")])])
         .only_before(&[Tag("<function=")]),
     Syntax {
@@ -61,11 +100,7 @@ pub(crate) static CALLS: &[Syntax] = &[
         may_be_cut: false,
         ..Syntax::new(QwenXml, "<function=", &[qwen(&[Name, Then(">")])])
     },
-    Syntax::new(Glm, "<tool_call>", GLM).only_before(&[
-        Gap,
-        Name,
-        OneOf(&[&[Tag("<arg_key>")], &[Tag("</tool_call>")]]),
-    ]),
+    glm!(Glm, ""),
     dsml!("｜DSML｜", "function_calls"),
     dsml!("｜DSML｜", "tool_calls"),
     dsml!("｜DSML｜", "calls"),
@@ -97,14 +132,22 @@ pub(crate) static CALLS: &[Syntax] = &[
         ..Syntax::new(Mistral, "[TOOL_CALLS]", MISTRAL_LIST)
     },
     Syntax::new(Gemma4, "<|tool_call>", GEMMA_4),
+    Syntax {
+        list: Some(List {
+            open: &[Tag("[")],
+            separator: &[Tag(",")],
+            close: &[LAST_COMMA, Tag("]"), Tag("<|tool_call_end|>")],
+        }),
+        ..Syntax::new(Lfm2, "<|tool_call_start|>", LFM_2)
+    },
+    hermes!(LongCat, "longcat_"),
+    glm!(LongCat, "longcat_"),
+    Syntax {
+        needs: &[Name, Then("\">"), OneOf(&[&[Tag("<parameter")], &[Tag("</invoke>")]])],
+        may_be_cut: false,
+        ..Syntax::new(Invoke, "<invoke name=\"", &[invoke(&[Name, Then("\">")])])
+    },
 ];
-
-const HERMES: &[Form] = &[Form {
-    head: &[],
-    body: Body::Envelope,
-    // Servers swallow the last closing tag as their stop token.
-    foot: &[OneOf(&[&[Tag("</tool_call>")], &[EndOfText]])],
-}];
 
 const fn qwen(head: Pattern) -> Form {
     let body = Body::Parameters(Parameters {
@@ -115,17 +158,6 @@ const fn qwen(head: Pattern) -> Form {
     });
     Form { head, body, foot: &[Tag("</function>"), OneOf(&[&[Tag("</tool_call>")], &[]])] }
 }
-
-const GLM: &[Form] = &[Form {
-    head: &[Gap, Name],
-    body: Body::Parameters(Parameters {
-        tag: "<arg_key>",
-        head: &[Key, Then("</arg_key>"), Tag("<arg_value>")],
-        closing: "</arg_value>",
-        values: Values::Untyped,
-    }),
-    foot: &[Tag("</tool_call>")],
-}];
 
 const DEEPSEEK_V3: &[Form] = &[
     Form {
@@ -175,16 +207,17 @@ const KIMI_K3: &[Form] = &[
     },
 ];
 
-const MINIMAX_M2: &[Form] = &[Form {
-    head: &[Tag("<invoke name=\""), Name, Then("\">")],
-    body: Body::Parameters(Parameters {
+const fn invoke(head: Pattern) -> Form {
+    let body = Body::Parameters(Parameters {
         tag: "<parameter name=\"",
         head: &[Key, Then("\">")],
         closing: "</parameter>",
         values: Values::Untyped,
-    }),
-    foot: &[Tag("</invoke>")],
-}];
+    });
+    Form { head, body, foot: &[Tag("</invoke>")] }
+}
+
+const MINIMAX_M2: &[Form] = &[invoke(&[Tag("<invoke name=\""), Name, Then("\">")])];
 
 const MINIMAX_M3: &[Form] = &[Form {
     head: &[Tag("]<]minimax[>[<invoke name=\""), Name, Then("\">")],
@@ -205,3 +238,9 @@ const GEMMA_4: &[Form] = &[Form {
     body: Body::Unescaped("<|\"|>"),
     foot: &[Tag("<tool_call|>")],
 }];
+
+const LFM_2: &[Form] = &[
+    Form { head: &[Gap, Name, Tag("(")], body: Body::Python, foot: &[] },
+    // The model writes this when its prompt asks for JSON.
+    Form { head: &[Gap, Before("{")], body: Body::Envelope, foot: &[] },
+];

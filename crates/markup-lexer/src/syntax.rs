@@ -48,6 +48,8 @@ pub(crate) enum Body {
     Elements(&'static str),
     /// Like JSON, but keys may be bare and strings stand unescaped between two of this tag.
     Unescaped(&'static str),
+    /// Python's keyword arguments, and the bracket that closes them.
+    Python,
 }
 
 #[derive(Debug)]

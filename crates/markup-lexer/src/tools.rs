@@ -20,6 +20,11 @@ pub struct ToolsError(String);
 const MAX_DEPTH: usize = 256;
 
 impl Tools {
+    /// The name of each tool.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// Reads a `tools` list, or a request body that has one. A tool may be in any of these forms:
     ///
     /// ```

@@ -2,11 +2,11 @@
 
 use json_shape::{Document, Validator, Value};
 
-use super::{Call, MAX_DEPTH, too_deep};
+use super::depth::{MAX_DEPTH, too_deep};
 use crate::cursor::{Cursor, WHITESPACE};
 use crate::error::excerpt;
 use crate::pattern::is_name;
-use crate::{Error, ErrorKind};
+use crate::{Call, Error, ErrorKind};
 
 /// Reads one object, after any whitespace.
 pub(super) fn object<'t>(cursor: &mut Cursor<'t>, depth: usize) -> Result<&'t str, Error> {

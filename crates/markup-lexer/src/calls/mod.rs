@@ -1,35 +1,21 @@
 //! Reads calls, by the table of spellings, from a text that has all arrived.
 
+mod depth;
 mod json;
+mod python;
 mod tagged;
 mod unescaped;
 mod value;
 
+use self::depth::MAX_DEPTH;
 use crate::cursor::Cursor;
 use crate::error::excerpt;
 use crate::event::Verdict;
-use crate::pattern::Pattern;
 use crate::schema::Schema;
 use crate::spellings::{AFTER_PROSE, AFTER_TURN, WRAPPED};
 use crate::syntax::{Body, Syntax};
 use crate::tags::{self, Meaning, Sighting};
-use crate::{Ending, Error, ErrorKind, Family, Tools};
-
-/// A tool call.
-#[derive(Clone, Debug, Default, Eq, PartialEq)]
-#[non_exhaustive]
-pub struct Call {
-    /// The call's id, if the model wrote one.
-    pub id: Option<String>,
-    /// The tool's name.
-    pub name: String,
-    /// The arguments, as a JSON object. If the model wrote JSON it is kept exactly; arguments in
-    /// any other syntax are converted to compact JSON.
-    pub arguments: String,
-}
-
-/// How deep arguments may nest, their own object included. It bounds the stack.
-const MAX_DEPTH: usize = 128;
+use crate::{Call, Ending, Error, ErrorKind, Family, Tools};
 
 /// Reads all that follows the prose. `family` is the one that the prose has shown, if any.
 pub(crate) fn read_to_end(
@@ -84,13 +70,13 @@ pub(crate) fn read(
         calls.push(read_one(cursor, syntax, tools)?);
         return Ok(());
     };
-    expect(cursor, list.open)?;
+    cursor.expect(list.open)?;
     loop {
         calls.push(read_one(cursor, syntax, tools)?);
         if cursor.read(list.close).is_some() {
             return Ok(());
         }
-        expect(cursor, list.separator)?;
+        cursor.expect(list.separator)?;
     }
 }
 
@@ -116,9 +102,10 @@ fn read_one(
         }
         Body::Parameters(tags) => Some(tagged::parameters(cursor, tags)?),
         Body::Elements(bracket) => Some(tagged::elements(cursor, bracket, MAX_DEPTH)?),
+        Body::Python => Some(python::arguments(cursor, MAX_DEPTH)?),
         Body::Unescaped(quote) => Some(unescaped::object(cursor, quote, MAX_DEPTH)?),
     };
-    expect(cursor, form.foot)?;
+    cursor.expect(form.foot)?;
 
     let schema = tools.map_or(Some(Schema::ANY), |tools| tools.parameters(&call.name));
     let schema = schema.ok_or_else(|| {
@@ -129,17 +116,4 @@ fn read_one(
         call.arguments = value::to_json(&members, schema)?;
     }
     Ok(call)
-}
-
-fn expect(cursor: &mut Cursor<'_>, pattern: Pattern) -> Result<(), Error> {
-    cursor.read(pattern).map(drop).ok_or_else(|| cursor.misfit())
-}
-
-/// The depth that is left inside an array or object at `offset`.
-fn descend(depth: usize, offset: u64) -> Result<usize, Error> {
-    depth.checked_sub(1).ok_or_else(|| too_deep(offset))
-}
-
-fn too_deep(offset: u64) -> Error {
-    Error::new(ErrorKind::TooDeep, offset, format!("arguments nest more than {MAX_DEPTH} deep"))
 }

@@ -1,6 +1,6 @@
 //! Arguments whose values stand between tags.
 
-use super::descend;
+use super::depth::descend;
 use super::value::{Member, Value};
 use crate::cursor::Cursor;
 use crate::error::excerpt;
@@ -27,8 +27,8 @@ pub(super) fn parameters<'t>(
             return Err(unclosed(&head.key, offset + at as u64));
         }
         let value = match tags.values {
-            Values::Marked(string) if head.mark == string => Value::String(text),
-            Values::Marked(_) => Value::Json(text),
+            Values::Marked(string) if head.mark == string => Value::String(text.into()),
+            Values::Marked(_) => Value::Json(text.into()),
             Values::Untyped => Value::Untyped(text),
             Values::Python => {
                 let text = text.strip_prefix('\n').unwrap_or(text);

@@ -1,10 +1,9 @@
 //! Arguments that are like JSON, but whose strings stand unescaped between two tags.
 
+use super::depth::descend;
 use super::value::{Member, Value};
-use super::{descend, expect};
 use crate::Error;
 use crate::cursor::{Cursor, WHITESPACE};
-use crate::pattern::Pattern;
 use crate::pattern::Step::Tag;
 
 pub(super) fn object<'t>(
@@ -12,16 +11,16 @@ pub(super) fn object<'t>(
     quote: &str,
     depth: usize,
 ) -> Result<Vec<Member<'t>>, Error> {
-    expect(cursor, &[Tag("{")])?;
+    cursor.expect(&[Tag("{")])?;
     let depth = descend(depth, cursor.offset())?;
-    separated(cursor, &[Tag("}")], |cursor| {
+    cursor.separated(&[Tag("}")], |cursor| {
         let key = if cursor.eat(quote) {
             cursor.until(quote)?
         } else {
             let bare = cursor.run(|byte| !b":,{}[]<".contains(&byte));
             bare.ok_or_else(|| cursor.misfit())?.trim_end_matches(WHITESPACE)
         };
-        expect(cursor, &[Tag(":")])?;
+        cursor.expect(&[Tag(":")])?;
         cursor.skip_whitespace();
         Ok(Member { key: key.into(), offset: cursor.offset(), value: value(cursor, quote, depth)? })
     })
@@ -29,32 +28,15 @@ pub(super) fn object<'t>(
 
 fn value<'t>(cursor: &mut Cursor<'t>, quote: &str, depth: usize) -> Result<Value<'t>, Error> {
     if cursor.eat(quote) {
-        cursor.until(quote).map(Value::String)
+        cursor.until(quote).map(|text| Value::String(text.into()))
     } else if cursor.rest().starts_with('{') {
         object(cursor, quote, depth).map(Value::Object)
     } else if cursor.eat("[") {
         let depth = descend(depth, cursor.offset())?;
-        separated(cursor, &[Tag("]")], |cursor| value(cursor, quote, depth)).map(Value::Array)
+        cursor.separated(&[Tag("]")], |cursor| value(cursor, quote, depth)).map(Value::Array)
     } else {
         let word = cursor.run(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
         let word = word.ok_or_else(|| cursor.misfit())?;
-        Ok(Value::Json(if word == "None" { "null" } else { word }))
+        Ok(Value::Json(if word == "None" { "null" } else { word }.into()))
     }
-}
-
-/// Reads items with commas between them, and then `close`.
-fn separated<'t, T>(
-    cursor: &mut Cursor<'t>,
-    close: Pattern,
-    mut item: impl FnMut(&mut Cursor<'t>) -> Result<T, Error>,
-) -> Result<Vec<T>, Error> {
-    let mut items = Vec::new();
-    while cursor.read(close).is_none() {
-        if !items.is_empty() {
-            expect(cursor, &[Tag(",")])?;
-        }
-        cursor.skip_whitespace();
-        items.push(item(cursor)?);
-    }
-    Ok(items)
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use json_shape::{Writer, is_json, tidy};
 
-use super::{MAX_DEPTH, descend, too_deep};
+use super::depth::{MAX_DEPTH, descend, too_deep};
 use crate::cursor::WHITESPACE;
 use crate::error::excerpt;
 use crate::schema::{Schema, Type};
@@ -22,9 +22,9 @@ pub(super) struct Member<'t> {
 /// A value as it was written.
 #[derive(Debug)]
 pub(super) enum Value<'t> {
-    String(&'t str),
+    String(Cow<'t, str>),
     /// Text that has to be JSON.
-    Json(&'t str),
+    Json(Cow<'t, str>),
     /// Text that does not say what its type is.
     Untyped(&'t str),
     /// The same, where `True`, `False` and `None` count as JSON.

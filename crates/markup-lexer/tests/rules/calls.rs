@@ -121,3 +121,39 @@ fn kimi_k3_arguments() {
         (&as_json, r#"kimi-k3|||f{"a": 1}"#),
     ]);
 }
+
+#[test]
+fn longcat_is_hermes_or_glm_under_other_tags() {
+    let json = r#"<longcat_tool_call>{"name":"f","arguments":{"k": 1}}"#;
+    let tagged = "<longcat_tool_call>g\n<longcat_arg_key>k</longcat_arg_key>\n\
+                  <longcat_arg_value><arg_key>1</arg_value></longcat_arg_value>\n</longcat_tool_call>";
+    let both = format!("{json}</longcat_tool_call>{tagged}");
+    check(&[
+        (json, r#"longcat|||f{"k": 1}"#),
+        (&both, r#"longcat|||f{"k": 1}|g{"k":"<arg_key>1</arg_value>"}"#),
+        ("a</longcat_think><longcat_tool_call>f</longcat_tool_call>", "longcat|a||f{}"),
+        (&format!("{json}</tool_call>"), "MalformedCall@52"),
+        ("<longcat_tool_call>f g</longcat_tool_call>", "RemainsOfCall@22"),
+        ("<tool_call>f</tool_call><longcat_tool_call>f</longcat_tool_call>", "MixedFamilies@24"),
+    ]);
+    check_prose(&["<longcat_tool_call> is a tag", "<longcat_tool_call>f"]);
+    check_with(Ending::Length, &Options::new(), &[("<longcat_tool_call>f", "UnfinishedCall@20")]);
+}
+
+#[test]
+fn invoke_opens_a_call_only_before_its_inside() {
+    let call = "<invoke name=\"f\">\n<parameter name=\"k\">1</parameter>\n</invoke>";
+    check(&[
+        (&format!("So.\n{call}\n<invoke name=\"g\"></invoke>"), r#"invoke||So.|f{"k":1}|g{}"#),
+        (&format!("<minimax:tool_call>{call}</minimax:tool_call>"), r#"minimax-m2|||f{"k":1}"#),
+        (&format!("<function_calls>{call}</function_calls>"), "StrayText@77"),
+        ("<invoke name=\"f\"><parameter=k>1</parameter></invoke>", "MalformedCall@17"),
+        ("<invoke name=\"f\"><parameter", "UnfinishedCall@27"),
+    ]);
+    check_prose(&[
+        "<invoke name=\"f\"> runs f",
+        "<invoke name=\"f g\"></invoke>",
+        "<invoke name=\"f\">",
+    ]);
+    check_prose(&["`<invoke name=\"f\"></invoke>`", "<invoke name=\"f\" id=\"1\"></invoke>"]);
+}

@@ -94,3 +94,24 @@ fn a_parser_and_its_tools_can_cross_threads() {
     });
     assert_eq!(shown, "a");
 }
+
+/// If any of these took quadratic time, the test would not end.
+#[test]
+fn long_runs_that_come_byte_by_byte_are_read_once() {
+    let python = "<|tool_call_start|>[f(k=";
+    for (start, unit, end, calls) in [
+        ("<invoke name=\"", "a", "\"></invoke>", 1),
+        ("<invoke name=\"f\">", " ", "</invoke>", 1),
+        ("", "<invoke name=\"f\">", "", 0),
+        ("<longcat_tool_call>", "a", "</longcat_tool_call>", 1),
+        ("", "<longcat_tool_call> ", "", 0),
+        (python, "1_", "1)]<|tool_call_end|>", 1),
+        (&format!("{python}\"\"\""), "\"\"\\n", "\"\"\")]<|tool_call_end|>", 1),
+        (&format!("{python}["), "(1,), ", "])]<|tool_call_end|>", 1),
+    ] {
+        let text = [start, &unit.repeat(300_000 / unit.len()), end].concat();
+        let chunks: Vec<_> = text.as_bytes().chunks(1).collect();
+        let run = Run::new(Parser::new(Options::new()), &chunks, &text, Ending::Complete);
+        assert_eq!((run.error, run.parts.calls.len()), (None, calls), "{start}{unit}");
+    }
+}

@@ -3,6 +3,7 @@
 mod calls;
 mod live;
 mod prose;
+mod python;
 mod rows;
 #[path = "../support/mod.rs"]
 mod support;

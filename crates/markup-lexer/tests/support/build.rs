@@ -10,6 +10,7 @@ use super::write;
 pub const REASONING: &[[&str; 2]] = &[
     ["<think>", "</think>"],
     ["<mm:think>", "</mm:think>"],
+    ["<longcat_think>", "</longcat_think>"],
     ["[THINK]", "[/THINK]"],
     ["<|channel>thought", "<channel|>"],
     ["<|open|>think<|sep|>", "<|close|>think<|sep|>"],
@@ -28,6 +29,9 @@ const FAMILIES: &[Family] = &[
     MiniMaxM3,
     Mistral,
     Gemma4,
+    Lfm2,
+    LongCat,
+    Invoke,
 ];
 /// Joined with spaces, these never make a tag outside code.
 const PROSE: &[&str] = &[
@@ -38,6 +42,7 @@ const PROSE: &[&str] = &[
     "[TOOL",
     "<tool_call>!",
     "<function=f>!",
+    "<invoke name=\"f\">!",
     "`</think>`",
     "``<tool_call>f</tool_call>`</think>``",
     "\n```\n[TOOL_CALLS]f[ARGS]{}</think>\n```\n",
@@ -53,6 +58,7 @@ const DATA: &[&str] = &[
     "`",
     "\"",
     "\\",
+    "'",
     "\u{1}",
     "&amp;",
     "}",
@@ -74,6 +80,9 @@ const DAMAGE: &[&str] = &[
     "</tool_call>",
     "[TOOL_CALLS]",
     "<parameter=",
+    "(",
+    "'''",
+    "\\u",
     "<|\"|>",
     BEFORE_PROSE,
     "<|close|>response<|sep|>",
@@ -94,7 +103,9 @@ pub fn turn(u: &mut Unstructured<'_>) -> Result<(String, Parts, Value)> {
     let (family, mut calls, mut tools) = (*u.choose(FAMILIES)?, Vec::new(), Vec::new());
     for index in 0..u.int_in_range(0..=3)? {
         let name = format!("{}{index}", u.choose(&["f", "_a.b-c:", "9"])?);
-        let arguments = object(u, 2)?;
+        let mut arguments = object(u, 2)?;
+        // A keyword is one word.
+        arguments.retain(|key, _| family != Lfm2 || !key.contains([' ', '&']));
         tools.push(json!({"name": name, "parameters": schema(&arguments.clone().into())}));
         calls.push((name, arguments));
     }

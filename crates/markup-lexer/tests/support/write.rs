@@ -37,6 +37,9 @@ impl Style {
             (MiniMaxM2, _) => wrap("<minimax:tool_call>", "</minimax:tool_call>"),
             (MiniMaxM3, _) => wrap(&format!("{M3}<tool_call>"), &format!("{M3}</tool_call>")),
             (Mistral, true) => format!("[TOOL_CALLS]{gap}[{}]", calls.join(",")),
+            (Lfm2, _) => {
+                format!("<|tool_call_start|>[{}]{gap}<|tool_call_end|>", calls.join(", "))
+            }
             _ => calls.join(gap),
         };
         format!("{prose}{gap}{calls}{gap}")
@@ -85,10 +88,20 @@ impl Style {
                     r#"<|open|>call tool="{name}" index="1"<|sep|>{tagged}<|close|>call<|sep|>"#
                 )
             }
-            (MiniMaxM2, _) => format!(r#"<invoke name="{name}">{g}{tagged}</invoke>"#),
+            (MiniMaxM2 | Invoke, _) => format!(r#"<invoke name="{name}">{g}{tagged}</invoke>"#),
             (MiniMaxM3, _) => format!(r#"{M3}<invoke name="{name}">{g}{tagged}{M3}</invoke>"#),
             (Mistral, false) => format!("[TOOL_CALLS]{name}[CALL_ID]{id}[ARGS]{g}{object}"),
             (Mistral, true) => format!(r#"{{"name":"{name}","arguments":{object},"id":"{id}"}}"#),
+            (LongCat, false) => format!("<longcat_tool_call>{name}{g}{tagged}</longcat_tool_call>"),
+            (LongCat, true) => format!(
+                r#"<longcat_tool_call>{g}{{"name":"{name}","arguments":{object}}}</longcat_tool_call>"#
+            ),
+            (Lfm2, as_json) => {
+                let write = if as_json { Value::to_string } else { python };
+                let keywords =
+                    arguments.iter().map(|(key, value)| format!("{key}={}", write(value)));
+                format!("{name}({g}{})", keywords.collect::<Vec<_>>().join(", "))
+            }
             _ => format!("<|tool_call>call:{name}{}<tool_call|>", unescaped(&object)),
         }
     }
@@ -108,7 +121,10 @@ impl Style {
                     r#"<|open|>argument key="{key}" type="{kind}"<|sep|>{text}<|close|>argument<|sep|>"#
                 )
             }
-            MiniMaxM2 => format!(r#"<parameter name="{key}">{text}</parameter>"#),
+            LongCat => format!(
+                "<longcat_arg_key>{key}</longcat_arg_key><longcat_arg_value>{text}</longcat_arg_value>"
+            ),
+            MiniMaxM2 | Invoke => format!(r#"<parameter name="{key}">{text}</parameter>"#),
             _ => element(key, value),
         }
     }
@@ -129,6 +145,21 @@ fn element(key: &str, value: &Value) -> String {
         _ => plain(value),
     };
     format!("{M3}<{key}>{inside}{M3}</{key}>")
+}
+
+fn python(value: &Value) -> String {
+    let join = |parts: Vec<String>| parts.join(", ");
+    match value {
+        Value::Null => "None".into(),
+        Value::Bool(truth) => if *truth { "True" } else { "False" }.into(),
+        Value::Number(number) => number.to_string(),
+        Value::String(text) => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")),
+        Value::Array(items) => format!("[{}]", join(items.iter().map(python).collect())),
+        Value::Object(members) => {
+            let members = members.iter().map(|(key, value)| format!("'{key}': {}", python(value)));
+            format!("{{{}}}", join(members.collect()))
+        }
+    }
 }
 
 fn unescaped(value: &Value) -> String {
