@@ -3,7 +3,7 @@ use stream_collapse::message::Room;
 use crate::apply::Retention;
 use crate::decode::{Progress, Reader};
 use crate::limits::Limits;
-use crate::markup::Wanted;
+use crate::markup::Rules;
 use crate::{Collapser, Decoder, Dialect};
 
 /// Sets up a [`Collapser`], a [`Decoder`] or a transcoder. It is `Copy`, so one builder serves any
@@ -77,7 +77,8 @@ impl Builder {
     }
 
     /// Sets whether to parse harmony, the control tokens of gpt-oss models (such as `<|channel|>`),
-    /// which some servers leave in the text. It is on by default.
+    /// which some servers leave in the text. It is on by default. After prose the tokens count only
+    /// if the model's name says gpt-oss or [`markup`](Self::markup) is on, since any model can quote them.
     ///
     /// A [`Collapser`] turns them into reasoning, text and tool calls when it finishes, so its live
     /// deltas still show the raw text. A transcoder parses them as they arrive, and a [`Decoder`]
@@ -116,22 +117,18 @@ impl Builder {
     #[inline]
     pub fn build(self) -> Collapser {
         let retention = if self.metadata_only { Retention::Nothing } else { Retention::Everything };
-        Collapser::with(
-            self.reader(retention),
-            Wanted { harmony: self.harmony, others: self.markup, tools: None },
-        )
+        Collapser::with(self.reader(retention), self.markup_rules())
     }
 
     /// Makes a [`Decoder`], which gives live deltas and no result.
     pub fn build_decoder(self) -> Decoder {
         let retention = if self.metadata_only { Retention::Nothing } else { Retention::UntilSent };
-        Decoder(Collapser::with(self.reader(retention), Wanted::default()))
+        Decoder(Collapser::with(self.reader(retention), Rules::default()))
     }
 
-    /// Whether harmony is parsed, and whether other models' markup is.
-    #[cfg(feature = "encode")]
-    pub(crate) fn live_markup(self) -> (bool, bool) {
-        (self.harmony, self.markup)
+    #[inline]
+    pub(crate) fn markup_rules(self) -> Rules {
+        Rules { harmony: self.harmony, is_on: self.markup, ..Rules::default() }
     }
 
     #[inline]

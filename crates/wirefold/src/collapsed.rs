@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use stream_collapse::Response;
+use stream_collapse::{Response, TruncationKind};
 
 use crate::Dialect;
 
@@ -84,12 +84,15 @@ impl fmt::Display for NotWhole {
         let note = integrity.harmony_note.as_deref().unwrap_or("no note");
         let flaws = [
             error.as_ref().map(|error| format!("the provider reported an error: {error}")),
-            integrity.truncation.as_ref().map(|truncation| format!("truncated: {truncation}")),
+            integrity.truncation.as_ref().map(|truncation| {
+                let is_foreign = truncation.kind == TruncationKind::Unrecognised;
+                format!("{}: {truncation}", if is_foreign { "unrecognised" } else { "truncated" })
+            }),
             dropped,
             (integrity.broken_calls > 0).then(|| {
                 let plural = if integrity.broken_calls == 1 { "" } else { "s" };
                 format!(
-                    "{} broken tool call{plural}: missing, or with arguments that are not JSON",
+                    "{} broken tool call{plural}: missing, cut off, or with arguments that are not JSON objects",
                     integrity.broken_calls
                 )
             }),

@@ -1,4 +1,4 @@
-use crate::encode::{Encoded, Fitted, Fitter, Form, Frames, Reports, seed, write_all};
+use crate::encode::{Adapted, Adapter, Encoded, Form, Frames, Reports, seed, write_all};
 use crate::{Choice, Collapsed, Dialect};
 
 /// Writes a finished result as a response in one dialect, which need not be the one that it was
@@ -45,48 +45,35 @@ impl Encoder {
     /// Writes the result as a stream. A provider's error becomes this dialect's error event, and a
     /// truncated result gives a stream that is truncated too.
     pub fn encode(&self, result: &Collapsed) -> Encoded {
-        let (fitted, mut reports) = self.fit(result, Form::Stream);
+        let (adapted, mut reports) = self.adapt(result, Form::Stream);
         let mut frames = Frames::new(self.dialect.spec().transport, self.piece_size);
-        write_all(&fitted, &mut *(self.dialect.layout().writer)(), &mut frames);
+        write_all(&adapted, &mut *(self.dialect.layout().writer)(), &mut frames);
         frames.finish(&mut reports).with_reports(reports)
     }
 
     /// Writes the body that the provider would have returned without streaming, as one line of
     /// JSON.
     pub fn encode_native(&self, result: &Collapsed) -> Encoded {
-        let (fitted, reports) = self.fit(result, Form::Native);
-        let body = (self.dialect.layout().native)(&fitted);
-        let status = fitted.error.map_or(200, |error| error.status);
-        Encoded::body(body.to_string(), status).with_reports(reports)
+        let (adapted, reports) = self.adapt(result, Form::Native);
+        let body = (self.dialect.layout().native)(&adapted);
+        let (status, headers) =
+            adapted.error.map_or((200, Vec::new()), |it| (it.status, it.headers));
+        Encoded::body(body.to_string(), status, headers).with_reports(reports)
     }
 
-    fn fit(&self, result: &Collapsed, form: Form) -> (Fitted, Reports) {
-        let family = self.dialect.layout().family;
-        let mut fitter = Fitter {
-            seed: seed(result),
-            is_own: result.dialect == Some(self.dialect),
-            is_kin: result.dialect.is_none_or(|from| from.layout().family == family),
-            ..fitter(self.dialect, form)
-        };
-        (fitter.fit(result.response.clone()), fitter.reports)
+    fn adapt(&self, result: &Collapsed, form: Form) -> (Adapted, Reports) {
+        let mut adapter = adapter(self.dialect, form);
+        adapter.is_kin = true;
+        result.dialect.into_iter().for_each(|it| adapter.set_source(it.name(), it.layout()));
+        (adapter.seed, adapter.is_own) = (seed(result), adapter.is_same());
+        adapter.has_broken_calls = result.integrity.broken_calls > 0;
+        (adapter.adapt(result.response.clone()), adapter.reports)
     }
 }
 
-/// A fitter to `target` that takes its input to come from another provider.
-pub(crate) fn fitter(target: Dialect, form: Form) -> Fitter {
-    Fitter {
-        layout: target.layout(),
-        form,
-        reports: Reports::new(target.name()),
-        seed: 0,
-        call_ids: Default::default(),
-        is_own: false,
-        is_kin: false,
-        meaning: |word| {
-            let mut all = Dialect::ALL.iter().flat_map(|it| it.layout().finish_reasons);
-            all.find(|&&(_, known)| known == word).map(|&(stop, _)| stop)
-        },
-    }
+/// An adapter to `target` that takes its input to come from another provider.
+pub(crate) fn adapter(target: Dialect, form: Form) -> Adapter {
+    Adapter::new(target.name(), target.layout(), form)
 }
 
 impl Collapsed {
@@ -115,12 +102,13 @@ impl Collapsed {
         let (mut turn, mut choice) =
             (Self::new(self.dialect, Default::default()), Choice::default());
         choice.blocks = self.choices.first().map(|first| first.blocks.clone()).unwrap_or_default();
+        turn.integrity.broken_calls = self.integrity.broken_calls;
         (turn.id, turn.choices) = (self.id.clone(), vec![choice]);
-        let (fitted, mut reports) = Encoder::new(dialect).fit(&turn, Form::Native);
+        let (adapted, mut reports) = Encoder::new(dialect).adapt(&turn, Form::Native);
         reports.list.retain(|report| report.path.starts_with("choices[0].blocks"));
         if self.choices.len() > 1 {
             reports.lost("choices[1]", "a turn is one choice");
         }
-        Encoded::body((dialect.layout().message)(&fitted).0, 200).with_reports(reports)
+        Encoded::body((dialect.layout().message)(&adapted).0, 200, Vec::new()).with_reports(reports)
     }
 }

@@ -51,6 +51,8 @@
 #![forbid(unsafe_code)]
 
 mod apply;
+#[cfg(any(feature = "encode", feature = "http"))]
+mod body;
 mod builder;
 mod calls;
 mod collapsed;
@@ -74,6 +76,8 @@ mod tap;
 #[cfg(feature = "encode")]
 mod transcode;
 
+#[cfg(any(feature = "encode", feature = "http"))]
+pub use body::BodyEnd;
 pub use builder::Builder;
 pub use collapsed::{Collapsed, NotWhole};
 pub use collapser::{Collapser, collapse};
@@ -93,20 +97,20 @@ pub use stream_collapse::{
     ToolCall, Truncation, TruncationKind, Usage,
 };
 #[cfg(feature = "http")]
-pub use tap::{BodyEnd, Observation, Tap, Tapped};
+pub use tap::{Observation, Tap, Tapped, Watch};
 #[cfg(all(feature = "encode", feature = "http"))]
 pub use transcode::Transcoding;
 #[cfg(feature = "encode")]
-pub use transcode::{StreamEncoder, Transcoded, Transcoder};
+pub use transcode::{Onward, StreamEncoder, Transcoded, Transcoder};
 
 /// For the `wirefold` command, `wirefold-tape` and the tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "decompress")]
+    pub use crate::body::Decompressor;
     pub use crate::decode::shared_bytes;
     pub use crate::frame::{Frame, Framing};
     pub use crate::sink::Sink;
-    #[cfg(feature = "decompress")]
-    pub use crate::tap::Decompressor;
     #[cfg(feature = "encode")]
-    pub use crate::transcode::Relay;
+    pub use crate::transcode::{Relay, Reply};
 }

@@ -60,12 +60,15 @@ impl<'de> Deserialize<'de> for Collapsed {
         response.integrity = record.integrity.into_owned();
 
         // A result that someone wrote may give the outcome without its details.
-        if record.outcome == Outcome::Error {
-            response.error.get_or_insert_default();
-        } else if record.outcome == Outcome::Truncated {
-            let unexplained =
-                || Truncation::new(TruncationKind::NoEnding, "no reason was given", 0);
+        let mut fall_short = |kind| {
+            let unexplained = || Truncation::new(kind, "no reason was given", 0);
             response.integrity.truncation.get_or_insert_with(unexplained);
+        };
+        match record.outcome {
+            Outcome::Error => _ = response.error.get_or_insert_default(),
+            Outcome::Truncated => fall_short(TruncationKind::NoEnding),
+            Outcome::Unrecognised => fall_short(TruncationKind::Unrecognised),
+            _ => {}
         }
         Ok(Self::new(record.dialect, response))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stream_collapse::message::{At, Listener};
+use stream_collapse::message::{At, Listener, validated};
 use stream_collapse::{Delta, Field};
 
 use crate::frame::Frame;
@@ -18,6 +18,10 @@ pub trait Sink {
     fn append(&mut self, at: At, field: Field, text: &[u8], frame: &Range<u64>) {
         self.delta(append(at, field, text), frame.clone());
     }
+
+    /// Takes a new value in the provider's usage object, which saves copying all of them from the next
+    /// [`Delta::Usage`]. Both slices are UTF-8.
+    fn raw_usage(&mut self, _key: &[u8], _json: &[u8], _frame: &Range<u64>) {}
 
     /// Called for a frame after its deltas, even if it has none. A frame that the shape cache
     /// recognises is not passed here, so turn the cache off to see them all.
@@ -39,13 +43,7 @@ impl<F: FnMut(Delta<'_>)> Sink for F {
 
 #[inline]
 pub(crate) fn append(At { choice, block }: At, field: Field, text: &[u8]) -> Delta<'_> {
-    Delta::Append { choice, block, field, text: as_str(text) }
-}
-
-/// For bytes that are known to be UTF-8.
-#[inline]
-pub(crate) fn as_str(utf8: &[u8]) -> &str {
-    simdutf8::basic::from_utf8(utf8).unwrap_or_default()
+    Delta::Append { choice, block, field, text: validated(text) }
 }
 
 /// The sink, if there is one, and the frame that is being read. With no sink, no delta is built.
@@ -73,6 +71,13 @@ impl Listener for Outlet<'_> {
     fn tell_append(&mut self, at: At, field: impl FnOnce() -> Field, text: &[u8]) {
         if let Some(sink) = &mut self.sink {
             sink.append(at, field(), text, &self.frame);
+        }
+    }
+
+    #[inline(always)]
+    fn tell_raw_usage(&mut self, key: &[u8], json: &[u8]) {
+        if let Some(sink) = &mut self.sink {
+            sink.raw_usage(key, json, &self.frame);
         }
     }
 }

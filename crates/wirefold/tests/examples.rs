@@ -4,9 +4,6 @@
 #[path = "../examples/axum_proxy.rs"]
 mod axum_proxy;
 #[expect(dead_code, reason = "its main")]
-#[path = "../examples/gateway.rs"]
-mod gateway;
-#[expect(dead_code, reason = "its main")]
 #[path = "../examples/reqwest_client.rs"]
 mod reqwest_client;
 
@@ -77,48 +74,6 @@ async fn a_chunk_arrives_before_the_next_is_sent_and_a_client_that_leaves_is_log
     let record = log.recv().await.unwrap();
     let keys = ["gen_ai.response.id", "wirefold.outcome", "wirefold.body"];
     assert_eq!(json!(keys.map(|key| &record[key])), json!(["r2", "truncated", "Dropped"]));
-}
-
-#[tokio::test]
-async fn the_gateway_carries_a_tool_loop_of_two_turns() {
-    const ID: &str = "functions.weather:0";
-    let model = |request: String| async move {
-        let request: Value = serde_json::from_str(&request).unwrap();
-        let last = request["messages"].as_array().unwrap().last().unwrap();
-        let delta = if last["role"] == "tool" {
-            assert_eq!(
-                [&request["messages"][1]["tool_calls"][0]["id"], &last["tool_call_id"]],
-                [ID, ID]
-            );
-            json!({"content": format!("It is {}.", last["content"].as_str().unwrap())})
-        } else {
-            json!({"tool_calls": [{"id": ID, "function": {"name": "weather", "arguments": "{\"days\":2}"}}]})
-        };
-        format!(
-            "data: {}\n\ndata: [DONE]\n\n",
-            json!({"choices": [{"delta": delta, "finish_reason": "stop"}]})
-        )
-    };
-    let upstream = serve(Router::new().route("/chat/completions", post(model))).await;
-    let url = serve(gateway::gateway(client().build().unwrap(), &upstream)).await;
-    let ask = async |messages: &Value, stream: bool| {
-        let tools = json!([{"name": "weather", "input_schema": {"type": "object"}}]);
-        let request = json!({"model": "m", "max_tokens": 9, "stream": stream, "tools": tools, "messages": messages});
-        let reply =
-            client().build().unwrap().post(format!("{url}/v1/messages")).body(request.to_string());
-        let result = wirefold::collapse(&reply.send().await.unwrap().bytes().await.unwrap());
-        assert_eq!(result.dialect, Some(Dialect::Anthropic));
-        result.into_whole().unwrap()
-    };
-    for stream in [true, false] {
-        let question = json!({"role": "user", "content": "Weather?"});
-        let first = ask(&json!([question]), stream).await;
-        let id = first.tool_calls().next().unwrap().id.unwrap();
-        assert_eq!(id, "wf-functions-2Eweather-3A0");
-        let turn: Value = serde_json::from_slice(first.to_message().bytes()).unwrap();
-        let answer = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": "wet"}]});
-        assert_eq!(ask(&json!([question, turn, answer]), stream).await.text(), "It is wet.");
-    }
 }
 
 /// Gives one chunk, and then nothing for ever.

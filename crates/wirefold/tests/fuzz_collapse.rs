@@ -1,6 +1,8 @@
 //! The body of the `collapse` fuzz target: however a stream is cut, cached or watched, it has one
 //! result.
 
+#[path = "collapse/by_turns.rs"]
+mod by_turns;
 #[path = "collapse/lines.rs"]
 mod lines;
 #[path = "collapse/oracle.rs"]
@@ -26,6 +28,8 @@ pub fn check(data: &[u8]) {
         0 => builder.max_blocks(3).max_choices(2),
         4 => builder.max_depth(5),
         size @ 8..=16 => builder.max_frame(usize::from(size) * 12),
+        // A run needs about this much room to start.
+        28 => builder.max_result(1500),
         size => builder.max_result(usize::from(size - 19) * 40),
     };
 
@@ -37,6 +41,8 @@ pub fn check(data: &[u8]) {
     let chunks = cuts.split(&stream);
     let (cached, cached_deltas) = watch(builder, &chunks);
     assert_eq!((&cached, &cached_deltas), (&expected, &expected_deltas));
+    let by_turns = |builder| by_turns::watch(builder, &chunks, options);
+    assert_eq!(by_turns(builder), by_turns(builder.shape_cache(false)));
     assert_eq!(
         serde_json::from_str::<Collapsed>(&serde_json::to_string(&expected).unwrap()).unwrap(),
         expected

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use json_shape::{Raw, Writer};
-use stream_collapse::message::{At, ENTRY, Opening};
+use json_shape::{Raw, quoted};
+use stream_collapse::message::{At, ENTRY, Opening, UNFINISHED};
 use stream_collapse::{Attachment, Field, Kind, Stop};
 
-use super::{Applied, Assembler, Fault, Key, NO_CALL, Target, as_text, reread};
+use super::{Applied, Assembler, Fault, Key, NO_CALL, Target, as_text, block_name, reread};
 
 impl Assembler<'_, '_> {
     /// Opens a block in the selected choice, and makes it the current one.
@@ -41,6 +41,42 @@ impl Assembler<'_, '_> {
         }
     }
 
+    /// The same where no event has stopped them.
+    pub(super) fn abandon_numbered(&mut self, numbers: RangeInclusive<i64>) -> Applied {
+        while let Some(at) = self.message.first_unended(self.notes.choice, numbers.clone()) {
+            self.abandon(at)?;
+            self.end(at)?;
+        }
+        Ok(())
+    }
+
+    /// Where blocks are stopped, only its stop shows that a call was meant to have no arguments.
+    pub(super) fn abandon(&mut self, at: At) -> Applied {
+        let block = self.message.block(at);
+        if block.kind == Kind::ToolCall && block.number != Opening::UNNUMBERED {
+            // A block can be abandoned again and again, so only its start is looked at.
+            let is_blank =
+                |body: &[u8]| matches!(body[..body.len().min(64)].trim_ascii(), b"" | b"null");
+            if block.body.bytes().map_or(block.body.is_empty(), is_blank) {
+                let (key, json) = UNFINISHED;
+                self.message.attach(at.into(), Attachment::Extra { key, json })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a call's name as it was `sent`, if that had more than the name.
+    pub fn keep_sent_name(&mut self, at: At, sent: Option<&str>) -> Applied {
+        let block = self.message.block(at);
+        let differs = |sent: &&str| block.kind == Kind::ToolCall && *sent != block.name;
+        match sent.filter(differs).filter(|_| self.keeps(b"sent_name")) {
+            Some(sent) => {
+                Ok(self.message.set_extra(at.into(), b"sent_name", quoted(sent).as_bytes())?)
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Gives a block its name and its body: an object to hold, or text. Unless that `is_final`, a
     /// delta replaces it.
     pub fn fill(
@@ -55,6 +91,10 @@ impl Assembler<'_, '_> {
         }
         match body {
             Some(raw) if self.message.block(at).field() == Field::Raw => self.hold(at, raw.json()),
+            // In a call that came whole, this shows that there are no arguments.
+            Some(body) if body.is_empty() && is_final && body.bytes().starts_with(b"{") => {
+                if self.message.block(at).body.is_empty() { self.set(at, b"{}") } else { Ok(()) }
+            }
             Some(body) if body.is_empty() => Ok(()),
             Some(body) if is_final => self.set(at, as_text(body).as_bytes()),
             Some(body) => self.propose(at, &as_text(body)),
@@ -87,13 +127,16 @@ impl Assembler<'_, '_> {
     #[inline(never)]
     pub(super) fn add_block(
         &mut self,
-        key: Key,
-        opening: Opening<'_>,
+        (key, kind): Target,
+        id: Option<&str>,
+        name: Option<&str>,
         body: Option<Raw<'_>>,
     ) -> Applied {
+        let opening = Opening { id, name: block_name(kind, name), ..Opening::of(kind) };
         let at = self.known((key, opening.kind)).map_or_else(|| self.open_as(key, opening), Ok)?;
         self.notes.current = Some(at);
         self.fill(at, opening.name, body, key == Key::New)?;
+        self.keep_sent_name(at, name)?;
         // An unnumbered block comes in one piece, though a call may yet be given arguments by path.
         if key == Key::New && opening.kind != Kind::ToolCall { self.end(at) } else { Ok(()) }
     }
@@ -135,45 +178,22 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// The selected number's block that has this id.
+    #[inline(never)]
+    pub(super) fn keep_delta(&mut self, name: Option<&str>, delta: Raw<'_>) -> Applied {
+        match self.numbered(Kind::Other) {
+            Some(at) => self.merge(at, None, delta),
+            None => self.add_block((Key::New, Kind::Other), None, name, Some(delta)),
+        }
+    }
+
+    /// The selected number's block that has this id, unless it was withdrawn.
     pub fn numbered_with(&self, id: &str) -> Option<At> {
+        if self.is_withdrawn() {
+            return None;
+        }
         let mut blocks =
             [Kind::ToolCall, Kind::Other].into_iter().filter_map(|kind| self.numbered(kind));
         blocks.find(|&at| self.message.block(at).id.as_deref() == Some(id))
-    }
-
-    /// Turns the selected number's call into an `Other` block, which holds what was sent of it.
-    #[inline(never)]
-    pub(super) fn withdraw_call(&mut self, kind: &str) -> Applied {
-        let Some(at) = self.numbered(Kind::ToolCall) else {
-            return Ok(());
-        };
-        let (call, mut raw) = (self.message.block(at), String::new());
-        let (id, input) = (call.id.clone(), call.body.bytes().map(String::from_utf8_lossy));
-        Writer::new(&mut raw).object(|out| {
-            let members = [
-                ("type", Some(kind)),
-                ("id", id.as_deref()),
-                ("name", Some(&*call.name)),
-                ("input", input.as_deref()),
-            ];
-            for (name, value) in
-                members.into_iter().filter_map(|(name, value)| Some((name, value?)))
-            {
-                let is_json =
-                    name == "input" && json_shape::is_json(value.as_bytes(), self.notes.max_depth);
-                if is_json {
-                    out.key(name).raw(value)
-                } else {
-                    out.key(name).string(value)
-                };
-            }
-        });
-        self.demote(at, kind)?;
-        self.notes.numbered.forget(self.notes.number);
-        self.notes.numbered.insert((self.notes.number, Kind::Other), at);
-        id.map_or(Ok(()), |id| self.message.replace(at, Field::Id, id.as_bytes()))?;
-        self.hold(at, &raw)
     }
 
     #[inline(never)]
@@ -187,14 +207,14 @@ impl Assembler<'_, '_> {
     pub(super) fn restart_number(&mut self) -> Applied {
         let number = self.notes.number;
         self.notes.numbered.forget(number);
-        self.end_numbered(self.notes.choice, number..=number)
+        self.abandon_numbered(number..=number)
     }
 
     pub(super) fn finish_choice(&mut self, reason: &str, stop: Stop) -> Applied {
         let choice = self.notes.choice;
         // Some servers give a finish reason with every token, even with half a character.
         let half = self.message.last(choice).and_then(|at| Some((at, self.take_half(at)?)));
-        self.end_numbered(choice, i64::MIN..=i64::MAX)?;
+        self.abandon_numbered(i64::MIN..=i64::MAX)?;
         if let Some((at, half)) = half {
             self.notes.pending.entry(at).or_default().half = half;
             self.message.reopen(at);

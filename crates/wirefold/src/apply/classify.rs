@@ -2,102 +2,7 @@
 
 use stream_collapse::ErrorClass::{self, *};
 
-/// Parts of types and codes, in lower case and without punctuation. The first class that fits counts.
-const CODES: &[(ErrorClass, &[&str])] = &[
-    (
-        ContextLength,
-        &[
-            "contextlength",
-            "contextwindow",
-            "contextsize",
-            "toomanytokens",
-            "toomanyprompttokens",
-            "prompttoolong",
-            "errorlimit",
-        ],
-    ),
-    (
-        Quota,
-        &[
-            "insufficientquota",
-            "insufficientbalance",
-            "insufficientcredit",
-            "insufficientfunds",
-            "billing",
-            "paymentrequired",
-            "usagelimit",
-            "arrearage",
-            "exceededcurrentquota",
-            "budgetexceeded",
-        ],
-    ),
-    (
-        Filtered,
-        &[
-            "contentfilter",
-            "contentpolicy",
-            "moderation",
-            "safety",
-            "toxic",
-            "guardrail",
-            "datainspectionfailed",
-            "responsibleai",
-        ],
-    ),
-    (TooLarge, &["toolarge"]),
-    (RateLimit, &["ratelimit", "throttl", "toomanyrequests", "resourceexhausted", "quotaexceeded"]),
-    (
-        Overloaded,
-        &[
-            "overloaded",
-            "unavailable",
-            "notready",
-            "capacity",
-            "insufficientsystemresource",
-            "serverbusy",
-            "slowdown",
-        ],
-    ),
-    (Timeout, &["timeout", "deadlineexceeded"]),
-    (
-        Auth,
-        &[
-            "authentication",
-            "unauthenticated",
-            "unauthorized",
-            "permission",
-            "accessdenied",
-            "forbidden",
-            "apikey",
-            "unrecognizedclient",
-            "expiredtoken",
-        ],
-    ),
-    (NotFound, &["notfound", "invalidmodel", "unknownmodel"]),
-    (
-        InvalidRequest,
-        &[
-            "invalid",
-            "badrequest",
-            "validation",
-            "failedprecondition",
-            "unsupported",
-            "unprocessable",
-        ],
-    ),
-    (
-        Server,
-        &[
-            "servererror",
-            "internal",
-            "apierror",
-            "modelstreamerror",
-            "modelerror",
-            "upstream",
-            "badgateway",
-        ],
-    ),
-];
+use super::words::class_of;
 
 /// Parts of messages, in lower case.
 const WORDING: &[(ErrorClass, &[&str])] = &[
@@ -130,6 +35,9 @@ const WORDING: &[(ErrorClass, &[&str])] = &[
             "insufficient balance",
             "included credits",
             "more credits",
+            "credits are depleted",
+            "spend limit",
+            "spending cap",
             "usage limit",
             "spending limit",
             "per day",
@@ -200,9 +108,9 @@ pub(super) fn classify(
     message: &str,
     raw: &str,
 ) -> ErrorClass {
-    let letters = |code: &String| code.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-    let by_code = find(CODES, &codes.iter().map(letters).collect::<Vec<_>>().join(" "));
-    let by_wording = find(WORDING, &message.to_lowercase());
+    let (by_code, message) = (class_of(codes), message.to_lowercase());
+    let says = |class| WORDING.iter().any(|it| it.0 == class && has_any(&message, it.1));
+    let by_wording = WORDING.iter().find(|it| has_any(&message, it.1)).map(|it| it.0);
     let either = |class| by_code == Some(class) || by_wording == Some(class);
     // Google gives a limit for the day the same status and words as one for the minute.
     let is_quota = either(Quota) || raw.contains("PerDay");
@@ -215,6 +123,9 @@ pub(super) fn classify(
         (Some(403), _) => Auth,
         (Some(404), _) => NotFound,
         (Some(413), _) => TooLarge,
+        // No wait helps a request that is over the limit all by itself.
+        (Some(429), _) | (None, Some(RateLimit)) if says(TooLarge) => TooLarge,
+        (Some(429), _) if either(ContextLength) => ContextLength,
         (Some(429), _) => RateLimit,
         // Trying again cannot shorten a prompt, whatever status a server gives that.
         (_, None | Some(InvalidRequest | Server)) if by_wording == Some(ContextLength) => {
@@ -223,6 +134,8 @@ pub(super) fn classify(
         (Some(408 | 504 | 522 | 524), None | Some(InvalidRequest | Server)) => Timeout,
         (Some(503 | 529), None | Some(InvalidRequest | Server)) => Overloaded,
         (Some(500..), None | Some(InvalidRequest | Server)) => Server,
+        // Bedrock's status for a model that failed.
+        (Some(424), Some(Server)) => Server,
         (Some(_), None | Some(Server)) | (_, Some(InvalidRequest)) => {
             by_wording.filter(is_about_request).unwrap_or(InvalidRequest)
         }
@@ -231,6 +144,6 @@ pub(super) fn classify(
     }
 }
 
-fn find(table: &[(ErrorClass, &[&str])], text: &str) -> Option<ErrorClass> {
-    table.iter().find(|(_, parts)| parts.iter().any(|part| text.contains(part))).map(|it| it.0)
+fn has_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
 }

@@ -11,7 +11,7 @@ use super::held::{Members, inside, join};
 use super::{Applied, Assembler, Join, Key, Owner, Retention, reread};
 
 /// All that metadata-only mode keeps: any other member could hold content.
-const METADATA: [&str; 11] = [
+const METADATA: [&str; 12] = [
     "amazon-bedrock-guardrailAction",
     "createTime",
     "created",
@@ -21,6 +21,7 @@ const METADATA: [&str; 11] = [
     "native_finish_reason",
     "provider",
     "service_tier",
+    "status",
     "stop_sequence",
     "system_fingerprint",
 ];

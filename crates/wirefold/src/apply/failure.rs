@@ -4,8 +4,10 @@ use json_shape::{Document, Value, quoted};
 use stream_collapse::{ErrorClass, Json, ProviderError};
 
 use super::classify::classify;
+use super::words::failure_of;
 
-const MESSAGES: [&str; 5] = ["message", "Message", "error_message", "detail", "error_description"];
+const MESSAGES: [&str; 6] =
+    ["message", "Message", "error_message", "detail", "error_description", "status_msg"];
 const KINDS: [&str; 5] = ["type", "status", "code", "__type", "error_type"];
 
 /// What is known of the HTTP response that a stream is the body of.
@@ -14,6 +16,8 @@ pub(crate) struct Head {
     /// The status, if it is a failure's.
     pub failure: Option<u16>,
     pub retry_after_ms: Option<u64>,
+    /// What Bedrock's header calls the error.
+    pub code: Option<&'static str>,
 }
 
 /// `label` is what the frame calls the error, if anything. `payload` need not be JSON.
@@ -23,8 +27,10 @@ pub(super) fn read(
     head: Head,
     max_depth: usize,
 ) -> ProviderError {
-    let (mut error, mut codes) =
-        (ProviderError::default(), Vec::from_iter(label.map(str::to_owned)));
+    let (mut error, mut codes) = (
+        ProviderError::default(),
+        Vec::from_iter(label.into_iter().chain(head.code).map(str::to_owned)),
+    );
     if let Ok(document) = Document::parse_lean(payload, max_depth, usize::MAX) {
         // Gemini's array form has its error in a list, and gateways wrap the upstream's in their own.
         let root =
@@ -39,12 +45,13 @@ pub(super) fn read(
                 .chain(all(inner, &["reason", "status_code"]))
                 .chain(all(root, &KINDS)),
         );
+        codes.extend(all(inner, &["status_code"]).map(|code| format!("base_resp:{code}")));
     } else {
         error.message = String::from_utf8_lossy(payload).into_owned();
         error.raw = Json::new(&quoted(&error.message));
     }
     let named_status = codes.iter().filter_map(|code| code.split(' ').next()?.parse().ok());
-    error.kind = label.map(str::to_owned).or(error.kind);
+    error.kind = label.map(str::to_owned).or(error.kind).or(head.code.map(str::to_owned));
     error.status =
         head.failure.or(named_status.into_iter().find(|status| (400..600).contains(status)));
     error.retry_after_ms = head.retry_after_ms.or(error.retry_after_ms);
@@ -55,9 +62,9 @@ pub(super) fn read(
 /// A generation that failed, with nothing but a finish `reason` to say so.
 pub(super) fn of_reason(reason: &str, head: Head) -> ProviderError {
     let mut error = read(quoted(reason).as_bytes(), None, head, 0);
-    let class = classify(head.failure, &[reason.to_owned()], "", "");
-    let is_telling = !matches!(class, ErrorClass::Other | ErrorClass::InvalidRequest);
-    error.class = Some(if is_telling { class } else { ErrorClass::Server });
+    if head.failure.is_none() {
+        error.class = failure_of(reason).or(Some(ErrorClass::Server));
+    }
     error
 }
 

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use base64_simd::STANDARD;
 use json_shape::{Document, Raw, Value, Writer};
+use stream_collapse::message::join_base64;
 
 #[derive(Debug)]
 pub(crate) struct Held {
@@ -55,7 +55,9 @@ impl Held {
                 *old = value;
             } else if name == "bytes" && old.ends_with("=\"") && value.starts_with('"') {
                 old.pop();
-                join_base64(old, &inside(&value).replace("\\/", "/"));
+                let mut joined = std::mem::take(old).into_bytes();
+                join_base64(&mut joined, inside(&value).replace("\\/", "/").as_bytes());
+                *old = String::from_utf8(joined).unwrap_or_default();
                 old.push('"');
             } else {
                 join(old, &value);
@@ -121,19 +123,6 @@ pub(super) fn join(old: &mut String, new: &str) {
             old.push_str(&new[1..]);
         }
         _ => new.clone_into(old),
-    }
-}
-
-/// Appends the bytes that `piece` encodes. Padding in the middle would end a decode early.
-pub(crate) fn join_base64(joined: &mut String, piece: &str) {
-    if let Some(last_group @ [.., b'=']) = joined.as_bytes().last_chunk::<4>()
-        && let Ok(mut bytes) = STANDARD.decode_to_vec(last_group)
-        && STANDARD.decode_append(piece, &mut bytes).is_ok()
-    {
-        joined.truncate(joined.len() - 4);
-        STANDARD.encode_append(bytes, joined);
-    } else {
-        *joined += piece;
     }
 }
 

@@ -10,6 +10,7 @@ use std::ops::Not;
 use json_shape::{Ref, Values};
 use stream_collapse::{Kind, Stop};
 
+use super::life_cycle::{BlockType, Closing};
 use super::usage::{Counter, UsageNames};
 
 #[derive(Clone, Copy, Debug)]
@@ -18,16 +19,22 @@ pub(crate) enum Op {
     Choice(u64),
     /// Those that follow are for the blocks that the provider gives this number.
     Number(Number),
+    /// The same for a delta, which has this kind of `content`, if any. With `needs_start`, its
+    /// dialect has a start event for such a block.
+    Continue {
+        number: Number,
+        content: Option<Kind>,
+        needs_start: bool,
+    },
     /// The number starts afresh, with the next `steps`. If its block has this id already, they only
     /// repeat it.
     Open {
+        own_type: BlockType,
         id: Option<Ref>,
         steps: usize,
     },
-    /// The call with the number is not to be run. It becomes an `Other` block of this kind.
-    Withdraw(&'static str),
     /// The blocks with the number end.
-    Close,
+    Close(Closing),
     /// More text for a block.
     Append(Target, Ref),
     /// An empty piece, which needs its block all the same.
@@ -50,8 +57,15 @@ pub(crate) enum Op {
         field: Option<&'static str>,
         value: Ref,
     },
+    /// A delta of an unknown type that is content. It is folded into the `Other` block that has the
+    /// number, or else is one of its own.
+    Keep {
+        name: Option<Ref>,
+        value: Ref,
+    },
     Logprobs(Ref),
-    /// With `ends_stream`, the stream has ended once every choice has finished.
+    /// With `ends_stream`, the stream has ended once every choice has finished and every numbered
+    /// block has stopped.
     Finish {
         reason: Word,
         stop: Stop,
@@ -81,7 +95,7 @@ pub(crate) enum Op {
     Iterations(Ref),
     Error(Ref),
     /// A finish reason or a status says that the generation failed.
-    Failed(Ref),
+    Failed(Word),
     Drop(&'static str),
     /// The dialect's ending.
     End,

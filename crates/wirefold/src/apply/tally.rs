@@ -15,6 +15,8 @@ pub(crate) struct Signs {
     pub starts: bool,
     /// Its dialect's streams always have a start event.
     pub needs_start: bool,
+    /// Its block numbers do not tell blocks apart, so their order shows nothing.
+    pub has_loose_numbers: bool,
     pub has_content: bool,
     /// It has a chat `delta`, beside which a `message` is only a recap.
     pub has_delta: bool,
@@ -37,7 +39,10 @@ pub(crate) struct Tally {
     has_event: bool,
     pub has_delta: bool,
     has_start: bool,
-    needs_start: bool,
+    pub needs_start: bool,
+    pub has_loose_numbers: bool,
+    /// The first sign that events were lost, repeated or swapped, and its offset.
+    pub disorder: Option<(&'static str, u64)>,
     has_content: bool,
     /// The id that the content came under, as it is written.
     id: SmallVec<[u8; 64]>,
@@ -57,7 +62,7 @@ impl Tally {
     /// Takes in a payload's signs, unless they show that a second response starts with it.
     #[inline]
     pub fn admits(&mut self, signs: &Signs, values: &Values<'_>) -> bool {
-        if signs.starts && (self.has_content || self.has_ending)
+        if signs.starts && (self.has_content || self.has_ending || self.ends_with_choices)
             || signs.has_content && self.is_closed
         {
             return false;
@@ -91,6 +96,7 @@ impl Tally {
         self.has_delta |= signs.has_delta;
         self.has_start |= signs.starts;
         self.needs_start |= signs.needs_start;
+        self.has_loose_numbers |= signs.has_loose_numbers;
         self.has_content |= signs.has_content;
         true
     }
@@ -104,12 +110,17 @@ impl Tally {
     }
 
     /// How a stream that is over falls short, if it does. It should have had the `ending`.
-    pub fn shortfall(&self, message: &Message, ending: &str) -> Option<(TruncationKind, String)> {
+    pub(super) fn shortfall(
+        &self,
+        message: &Message,
+        has_open_blocks: bool,
+        ending: &str,
+    ) -> Option<(TruncationKind, String)> {
         let finished = message.choices().filter(|choice| choice.finish_reason.is_some()).count();
         let all_finished = finished == message.choices().count();
         let reason = if self.needs_start && !self.has_start {
             return Some((TruncationKind::NoStart, "the stream never had its start event".into()));
-        } else if !(self.has_ending || self.ends_with_choices && all_finished) {
+        } else if !(self.has_ending || self.ends_with_choices && all_finished && !has_open_blocks) {
             format!("the stream ended without {ending}")
         } else if self.has_done && finished > 0 && !all_finished {
             "at [DONE], only some choices had a finish reason".into()

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::mem;
 
+use harmony_lexer::{Lexeme, Lexer};
 use json_shape::{Document, Raw, Unescaper};
 use stream_collapse::message::At;
 use stream_collapse::{Attachment, Field, Kind};
@@ -42,8 +43,20 @@ pub(crate) fn as_bytes(value: Raw<'_>) -> Cow<'_, [u8]> {
 }
 
 /// A block's name. An `Other` block is named for its type, which the provider may have left out.
-pub(crate) fn block_name<'a>(kind: Kind, name: Option<Raw<'a>>) -> Option<Cow<'a, str>> {
-    name.map(Raw::to_str).or((kind == Kind::Other).then_some("unknown".into()))
+pub(crate) fn block_name(kind: Kind, sent: Option<&str>) -> Option<&str> {
+    match kind {
+        Kind::ToolCall => Some(split_name(sent?).0).filter(|name| !name.is_empty()),
+        Kind::Other => sent.or(Some("unknown")),
+        _ => sent,
+    }
+}
+
+/// A call's name, and the rest of a harmony header that a server left behind it.
+#[inline]
+pub(crate) fn split_name(sent: &str) -> (&str, &str) {
+    let is_token =
+        |&at: &usize| matches!(Lexer::new().next(&mut &sent[at..]), Some(Lexeme::Token(_)));
+    sent.split_at(memchr::memchr_iter(b'<', sent.as_bytes()).find(is_token).unwrap_or(sent.len()))
 }
 
 /// Parses a forwarded value, whose depth and size were checked with its payload.

@@ -21,6 +21,13 @@ pub(crate) enum Counter {
     Total,
 }
 
+impl Counter {
+    #[inline]
+    pub fn is_cache(self) -> bool {
+        matches!(self, Self::CacheRead | Self::CacheWrite)
+    }
+}
+
 /// What a provider leaves out of its input and output counts, unless its total shows otherwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Accounting {
@@ -43,19 +50,23 @@ pub(crate) struct UsageNames {
     pub counters: &'static [(Counter, &'static [&'static str])],
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Meter {
     /// The provider's usage, and then what stands in for it.
     sources: [Counts; 2],
-    /// The input and output that went into compacting the conversation.
-    compaction: (u64, u64),
+    /// What went into compacting the conversation: input, output, and cache reads and writes.
+    compaction: [u64; 4],
     /// In this payload, a zero means that the count has moved into the iterations.
     zero_erases: bool,
+    /// This payload has a new cache count, so that a zero beside it has moved into the cache.
+    has_new_cache: bool,
+    /// A bit for each input counter that this payload gives as zero, in place of a count.
+    zeros: u8,
     /// Since the usage was last shown.
     has_changed: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Counts {
     values: [Option<u64>; Counter::Total as usize + 1],
     accounting: Accounting,
@@ -63,19 +74,19 @@ struct Counts {
 
 impl Assembler<'_, '_> {
     #[inline]
-    pub fn set_raw_usage(&mut self, key: &[u8], value: Raw<'_>) -> Applied {
-        self.notes.meter.has_changed |= self.message.set_raw_usage(key, value.bytes())?;
+    pub fn set_raw_usage(&mut self, key: &[u8], json: &[u8]) -> Applied {
+        self.notes.meter.has_changed |= self.message.set_raw_usage(key, json)?;
         Ok(())
     }
 
     #[inline]
-    pub fn count(&mut self, counter: Counter, value: Raw<'_>, names: &UsageNames) {
+    pub fn count(&mut self, counter: Counter, value: Option<u64>, names: &UsageNames) {
         self.notes.meter.count(counter, value, names);
     }
 
     #[inline]
     pub fn show_usage(&mut self) {
-        self.notes.meter.zero_erases = false;
+        self.notes.meter.end_payload();
         if mem::take(&mut self.notes.meter.has_changed) {
             self.message.count(|usage| self.notes.meter.write(usage));
         }
@@ -84,31 +95,44 @@ impl Assembler<'_, '_> {
 
 impl Meter {
     #[inline]
-    pub fn count(&mut self, counter: Counter, value: Raw<'_>, names: &UsageNames) {
+    pub fn count(&mut self, counter: Counter, value: Option<u64>, names: &UsageNames) {
         let source = &mut self.sources[usize::from(names.is_fallback)];
         let old = &mut source.values[counter as usize];
-        if let Some(count) =
-            natural(value).filter(|&count| count > 0 || old.is_none() || self.zero_erases)
-        {
-            self.has_changed |= old.replace(count) != Some(count);
+        if let Some(count) = value.filter(|&count| count > 0 || old.is_none() || self.zero_erases) {
+            let is_new = old.replace(count) != Some(count);
+            self.has_changed |= is_new;
+            self.has_new_cache |= is_new && count > 0 && counter.is_cache() && !names.is_fallback;
             source.accounting = names.accounting;
+        } else if value.is_some() && (counter == Counter::Input || counter.is_cache()) {
+            self.zeros |= u8::from(!names.is_fallback) << counter as u8;
         }
+    }
+
+    #[inline]
+    fn end_payload(&mut self) {
+        let zeros = mem::take(&mut self.zeros);
+        if mem::take(&mut self.has_new_cache) {
+            let counts = self.sources[0].values.iter_mut().take(u8::BITS as usize).enumerate();
+            counts.filter(|(bit, _)| zeros >> bit & 1 == 1).for_each(|(_, it)| *it = Some(0));
+        }
+        self.zero_erases = false;
     }
 
     #[inline(never)]
     pub fn count_iterations(&mut self, list: Raw<'_>) {
         let list = reread(list);
         let steps = list.iter().flat_map(|list| list.root().items());
-        let total = |names: &[&str]| {
+        let total = |name| {
             let compactions = steps.clone().filter(|step| step.get("type").is("compaction"));
-            let counts = compactions.flat_map(|step| {
-                names.iter().filter_map(move |name| natural(step.get(name).raw()))
-            });
-            counts.fold(0, u64::saturating_add)
+            compactions.filter_map(|it| natural(it.get(name).raw())).fold(0, u64::saturating_add)
         };
-        let input =
-            total(&["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]);
-        let compaction = (input, total(&["output_tokens"]));
+        let names = [
+            "input_tokens",
+            "output_tokens",
+            "cache_read_input_tokens",
+            "cache_creation_input_tokens",
+        ];
+        let compaction = names.map(total);
         self.has_changed |= mem::replace(&mut self.compaction, compaction) != compaction;
         self.zero_erases = true;
     }
@@ -123,11 +147,11 @@ impl Meter {
         if source.accounting == Accounting::InputInTwo {
             input = sum([input, read]);
         }
+        let [compacted, summary, reread, rewritten] = self.compaction.map(|n| (n > 0).then_some(n));
+        let (read, write) = (sum([read, reread]), sum([write, rewritten]));
         // A bit for each count that may be apart.
         let reading = |apart: u8| {
             let add = |bit: u8, count: Option<u64>| count.filter(|_| apart & bit != 0);
-            let [compacted, summary] =
-                [self.compaction.0, self.compaction.1].map(|n| (n > 0).then_some(n));
             let input =
                 sum([input, add(2, read), add(2, write), add(4, tools), add(8, heard), compacted]);
             (input, sum([output, add(1, reasoning), add(16, spoken), summary]))
@@ -161,7 +185,7 @@ fn first_that(reading: &dyn Fn(u8) -> Totals, adds_up: &dyn Fn(&Totals) -> bool)
 }
 
 #[inline]
-fn natural(value: Raw<'_>) -> Option<u64> {
+pub(crate) fn natural(value: Raw<'_>) -> Option<u64> {
     value.to_integer()?.try_into().ok()
 }
 

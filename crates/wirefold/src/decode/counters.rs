@@ -1,17 +1,17 @@
 //! The usage that changes with each token of a run, as Gemini's does.
 
-use json_shape::{Hit, Raw};
+use std::io::Write;
+
+use json_shape::{Counts, Hit};
 use smallvec::SmallVec;
 use stream_collapse::message::Message;
 
 use crate::apply::{Applied, Assembler, Counter, Op, UsageNames};
 use crate::dialects::Step;
 
-const MAX_COUNTERS: usize = 3;
+const MAX_COUNTERS: usize = size_of::<Counts>() / size_of::<u64>();
 
-/// What one frame has in their holes.
-pub(super) type Readings<'a> = [Option<Raw<'a>>; MAX_COUNTERS];
-
+/// The members that change, in the order of their holes.
 #[derive(Debug, Default)]
 pub(super) struct Counters(Vec<Member>);
 
@@ -40,7 +40,11 @@ impl Counters {
                 }
                 Step::Common(Op::Count { counter, value, names }) if !self.0.is_empty() => {
                     let own = self.0.iter_mut().find(|it| Some(it.hole) == hit.hole_of(value));
-                    own.into_iter().for_each(|it| it.counter = Some((counter, names)));
+                    if let Some(own) = own {
+                        // A new cache count changes what the zeros beside it mean.
+                        own.counter = Some((counter, names)).filter(|_| !counter.is_cache());
+                        own.counter?;
+                    }
                 }
                 _ => {}
             }
@@ -51,32 +55,21 @@ impl Counters {
             .iter()
             .all(|it| steps.iter().filter(|step| is_named(step, &it.name)).count() == 1)
             .then_some(())?;
+        self.0.sort_by_key(|it| it.hole);
         Some(self.0.iter().fold(0, |holes, it| holes | 1 << it.hole))
     }
 
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    #[inline(always)]
-    pub fn read<'a>(&self, hole: u8, value: Raw<'a>, readings: &mut Readings<'a>) {
-        let own = self.0.iter().zip(readings).find(|(it, _)| it.hole == hole);
-        own.into_iter().for_each(|(_, reading)| *reading = Some(value));
-    }
-
-    pub fn apply(&self, readings: &Readings<'_>, out: &mut Assembler) -> Applied {
-        let mut all = self.0.iter().zip(readings.iter().flatten());
-        let applied = all.try_for_each(|(it, &value)| out.set_raw_usage(&it.name, value));
-        for (member, &value) in
-            self.0.iter().zip(readings.iter().flatten()).filter(|_| applied.is_ok())
-        {
-            member
-                .counter
-                .into_iter()
-                .for_each(|(counter, names)| out.count(counter, value, names));
+    /// Sets the usage to what a frame had in their holes.
+    pub fn apply(&self, counts: &Counts, out: &mut Assembler) -> Applied {
+        for (member, &count) in self.0.iter().zip(counts) {
+            let mut digits = SmallVec::<[u8; 20]>::new();
+            _ = write!(digits, "{count}");
+            out.set_raw_usage(&member.name, &digits)?;
+            if let Some((counter, names)) = member.counter {
+                out.count(counter, Some(count), names);
+            }
         }
         out.show_usage();
-        applied
+        Ok(())
     }
 }

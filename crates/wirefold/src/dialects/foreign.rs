@@ -2,15 +2,11 @@
 
 use json_shape::Value;
 
-use super::{Ops, gemini, ollama, openai_chat, openai_responses};
+use super::openai_usage::read_openai_usage;
+use super::{Ops, gemini, ollama, openai_chat};
 
 pub(crate) fn read_foreign_usage(json: Value<'_>, ops: &mut Ops) {
-    let usage = json.get("usage");
-    let is_newer = usage.get("input_tokens").is_present();
-    ops.usage(
-        usage,
-        if is_newer { &openai_responses::read::USAGE } else { &openai_chat::read::USAGE },
-    );
+    read_openai_usage(json.get("usage"), &openai_chat::read::USAGE, ops);
     ops.usage(json.get("usageMetadata"), &gemini::read::USAGE);
     if json.get("prompt_eval_count").is_present() {
         ollama::read::read_usage(json, ops);

@@ -1,6 +1,7 @@
 //! The dialects. To add one, write its module and give it a line in the list below.
 
 mod foreign;
+mod openai_usage;
 mod provider_error;
 mod rest;
 mod step;

@@ -13,6 +13,11 @@ pub(crate) fn reported_error(payload: Payload<'_>) -> Option<Value<'_>> {
     if is_error(error.take()) {
         return Some(error);
     }
+    // MiniMax reports failure only here.
+    let base = json.get("base_resp");
+    if is_error(base.get("status_code")) && !base.get("status_code").is("0") {
+        return Some(base);
+    }
     let is_error_event = payload.label == b"error"
         || json.get("type").is("error")
         || json.get("event_type").is("error")

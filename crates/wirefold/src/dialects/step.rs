@@ -2,9 +2,10 @@
 
 use json_shape::{Ref, Values};
 
+use super::gemini_interactions::{ListedStep, Unclaimed};
 use super::openai_responses::{ItemOp, Occasion};
 use super::{gemini, openai_chat, openai_responses};
-use crate::apply::{Applied, Assembler, Fault, Op, as_bytes};
+use crate::apply::{Applied, Assembler, Assembly, Fault, Op, as_bytes};
 
 /// An operation that any dialect can use, or one of a dialect's own.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +15,7 @@ pub(crate) enum Step {
     Recap(openai_chat::Recap),
     Responses(ItemOp),
     Gemini(gemini::CallOp),
+    Interactions(ListedStep),
 }
 
 // Shared plans are lists of these, and are mostly read from a cold cache.
@@ -36,12 +38,16 @@ impl Step {
     /// Whether all that this step does is select something or give it a value.
     pub fn only_sets(&self) -> bool {
         let Self::Common(op) = self else {
-            return matches!(self, Self::Responses(ItemOp::Select { why: Occasion::Delta, .. }));
+            return matches!(
+                self,
+                Self::Responses(ItemOp::Sequence(_) | ItemOp::Select { why: Occasion::Delta, .. })
+            );
         };
         matches!(
             op,
             Op::Choice(_)
                 | Op::Number(_)
+                | Op::Continue { .. }
                 | Op::Id(_)
                 | Op::Model(_)
                 | Op::Extra { .. }
@@ -55,13 +61,25 @@ impl Step {
         match self {
             Self::Common(op) => matches!(
                 op,
-                Op::Append(..) | Op::Block { .. } | Op::Audio(_) | Op::Sign(..) | Op::Cite(..)
+                Op::Append(..)
+                    | Op::Block { .. }
+                    | Op::Keep { .. }
+                    | Op::Audio(_)
+                    | Op::Sign(..)
+                    | Op::Cite(..)
             ),
             Self::Chat(piece) => piece.name.or(piece.arguments).is_some(),
             Self::Responses(op) => op.is_content(),
-            Self::Gemini(op) => matches!(op, gemini::CallOp::Argument { .. }),
-            Self::Recap(_) => false,
+            Self::Gemini(op) => {
+                matches!(op, gemini::CallOp::Argument { .. } | gemini::CallOp::Arguments { .. })
+            }
+            Self::Recap(_) | Self::Interactions(_) => false,
         }
+    }
+
+    /// The event's sequence number, if this step holds it.
+    pub fn sequence_number(&self) -> Option<Ref> {
+        if let Self::Responses(ItemOp::Sequence(number)) = *self { number } else { None }
     }
 
     /// The token, if all that this step does is add it to a block.
@@ -76,7 +94,7 @@ impl Step {
             }
             Self::Chat(piece) => piece.token(),
             Self::Responses(op) => op.token(),
-            Self::Gemini(_) | Self::Recap(_) => None,
+            Self::Gemini(_) | Self::Recap(_) | Self::Interactions(_) => None,
         }
     }
 }
@@ -90,15 +108,10 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// Applies the steps of the payload whose frame starts at `offset`.
-    pub fn apply(
-        &mut self,
-        steps: &[Step],
-        values: &Values<'_>,
-        offset: u64,
-        out: &mut Assembler,
-    ) -> Applied {
+    /// Applies the steps of one payload.
+    pub fn apply(&mut self, steps: &[Step], values: &Values<'_>, out: &mut Assembler) -> Applied {
         let (mut rest, mut dropped, mut result) = (steps, None, Ok(()));
+        let mut unclaimed = None;
         (out.notes.token_target, out.notes.current) = (None, None);
         while let [step, later @ ..] = rest {
             rest = later;
@@ -107,7 +120,7 @@ impl State {
                 Step::Common(op @ Op::Finish { .. }) => {
                     self.flush(false, out).and_then(|()| out.apply(op, values))
                 }
-                &Step::Common(Op::Open { id: Some(id), steps })
+                &Step::Common(Op::Open { id: Some(id), steps, .. })
                     if let Some(at) = out.numbered_with(&values.get(id).to_str()) =>
                 {
                     out.notes.current = Some(at);
@@ -119,6 +132,18 @@ impl State {
                     recap.apply(split_off(recap.steps), &mut self.chat, values, out)
                 }
                 Step::Gemini(op) => self.gemini.apply(op, values, out),
+                // The list has come before, or cannot be matched with what was streamed.
+                Step::Interactions(listed)
+                    if out.notes.tally.has_ending || out.notes.tally.disorder.is_some() =>
+                {
+                    split_off(listed.steps);
+                    Ok(())
+                }
+                Step::Interactions(listed) => {
+                    let unclaimed = unclaimed.get_or_insert_with(|| Box::new(Unclaimed::new(out)));
+                    let is_wanted = unclaimed.claim(listed, out);
+                    self.skip(split_off(if is_wanted { 0 } else { listed.steps }), values, out)
+                }
                 Step::Responses(op) => self
                     .responses
                     .get_or_insert_default()
@@ -134,7 +159,7 @@ impl State {
                 }
             }
         }
-        out.end_payload(values, offset, dropped);
+        out.end_payload(values, dropped);
         result
     }
 
@@ -155,6 +180,48 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// Whether a start event that comes after content only repeats the first, number and all.
+    #[cold]
+    pub fn is_replayed_start(
+        &mut self,
+        steps: &[Step],
+        values: &Values<'_>,
+        so_far: &Assembly,
+    ) -> bool {
+        let has_the_id = steps.iter().any(|step| {
+            let own = so_far.message.head().id.as_deref();
+            matches!(step, Step::Common(Op::Id(id)) if own == Some(&values.get(*id).to_str()))
+        });
+        let number = steps.iter().find_map(Step::sequence_number).filter(|_| has_the_id);
+        let items = self.responses.as_mut();
+        items.zip(number).is_some_and(|(items, number)| items.replay_start(values.get(number)))
+    }
+
+    /// The last event's sequence number, if the next should have the one after it.
+    pub fn sequence_number(&self) -> Option<u64> {
+        self.responses.as_ref()?.sequence_number()
+    }
+
+    /// Passes the events up to a sequence number, which a run has found in order.
+    pub fn skip_to_number(&mut self, number: u64) {
+        self.responses.iter_mut().for_each(|items| items.skip_to_number(number));
+    }
+
+    /// What the stream is known to have lost, and nothing has supplied.
+    pub fn what_is_missing(&self) -> Option<&'static str> {
+        self.responses.as_ref()?.what_is_missing()
+    }
+
+    /// Whether deltas that came after a loss are held back.
+    pub fn is_holding(&self) -> bool {
+        self.responses.as_ref().is_some_and(|items| items.is_holding())
+    }
+
+    /// Sends them, once the stream is over.
+    pub fn release(&mut self, out: &mut Assembler) -> Applied {
+        self.responses.as_mut().map_or(Ok(()), |items| items.release(out))
     }
 
     /// Sends what is kept back for the selected choice's calls.

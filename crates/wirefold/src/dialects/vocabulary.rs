@@ -1,10 +1,12 @@
 //! The vocabulary that dialects are written in. Each method does nothing for an absent value.
 
 use json_shape::{Ref, Value};
-use stream_collapse::{Kind, Stop};
+use stream_collapse::Kind;
 
 use super::Step;
-use crate::apply::{Key, Number, Op, Signs, UsageNames, Word};
+use crate::apply::{
+    BlockType, Closing, Key, Number, Op, Signs, UsageNames, Word, failure_of, stop_of,
+};
 
 /// The operations of one payload, as a dialect writes them.
 #[derive(Debug, Default)]
@@ -194,11 +196,37 @@ impl Ops {
         self.extend(delta.json().map(|value| Op::Merge { field, value }));
     }
 
-    /// Starts afresh under a provider's block number, unless its block has this `id` already.
-    pub fn open(&mut self, number: Number, id: Option<Value<'_>>, read: impl FnOnce(&mut Self)) {
-        let id = id.and_then(Value::text);
+    /// Starts a block of the provider's `own_type` under its number, unless the number's block has
+    /// this `id` already.
+    pub fn open(
+        &mut self,
+        number: Number,
+        own_type: &str,
+        id: Option<Value<'_>>,
+        read: impl FnOnce(&mut Self),
+    ) {
+        let (own_type, id) = (BlockType::named(own_type), id.and_then(Value::text));
         self.push(Op::Number(number));
-        self.group(|steps| Op::Open { id, steps }, read);
+        self.group(|steps| Op::Open { own_type, id, steps }, read);
+    }
+
+    /// Reads a delta for a provider's number. With `needs_start`, every block has a start event.
+    #[inline]
+    pub fn delta(&mut self, number: Number, needs_start: bool, read: impl FnOnce(&mut Self)) {
+        let first = self.list.len();
+        self.push(Op::Number(number));
+        read(self);
+        if let [own, steps @ ..] = &mut self.list[first..] {
+            let content = steps.iter().find_map(|step| match *step {
+                Step::Common(Op::Append((_, kind), _) | Op::Block { to: (_, kind), .. }) => {
+                    Some(kind)
+                }
+                Step::Common(Op::Audio(_)) => Some(Kind::Audio),
+                Step::Common(Op::Keep { .. }) => Some(Kind::Other),
+                _ => None,
+            });
+            *own = Op::Continue { number, content, needs_start }.into();
+        }
     }
 
     /// Notes the event that a stream starts with, or an unstreamed body.
@@ -207,8 +235,8 @@ impl Ops {
     }
 
     /// Ends the blocks that have a provider's number.
-    pub fn close(&mut self, number: Number) {
-        self.extend([Op::Number(number), Op::Close]);
+    pub fn close(&mut self, number: Number, closing: Closing) {
+        self.extend([Op::Number(number), Op::Close(closing)]);
     }
 
     /// One entry of the log probabilities.
@@ -219,23 +247,19 @@ impl Ops {
 
     /// With `ends_stream`, the stream has ended once every choice has finished.
     #[inline]
-    pub fn finish(
-        &mut self,
-        reason: Value<'_>,
-        meaning: impl FnOnce(&str) -> Stop,
-        ends_stream: bool,
-    ) {
+    pub fn finish(&mut self, reason: Value<'_>, ends_stream: bool) {
         let word = reason.tag();
         if let Some(reason) = reason.text().filter(|_| !word.trim().is_empty()) {
-            self.push(Op::Finish { reason: Word::Sent(reason), stop: meaning(&word), ends_stream });
+            self.push(Op::Finish { reason: Word::Sent(reason), stop: stop_of(&word), ends_stream });
         }
         self.check_reason(reason);
     }
 
-    /// Reports a failure, if that is what a finish reason means.
+    /// Reports a failure, if that is what a finish reason or a status means.
+    #[inline]
     pub fn check_reason(&mut self, reason: Value<'_>) {
-        if means_failure(&reason.tag()) {
-            self.extend(reason.text().map(Op::Failed));
+        if reason.has_text() && failure_of(&reason.tag()).is_some() {
+            self.extend(reason.text().map(Word::Sent).map(Op::Failed));
             self.failed = true;
         }
     }
@@ -279,12 +303,6 @@ impl Ops {
         }
     }
 
-    /// Reports a failure that comes with no error, only with a status such as `failed`.
-    pub fn fail_because(&mut self, status: Value<'_>) {
-        self.push(Op::Error(status.json().unwrap_or(Ref::ROOT)));
-        self.failed = true;
-    }
-
     pub fn fail(&mut self, error: Value<'_>) {
         self.extend(error.json().map(Op::Error));
         self.failed = true;
@@ -295,15 +313,6 @@ impl Ops {
 #[inline]
 pub(crate) fn entries(list: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     if list.is_array() { list.take() } else { list }.items()
-}
-
-fn means_failure(reason: &str) -> bool {
-    let has = |word: &str| {
-        reason.as_bytes().windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
-    };
-    let named = ["abort", "insufficient_system_resource", "UNEXPECTED_TOOL_CALL"];
-    named.iter().any(|it| it.eq_ignore_ascii_case(reason))
-        || ["error", "timeout", "malformed"].into_iter().any(has)
 }
 
 #[inline]

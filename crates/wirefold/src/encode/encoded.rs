@@ -12,6 +12,7 @@ pub struct Encoded {
     pub(super) ends: Vec<usize>,
     pub(super) content_type: &'static str,
     pub(super) status: u16,
+    pub(super) headers: Vec<(&'static str, String)>,
     pub(super) reports: Vec<Report>,
 }
 
@@ -45,14 +46,27 @@ impl Encoded {
         self.status
     }
 
+    /// The headers to send beside the content type. An error has those by which a client's SDK decides
+    /// whether and when to retry.
+    pub fn headers(&self) -> &[(&'static str, String)] {
+        &self.headers
+    }
+
     /// What was left out, changed or made up.
     pub fn reports(&self) -> &[Report] {
         &self.reports
     }
 
-    pub(crate) fn body(json: String, status: u16) -> Self {
+    pub(crate) fn body(json: String, status: u16, headers: Vec<(&'static str, String)>) -> Self {
         let (ends, reports) = (vec![json.len()], Vec::new());
-        Self { bytes: json.into_bytes(), ends, content_type: "application/json", status, reports }
+        Self {
+            bytes: json.into_bytes(),
+            ends,
+            content_type: "application/json",
+            status,
+            headers,
+            reports,
+        }
     }
 
     pub(crate) fn with_reports(self, reports: super::report::Reports) -> Self {

@@ -1,13 +1,15 @@
 //! Puts payloads into a dialect's frames.
 
+use std::ops::Range;
 use std::{iter, mem};
 
 use base64_simd::STANDARD;
 use eventstream::{Header, Value};
 
+use super::encoded::Encoded;
+use super::json::{Object, Text, object};
 use super::report::Reports;
-use super::template::one_line;
-use super::{Encoded, Object, Template, object};
+use super::template::{HOLE, Template, one_line, write_escaped};
 use crate::frame::Transport;
 
 /// Audio is cut no finer than this, since a few samples to an event serve nobody.
@@ -26,6 +28,29 @@ pub(crate) struct Frames {
     scratch: [Vec<u8>; 2],
     /// Why a frame could not be written. None follows it, so the stream is truncated there.
     refusal: Option<String>,
+    /// Where the first frame with a [`Quote`] starts.
+    quotes_from: Option<usize>,
+    /// The length of what has been written outside any frame, at the very end.
+    pub last_write: usize,
+}
+
+/// Stands in a payload for text that is in the message, so that a writer which repeats a block's text
+/// needs no copy of it. It is for text framings only.
+#[derive(Clone, Debug)]
+pub(crate) struct Quote {
+    pub block: usize,
+    pub bytes: Range<usize>,
+}
+
+impl Quote {
+    pub fn to_text(&self) -> Text {
+        Text(format!("\"{HOLE}{} {} {}{HOLE}\"", self.block, self.bytes.start, self.bytes.end))
+    }
+
+    fn parse(text: &[u8]) -> Option<Self> {
+        let mut numbers = str::from_utf8(text).ok()?.split(' ').flat_map(str::parse);
+        Some(Self { block: numbers.next()?, bytes: numbers.next()?..numbers.next()? })
+    }
 }
 
 impl Frames {
@@ -92,8 +117,29 @@ impl Frames {
         self.scratch[0] = payload;
     }
 
+    /// Replaces each [`Quote`] that has been written with its text.
+    #[inline]
+    pub fn fill_quotes<'a>(&mut self, text_of: impl Fn(Quote) -> Option<&'a [u8]>) {
+        let Some(start) = self.quotes_from.take() else { return };
+        let written = self.bytes.split_off(start);
+        let mut parts = written.split(|&byte| byte == 0);
+        while let Some(part) = parts.next() {
+            self.bytes.extend_from_slice(part);
+            let text = parts.next().and_then(Quote::parse).and_then(&text_of);
+            write_escaped(text.unwrap_or_default(), &mut self.bytes);
+        }
+    }
+
     pub fn done(&mut self) {
         self.write(None, "[DONE]");
+    }
+
+    /// JSON with no framing, which must come last.
+    pub fn bare(&mut self, payload: &Object) {
+        let line = [&one_line(&payload.text()), "\n"].concat();
+        self.bytes.extend_from_slice(line.as_bytes());
+        self.last_write = line.len();
+        self.end_frame();
     }
 
     /// A comment, if the framing has them.
@@ -117,7 +163,17 @@ impl Frames {
     pub fn live(transport: Transport) -> Self {
         let (bytes, scratch) = Default::default();
         let piece_size = usize::MAX;
-        Self { transport, piece_size, bytes, count: 0, ends: None, scratch, refusal: None }
+        Self {
+            transport,
+            piece_size,
+            bytes,
+            count: 0,
+            ends: None,
+            scratch,
+            refusal: None,
+            quotes_from: None,
+            last_write: 0,
+        }
     }
 
     /// Starts a frame and stops inside it.
@@ -135,7 +191,14 @@ impl Frames {
             reports.lost("choices", format_args!("the stream stops early: {refusal}"));
         }
         let (content_type, ends) = (self.content_type(), self.ends.unwrap_or_default());
-        Encoded { bytes: self.bytes, ends, content_type, status: 200, reports: Vec::new() }
+        Encoded {
+            bytes: self.bytes,
+            ends,
+            content_type,
+            status: 200,
+            headers: Vec::new(),
+            reports: Vec::new(),
+        }
     }
 
     pub fn content_type(&self) -> &'static str {
@@ -150,6 +213,9 @@ impl Frames {
 
     fn write(&mut self, name: Option<&str>, payload: &str) {
         if let Transport::Sse | Transport::Lines = self.transport {
+            if payload.contains(HOLE) {
+                self.quotes_from.get_or_insert(self.bytes.len());
+            }
             self.bytes.extend_from_slice(self.framed(name, payload).as_bytes());
             self.end_frame();
         } else {

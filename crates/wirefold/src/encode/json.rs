@@ -41,22 +41,25 @@ impl Object {
     /// Sets a member, unless the value is `None`.
     #[must_use]
     pub fn with(self, name: impl Into<Name>, value: &impl ToJson) -> Self {
-        self.with_json(name.into(), value.to_json())
-    }
-
-    fn with_json(mut self, name: Name, json: Option<String>) -> Self {
-        let Some(json) = json else { return self };
-        match self.0.iter_mut().rfind(|(known, _)| *known == name) {
-            Some((_, old)) => *old = json,
-            None => self.0.push((name, json)),
-        }
-        self
+        self.with_all(value.to_json().map(|json| (name.into(), json)))
     }
 
     /// Sets each member of `other`.
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        other.0.into_iter().fold(self, |all, (name, json)| all.with_json(name, Some(json)))
+        self.with_all(other.0)
+    }
+
+    fn with_all(mut self, members: impl IntoIterator<Item = (Name, String)>) -> Self {
+        // Searching only its own members keeps this linear in the number of new ones.
+        let own = self.0.len();
+        for (name, json) in members {
+            match self.0[..own].iter_mut().rfind(|(known, _)| *known == name) {
+                Some((_, old)) => *old = json,
+                None => self.0.push((name, json)),
+            }
+        }
+        self
     }
 
     /// Adds the members of `other` whose names are not taken.

@@ -3,15 +3,16 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use super::ToJson;
+use stream_collapse::message::validated;
+
+use super::json::ToJson;
 use super::token::is_plain_ascii;
-use crate::sink::as_str;
 
 /// Stands in a payload for the token's text. A second one, after it, stands for the frame's number.
 pub(crate) struct Hole;
 
 /// JSON text never holds this character.
-const HOLE: &str = "\0";
+pub(super) const HOLE: &str = "\0";
 
 impl ToJson for Hole {
     fn to_json(&self) -> Option<String> {
@@ -39,10 +40,7 @@ impl Template {
     #[inline(always)]
     pub(super) fn write(&self, text: &[u8], number: usize, out: &mut Vec<u8>) {
         out.extend_from_slice(self.before.as_bytes());
-        out.extend_from_slice(text);
-        if !is_plain_ascii(text) {
-            escape_last(text, out);
-        }
+        write_escaped(text, out);
         out.extend_from_slice(self.after.as_bytes());
         if let Some(rest) = &self.after_number {
             write_number(number, rest, out);
@@ -50,16 +48,15 @@ impl Template {
     }
 }
 
-/// Replaces the `text` at the end of `out` with its escaped form.
-#[cold]
-#[inline(never)]
-fn escape_last(text: &[u8], out: &mut Vec<u8>) {
-    // The last two may start one of the `BREAKS`.
-    if text.iter().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\' | 0xc2 | 0xe2)) {
-        out.truncate(out.len() - text.len());
-        json_shape::escape(as_str(text))
-            .for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
+/// Appends `text`, which is UTF-8, as the inside of a JSON string.
+#[inline(always)]
+pub(super) fn write_escaped(text: &[u8], out: &mut Vec<u8>) {
+    #[cold]
+    #[inline(never)]
+    fn in_pieces(text: &str, out: &mut Vec<u8>) {
+        json_shape::escape(text).for_each(|it| out.extend_from_slice(one_line(it).as_bytes()));
     }
+    if is_plain_ascii(text) { out.extend_from_slice(text) } else { in_pieces(validated(text), out) }
 }
 
 #[inline(never)]

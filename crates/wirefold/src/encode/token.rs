@@ -3,12 +3,6 @@
 const ONES: u64 = u64::MAX / 0xff;
 const TOP_BITS: u64 = ONES << 7;
 
-/// Whether `text` holds this ASCII character.
-#[inline(always)]
-pub(crate) fn has_byte(text: &[u8], byte: u8) -> bool {
-    has_marked(text, |word| equal(word, byte))
-}
-
 /// Whether `text` is all ASCII that a JSON string can hold without an escape.
 #[inline(always)]
 pub(super) fn is_plain_ascii(text: &[u8]) -> bool {
@@ -48,14 +42,13 @@ fn equal(word: u64, byte: u8) -> u64 {
 mod tests {
     #[test]
     fn every_character_is_judged_at_every_place() {
-        assert!(super::is_plain_ascii(b"") && !super::has_byte(b"", b'<'));
+        assert!(super::is_plain_ascii(b""));
         for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after)))
         {
             for it in '\0'..='ÿ' {
                 let text = format!("{}{it}{}", "=".repeat(before), "#".repeat(after));
                 let is_plain = matches!(it, ' '..='\x7f') && !matches!(it, '"' | '\\');
                 assert_eq!(super::is_plain_ascii(text.as_bytes()), is_plain, "{text:?}");
-                assert_eq!(super::has_byte(text.as_bytes(), b'<'), it == '<', "{text:?}");
             }
         }
     }

@@ -4,12 +4,15 @@ use std::fmt::Debug;
 
 use stream_collapse::{Block, Content, Json};
 
-use super::{Fitted, Frames, Template};
+use super::adapted::Adapted;
+use super::frames::{Frames, Quote};
+use super::json::Text;
+use super::template::Template;
 
-/// Writes the events of one stream. All that it is given has been fitted to the dialect.
+/// Writes the events of one stream. All that it is given has been adapted to the dialect.
 pub(crate) trait Writer: Debug + Send + Sync {
     /// Writes what comes before any content. In a live stream `head` has no blocks yet.
-    fn start(&mut self, head: &Fitted, out: &mut Frames);
+    fn start(&mut self, head: &Adapted, out: &mut Frames);
 
     /// Announces a choice of a live stream, unless that is done.
     fn choose(&mut self, _choice: u64, _out: &mut Frames) {}
@@ -17,11 +20,21 @@ pub(crate) trait Writer: Debug + Send + Sync {
     /// Starts a block. If its text can go out in pieces, gives the frame for each of them.
     fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template>;
 
+    /// Writes the first piece of a block's text, if that has more than the frame for the others.
+    fn write_first(&mut self, _: Spot<'_>, _: &Block, _piece: &str, _: &mut Frames) -> bool {
+        false
+    }
+
+    /// Takes back the open block with this number, if the dialect has a way to.
+    fn withdraw(&mut self, _number: usize, _: &mut Frames) -> bool {
+        false
+    }
+
     /// Writes all of a block that was not in its pieces, and ends it.
     fn close(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames);
 
     /// Writes the ending or the error. A stream that is only an error has had no start.
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames);
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames);
 
     /// Writes a keep-alive.
     fn keep_alive(&mut self, out: &mut Frames) {
@@ -51,22 +64,38 @@ pub(crate) struct Spot<'a> {
     pub breaks_off: bool,
     /// The choice's log probabilities so far.
     pub logprobs: &'a [Json],
+    /// Where its text is, if the block holds only a stand-in for that.
+    pub quote: Option<&'a Quote>,
+}
+
+impl Spot<'_> {
+    /// All the text of the block that went out in pieces, as JSON.
+    pub fn whole_text(&self, block: &Block) -> Text {
+        self.quote.map_or_else(|| Text::or_null(streamed(block)), Quote::to_text)
+    }
 }
 
 /// Writes a finished result.
-pub(crate) fn write_all(fitted: &Fitted, writer: &mut dyn Writer, out: &mut Frames) {
-    if !fitted.never_started() {
-        writer.start(fitted, out);
+pub(crate) fn write_all(adapted: &Adapted, writer: &mut dyn Writer, out: &mut Frames) {
+    if !adapted.never_started() {
+        writer.start(adapted, out);
     }
-    for choice in &fitted.choices {
+    for choice in &adapted.choices {
         for (number, block) in choice.blocks.iter().enumerate() {
-            let (breaks_off, logprobs) = (fitted.breaks_off_in(number), &choice.logprobs[..]);
-            let spot = Spot { choice: choice.index, number, is_final: true, breaks_off, logprobs };
+            let (breaks_off, logprobs) = (adapted.breaks_off_in(number), &choice.logprobs[..]);
+            let spot = Spot {
+                choice: choice.index,
+                number,
+                is_final: true,
+                breaks_off,
+                logprobs,
+                quote: None,
+            };
             write_block(spot, block, writer, out);
         }
     }
-    writer.end(fitted, out);
-    if fitted.ends_inside_frame() {
+    writer.end(adapted, out);
+    if adapted.ends_inside_frame() {
         out.cut();
     }
 }
@@ -78,7 +107,9 @@ pub(super) fn write_block(
     out: &mut Frames,
 ) {
     if let Some(template) = writer.open(spot, block, out) {
-        out.pieces(streamed(block)).for_each(|piece| out.fill(&template, piece.as_bytes()));
+        let mut pieces = out.pieces(streamed(block)).peekable();
+        pieces.next_if(|first| writer.write_first(spot, block, first, out));
+        pieces.for_each(|piece| out.fill(&template, piece.as_bytes()));
     }
     writer.close(spot, block, out);
 }
@@ -97,12 +128,3 @@ pub(crate) fn streamed(block: &Block) -> &str {
 pub(crate) fn citations(block: &Block) -> &[Json] {
     if let Content::Text { citations, .. } = &block.content { citations } else { &[] }
 }
-
-/// A value that every frame repeats, or nothing if it is longer than any real one. The first frame
-/// has it in full, and a reader keeps that.
-pub(crate) fn brief(text: &str) -> &str {
-    if text.len() <= MAX_REPEATED { text } else { "" }
-}
-
-/// Keeps the size of a stream proportional to that of its content.
-pub(crate) const MAX_REPEATED: usize = 1024;

@@ -25,24 +25,39 @@ impl EventStreamFramer {
             boundary: offset,
         }
     }
+
+    /// Lends the message that the end of the stream cut off, if there is one.
+    pub fn finish(self, visit: impl FnOnce(Frame<'_>)) {
+        if let Some(rest) = self.parser.finish() {
+            let (raw, offset, inside) = (rest.bytes(), rest.offset(), Inside::EventStream(None));
+            visit(Frame { raw, offset, is_unfinished: true, inside });
+        }
+    }
 }
 
-/// Every message has its checksums verified, so none is recognised before it is cut out.
 impl Framer for EventStreamFramer {
+    #[inline(always)]
+    fn align(&mut self, input: &mut &[u8]) -> Option<u64> {
+        (self.parser.offset() == self.boundary).then_some(())?;
+        // Editors and shells add blank lines. As a length, their first byte would mean over 144 MiB.
+        let rest = input.trim_ascii_start();
+        self.skip_to(self.boundary + (input.len() - rest.len()) as u64);
+        *input = rest;
+        Some(self.boundary)
+    }
+
+    #[inline(always)]
+    fn skip_to(&mut self, offset: u64) {
+        self.boundary = offset;
+        self.parser.skip_to(offset);
+    }
+
     #[inline(always)]
     fn next<'a, 'i: 'a>(
         &'a mut self,
         input: &mut &'i [u8],
         limits: &Limits,
     ) -> Result<Option<Frame<'a>>, Box<Truncation>> {
-        // Editors and shells add blank lines. As a length, their first byte would mean over 144 MiB.
-        if input.first().is_some_and(u8::is_ascii_whitespace)
-            && self.parser.offset() == self.boundary
-        {
-            let rest = input.trim_ascii_start();
-            *self = Self::new(limits.frame, self.boundary + (input.len() - rest.len()) as u64);
-            *input = rest;
-        }
         let message = self.parser.next(input).map_err(|error| match error.kind() {
             ErrorKind::FrameTooLarge => limits.passed(Limit::Frame, error.offset()),
             kind => Truncation::new(TruncationKind::Corrupt, kind.to_string(), error.offset()),
@@ -53,19 +68,23 @@ impl Framer for EventStreamFramer {
             (message.raw(), message.range().start, Inside::EventStream(Some(message)));
         Ok(Some(Frame { raw, offset, is_unfinished: false, inside }))
     }
-
-    fn finish(self, visit: impl FnOnce(Frame<'_>)) {
-        if let Some(rest) = self.parser.finish() {
-            let (raw, offset, inside) = (rest.bytes(), rest.offset(), Inside::EventStream(None));
-            visit(Frame { raw, offset, is_unfinished: true, inside });
-        }
-    }
 }
 
 /// The checksums differ in every message, so shapes lie between them.
 #[inline(always)]
 pub(super) fn shape<'a>(message: &Message<'a>) -> &'a [u8] {
     &message.raw()[PRELUDE..message.raw().len() - CHECKSUM]
+}
+
+/// The shape and length of the message that `input` starts with, if its checksums are right and its
+/// headers take `head` bytes. The headers themselves are not checked.
+#[inline(always)]
+pub(crate) fn checked_shape(input: &[u8], head: usize) -> Option<(&[u8], usize)> {
+    let prelude = input.first_chunk::<PRELUDE>().filter(|it| eventstream::is_prelude(it))?;
+    let length = |index: usize| u32::from_be_bytes(prelude.as_chunks().0[index]) as usize;
+    let (covered, checksum) = input.get(..length(0))?.split_last_chunk::<CHECKSUM>()?;
+    let is_sound = length(1) == head && crc32fast::hash(covered) == u32::from_be_bytes(*checksum);
+    Some((covered.get(PRELUDE..).filter(|_| is_sound)?, length(0)))
 }
 
 pub(super) fn payload_range(message: &Message<'_>) -> Range<usize> {

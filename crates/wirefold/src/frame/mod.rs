@@ -9,22 +9,20 @@ use std::ops::Range;
 
 use stream_collapse::Truncation;
 
-pub(crate) use self::event_stream::EventStreamFramer;
+pub(crate) use self::event_stream::{EventStreamFramer, checked_shape};
 pub(crate) use self::json::JsonFramer;
 pub use self::sniff::Framing;
 pub(crate) use self::sniff::{Sniffer, Transport};
+pub(crate) use self::sse::finish_events;
 use crate::limits::Limits;
 
 /// Finds the frames of one framing.
 pub(crate) trait Framer {
-    /// Passes what lies between frames. If `input` then starts with a frame that may be recognised
-    /// by its bytes alone, gives that frame's offset.
-    fn align(&mut self, _input: &mut &[u8]) -> Option<u64> {
-        None
-    }
+    /// Passes what lies between frames. If a frame then starts where `input` does, gives its offset.
+    fn align(&mut self, input: &mut &[u8]) -> Option<u64>;
 
-    /// Passes a frame that was recognised.
-    fn skip(&mut self, _input: &mut &[u8], _len: usize) {}
+    /// Once aligned, passes the frames that were recognised, which end at `offset`.
+    fn skip_to(&mut self, offset: u64);
 
     /// The next frame, or `None` if `input` is used up. Nothing follows an error.
     fn next<'a, 'i: 'a>(
@@ -32,9 +30,6 @@ pub(crate) trait Framer {
         input: &mut &'i [u8],
         limits: &Limits,
     ) -> Result<Option<Frame<'a>>, Box<Truncation>>;
-
-    /// Lends the frame that the end of the stream cut off, if there is one.
-    fn finish(self, visit: impl FnOnce(Frame<'_>));
 
     /// Whether the last frame, if it was an error, may stand before a stream in another framing.
     fn may_change(&self) -> bool {

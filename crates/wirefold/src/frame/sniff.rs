@@ -24,6 +24,12 @@ impl Framing {
         let mut sniffer = Sniffer::at(0);
         sniffer.push(&mut body, None, usize::MAX).unwrap_or_else(|| sniffer.finish())
     }
+
+    /// Whether a framer would pass over this byte after a frame, and stay as it is.
+    #[inline(always)]
+    pub(crate) fn lies_between_frames(self, byte: u8) -> bool {
+        matches!((byte, self), (b'\r' | b'\n', _) | (b',', Self::JsonArray))
+    }
 }
 
 /// How a dialect sends a stream. That is only a hint for reading one: a request that fails or is

@@ -13,8 +13,8 @@ impl Framer for Parser {
     }
 
     #[inline(always)]
-    fn skip(&mut self, input: &mut &[u8], len: usize) {
-        Parser::skip(self, input, len);
+    fn skip_to(&mut self, offset: u64) {
+        Parser::skip_to(self, offset);
     }
 
     fn next<'a, 'i: 'a>(
@@ -26,11 +26,12 @@ impl Framer for Parser {
             self.next_frame(input).map_err(|error| limits.passed(Limit::Frame, error.offset()))?;
         Ok(event.map(|event| frame(event, false)))
     }
+}
 
-    fn finish(self, visit: impl FnOnce(Frame<'_>)) {
-        if let Some(rest) = Parser::finish(self) {
-            visit(frame(rest.frame(), true));
-        }
+/// Lends the event that the end of the stream cut off, if there is one.
+pub(crate) fn finish_events(parser: Parser, visit: impl FnOnce(Frame<'_>)) {
+    if let Some(rest) = parser.finish() {
+        visit(frame(rest.frame(), true));
     }
 }
 
@@ -119,10 +120,11 @@ impl Reader<'_> {
         if bytes.trim_ascii() == b"[DONE]" {
             (self.visit)(Unit::Done(shape.filter(|_| label.is_empty())));
         }
-        if is_filler(bytes) {
+        let may_be_cut = is_last && self.is_unfinished;
+        let is_plain_ping = label == b"ping" && !may_be_cut && !is_object(bytes, self.max_depth);
+        if is_filler(bytes) || is_plain_ping {
             return true;
         }
-        let may_be_cut = is_last && self.is_unfinished;
         if (may_be_cut || label == b"error") && !is_object(bytes, self.max_depth) {
             if may_be_cut {
                 return false;
@@ -172,5 +174,5 @@ impl Reader<'_> {
 
 /// Data that only keeps the connection open, or marks the end.
 fn is_filler(data: &[u8]) -> bool {
-    matches!(data.trim_ascii(), [] | [b':', ..] | b"[DONE]")
+    matches!(data.trim_ascii(), [] | [b':', ..] | b"null" | b"[DONE]")
 }

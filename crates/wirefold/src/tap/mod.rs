@@ -1,26 +1,17 @@
 //! Collapses an HTTP body as it passes through.
 
-mod compression;
-#[cfg(feature = "decompress")]
-mod decompressor;
 mod tapped;
 mod watch;
 
 use futures_core::Stream;
-use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, Response};
 use http_body::Body;
 use web_time::Instant;
 
-pub(crate) use self::compression::{Inflater, named};
-#[cfg(feature = "decompress")]
-pub use self::decompressor::Decompressor;
 pub use self::tapped::Tapped;
-use self::watch::Watch;
-pub use self::watch::{BodyEnd, Observation};
+pub use self::watch::{Observation, Watch};
 use crate::Builder;
-use crate::apply::Head;
-use crate::head::read_head;
+use crate::body::ResponseHead;
 
 /// Watches an HTTP response as it passes through a proxy or a client, without changing it. It
 /// collapses the body on the way, and calls back with an [`Observation`] exactly once: when the
@@ -46,10 +37,7 @@ use crate::head::read_head;
 pub struct Tap {
     builder: Builder,
     start: Instant,
-    compression: Option<String>,
-    len: Option<u64>,
-    head: Head,
-    status: Option<u16>,
+    head: ResponseHead,
 }
 
 impl Default for Tap {
@@ -61,14 +49,7 @@ impl Default for Tap {
 impl Tap {
     /// A tap that detects the dialect and keeps all content. Its times are measured from now.
     pub fn new() -> Self {
-        Self {
-            builder: Builder::default(),
-            start: Instant::now(),
-            compression: None,
-            len: None,
-            head: Head::default(),
-            status: None,
-        }
+        Self { builder: Builder::default(), start: Instant::now(), head: ResponseHead::default() }
     }
 
     /// Takes the dialect, the limits and the other options from `builder`.
@@ -86,21 +67,26 @@ impl Tap {
     ///
     /// Without the headers, gzip, zlib and zstd are still recognised by their first bytes, but
     /// Brotli is not.
-    pub fn with_headers(self, headers: &HeaderMap) -> Self {
-        let compression = named(headers);
-        let len = headers.get(CONTENT_LENGTH).and_then(|len| len.to_str().ok()?.parse().ok());
-        let head = Head { failure: self.head.failure, ..read_head(200, headers) };
-        Self { compression, len, head, ..self }
+    pub fn with_headers(mut self, headers: &HeaderMap) -> Self {
+        self.head.set_headers(headers);
+        self
     }
 
     /// Sets the response's HTTP status. With 400 or above, the result is an error whatever the body
     /// holds.
-    pub fn with_status(self, status: u16) -> Self {
-        Self {
-            head: Head { failure: (status >= 400).then_some(status), ..self.head },
-            status: Some(status),
-            ..self
-        }
+    pub fn with_status(mut self, status: u16) -> Self {
+        self.head.set_status(status);
+        self
+    }
+
+    /// Starts on a response with this head, whose chunks you hand over yourself.
+    pub fn watch<N: AsRef<[u8]>, V: AsRef<[u8]>>(
+        mut self,
+        status: u16,
+        headers: impl IntoIterator<Item = (N, V)>,
+    ) -> Watch {
+        self.head.set_headers(headers);
+        self.with_status(status).start()
     }
 
     /// Wraps the body of `response`, and takes the status and headers from it. `on_end` gets the
@@ -116,14 +102,14 @@ impl Tap {
 
     /// Wraps a body alone. Give its status and headers first, with
     /// [`with_status`](Self::with_status) and [`with_headers`](Self::with_headers).
-    pub fn body<B, F>(self, body: B, on_end: F) -> Tapped<B, F>
+    pub fn body<B, F>(mut self, body: B, on_end: F) -> Tapped<B, F>
     where
         B: Body<Data: AsRef<[u8]>>,
         F: FnOnce(Observation),
     {
-        let len =
-            if body.is_end_stream() { Some(0) } else { body.size_hint().exact().or(self.len) };
-        Tapped::new(body, Watch::new(Self { len, ..self }, on_end))
+        let len = if body.is_end_stream() { Some(0) } else { body.size_hint().exact() };
+        self.head.len = len.or(self.head.len);
+        Tapped::new(body, self.start(), on_end)
     }
 
     /// Like [`body`](Self::body), for a `Stream` of chunks such as reqwest's `bytes_stream()`.
@@ -133,6 +119,10 @@ impl Tap {
         D: AsRef<[u8]>,
         F: FnOnce(Observation),
     {
-        Tapped::new(stream, Watch::new(self, on_end))
+        Tapped::new(stream, self.start(), on_end)
+    }
+
+    fn start(self) -> Watch {
+        Watch::new(self.builder.build(), self.head, self.start)
     }
 }

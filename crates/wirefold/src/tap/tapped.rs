@@ -6,7 +6,8 @@ use futures_core::Stream;
 use http_body::{Body, Frame, SizeHint};
 use stream_collapse::Delta;
 
-use super::watch::{BodyEnd, Observation, Watch};
+use super::watch::{Observation, Watch};
+use crate::body::BodyEnd;
 
 pin_project_lite::pin_project! {
     /// A body or a stream with a [`Tap`](crate::Tap) on it. It gives exactly what the inner one
@@ -18,19 +19,40 @@ pin_project_lite::pin_project! {
     {
         #[pin]
         inner: T,
-        watch: Watch<F>,
+        watch: Once<F>,
+    }
+}
+
+/// Calls back exactly once.
+struct Once<F: FnOnce(Observation)>(Option<(Box<Watch>, F)>);
+
+impl<F: FnOnce(Observation)> Once<F> {
+    fn see(&mut self, chunk: &[u8]) {
+        self.0.iter_mut().for_each(|(watch, _)| watch.push(chunk));
+    }
+
+    fn end(&mut self, end: BodyEnd) {
+        self.0.take().into_iter().for_each(|(watch, on_end)| on_end(watch.finish(end)));
+    }
+}
+
+impl<F: FnOnce(Observation)> Drop for Once<F> {
+    fn drop(&mut self) {
+        self.end(BodyEnd::Dropped);
     }
 }
 
 impl<T, F: FnOnce(Observation)> Tapped<T, F> {
-    pub(super) fn new(inner: T, watch: Watch<F>) -> Self {
-        Self { inner, watch }
+    pub(super) fn new(inner: T, watch: Watch, on_end: F) -> Self {
+        Self { inner, watch: Once(Some((Box::new(watch), on_end))) }
     }
 
     /// Also calls `on_delta` with each delta as it arrives. It runs while the body is being polled,
     /// so it should not block.
     pub fn on_delta(mut self, on_delta: impl FnMut(Delta<'_>) + Send + Sync + 'static) -> Self {
-        self.watch.listen(Box::new(on_delta));
+        if let Some((watch, _)) = &mut self.watch.0 {
+            watch.listen(Box::new(on_delta));
+        }
         self
     }
 }

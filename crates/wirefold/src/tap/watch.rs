@@ -1,14 +1,16 @@
-//! Follows one body, and calls back once.
+//! Follows one body, with no I/O.
 
+use std::fmt;
 use std::time::Duration;
 
-use stream_collapse::{Delta, TruncationKind};
+use stream_collapse::Delta;
 use web_time::Instant;
 
-use super::{Inflater, Tap};
+use crate::body::{BodyEnd, BodyReader, ResponseHead};
+use crate::sink::Sink;
 use crate::{Collapsed, Collapser};
 
-/// What a [`Tap`] saw of one body.
+/// What a [`Tap`](crate::Tap) saw of one body.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Observation {
@@ -31,29 +33,17 @@ pub struct Observation {
     pub len: u64,
 }
 
-/// How a body that a [`Tap`] watched came to its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BodyEnd {
-    /// It was read to its end.
-    Ended,
-    /// It gave an error, which was passed on.
-    Failed,
-    /// It was dropped before its end, as when the client leaves.
-    Dropped,
-}
-
-pub(super) struct Watch<F: FnOnce(Observation)>(Option<(Box<Progress>, F)>);
-
-type OnDelta = Box<dyn FnMut(Delta<'_>) + Send + Sync>;
-
-struct Progress {
-    tap: Tap,
-    inflater: Inflater,
-    collapser: Collapser,
+/// A [`Tap`](crate::Tap) on a body whose chunks you hand over yourself.
+#[must_use]
+pub struct Watch {
+    reader: BodyReader,
     listener: Listener,
+    head: ResponseHead,
+    start: Instant,
     len: u64,
 }
+
+pub(super) type OnDelta = Box<dyn FnMut(Delta<'_>) + Send + Sync>;
 
 struct Listener {
     on_delta: Option<OnDelta>,
@@ -62,86 +52,54 @@ struct Listener {
     arrival: Instant,
 }
 
-impl<F: FnOnce(Observation)> Watch<F> {
-    pub fn new(mut tap: Tap, on_end: F) -> Self {
-        let (inflater, collapser) =
-            (Inflater::new(tap.compression.take()), tap.builder.build().after(tap.head));
-        let listener = Listener { on_delta: None, first_token: None, arrival: tap.start };
-        Self(Some((Box::new(Progress { tap, inflater, collapser, listener, len: 0 }), on_end)))
-    }
-
-    pub fn listen(&mut self, on_delta: OnDelta) {
-        if let Some((progress, _)) = &mut self.0 {
-            progress.listener.on_delta = Some(on_delta);
-        }
-    }
-
-    pub fn see(&mut self, chunk: &[u8]) {
-        if let Some((progress, _)) = &mut self.0 {
-            progress.push(chunk);
-        }
-    }
-
-    pub fn end(&mut self, end: BodyEnd) {
-        if let Some((progress, on_end)) = self.0.take() {
-            on_end(progress.finish(end));
-        }
-    }
-}
-
-impl<F: FnOnce(Observation)> Drop for Watch<F> {
-    fn drop(&mut self) {
-        // A server stops polling once it has sent the length that was promised.
-        let is_all_sent = self.0.as_ref().is_some_and(|(it, _)| it.tap.len == Some(it.len));
-        self.end(if is_all_sent { BodyEnd::Ended } else { BodyEnd::Dropped });
-    }
-}
-
-impl Progress {
-    fn push(&mut self, chunk: &[u8]) {
+impl Watch {
+    /// Takes the next chunk, as it was received.
+    pub fn push(&mut self, chunk: &[u8]) {
         self.len += chunk.len() as u64;
-        if self.listener.first_token.is_none() {
-            self.listener.arrival = Instant::now();
+        let listener = &mut self.listener;
+        if listener.first_token.is_none() {
+            listener.arrival = Instant::now();
         }
-        self.inflater.push(chunk, &mut |plain| self.listener.feed(&mut self.collapser, plain));
+        let is_listening = listener.first_token.is_none() || listener.on_delta.is_some();
+        let hear: &mut dyn Sink = &mut |delta: Delta<'_>| listener.hear(delta);
+        self.reader.push(chunk, is_listening.then_some(hear));
     }
 
-    fn finish(self: Box<Self>, end: BodyEnd) -> Observation {
-        let Self { tap: Tap { start, status, .. }, mut inflater, mut collapser, mut listener, len } =
-            *self;
-        let total_time = start.elapsed();
-        let damage = inflater.finish(&mut |plain| listener.feed(&mut collapser, plain));
-        // If the reading stopped early, the events tell what is missing. The coding's trailer holds none.
-        let damage = damage.filter(|it| end == BodyEnd::Ended || it.kind != TruncationKind::Cut);
-        let mut result = collapser.finish_with(|delta| match (delta, &damage) {
-            (Delta::Truncated(_), Some(_)) => {}
-            _ => listener.hear(delta),
-        });
-        if let Some(damage) = damage {
-            listener.hear(Delta::Truncated(result.integrity.truncation.insert(damage)));
-        }
+    /// Ends the body, and gives what was seen. One that is dropped after the length that its headers
+    /// promised counts as ended, since a server reads no further.
+    pub fn finish(self, end: BodyEnd) -> Observation {
+        let Self { reader, mut listener, head, start, len } = self;
+        let end =
+            if end == BodyEnd::Dropped && head.len == Some(len) { BodyEnd::Ended } else { end };
+        let (total_time, compression) = (start.elapsed(), reader.coding().map(str::to_owned));
+        let result = reader.finish(end, &mut |delta: Delta<'_>| listener.hear(delta));
         let time_to_first_token =
             listener.first_token.map(|at| at.saturating_duration_since(start));
-        let compression = inflater.coding;
+        let status = head.status;
         Observation { result, end, time_to_first_token, total_time, compression, status, len }
+    }
+
+    pub(super) fn new(collapser: Collapser, head: ResponseHead, start: Instant) -> Self {
+        let listener = Listener { on_delta: None, first_token: None, arrival: start };
+        Self { reader: BodyReader::new(collapser, &head), listener, head, start, len: 0 }
+    }
+
+    pub(super) fn listen(&mut self, on_delta: OnDelta) {
+        self.listener.on_delta = Some(on_delta);
     }
 }
 
 impl Listener {
-    /// Tells whether the collapser wants more.
-    fn feed(&mut self, collapser: &mut Collapser, plain: &[u8]) -> bool {
-        if self.first_token.is_some() && self.on_delta.is_none() {
-            collapser.push(plain);
-        } else {
-            collapser.push_with(plain, |delta| self.hear(delta));
-        }
-        !collapser.has_stopped()
-    }
-
     fn hear(&mut self, delta: Delta<'_>) {
         if delta.is_token() {
             self.first_token.get_or_insert(self.arrival);
         }
         self.on_delta.iter_mut().for_each(|on_delta| on_delta(delta));
+    }
+}
+
+impl fmt::Debug for Watch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watch").finish_non_exhaustive()
     }
 }

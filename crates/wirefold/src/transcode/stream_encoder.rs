@@ -1,10 +1,13 @@
-use std::mem;
+use std::hash::{BuildHasher, RandomState};
 
-use stream_collapse::Delta;
+use stream_collapse::message::At;
+use stream_collapse::{Delta, Field};
 
+use super::filter::Filters;
 use crate::encode::{Form, Frames, Live};
-use crate::encoder::fitter;
+use crate::encoder::adapter;
 use crate::limits::Limits;
+use crate::sink::append;
 use crate::{Dialect, Report};
 
 /// Turns live [`Delta`]s into a stream in one dialect. A [`Transcoder`](crate::Transcoder) is in
@@ -35,6 +38,7 @@ use crate::{Dialect, Report};
 pub struct StreamEncoder {
     target: Dialect,
     pub(super) live: Live,
+    pub(super) filters: Filters,
 }
 
 impl StreamEncoder {
@@ -53,42 +57,43 @@ impl StreamEncoder {
 
     /// Writes this as the model's name, in place of the source's.
     pub fn with_model(mut self, model: impl Into<String>) -> Self {
-        self.live.pen.settings.model = Some(model.into());
+        self.live.settings.model = Some(model.into());
         self
     }
 
-    /// Mixes `seed` into the ids that have to be made up, such as those of tool calls. If the
-    /// source sends no response id, give each request a different seed, or these ids can repeat
-    /// within a conversation.
+    /// Makes the ids that have to be made up, such as those of tool calls, the same in every run. Give
+    /// each request a different seed, or they can repeat within a conversation.
     pub fn with_seed(mut self, seed: u64) -> Self {
-        self.live.pen.settings.seed = seed;
+        self.live.settings.seed = seed;
         self
     }
 
     /// Sets the number of input tokens to report at the start of the output, as Anthropic's
     /// `message_start` does. It is used if the source gives its own count only at the end.
     pub fn with_input_estimate(mut self, tokens: u64) -> Self {
-        self.live.pen.settings.input_estimate = Some(tokens);
+        self.live.settings.input_estimate = Some(tokens);
         self
     }
 
     /// Sets whether `openai-chat` output ends with a chunk that has the usage. It does by default;
     /// turn it off for a client that did not ask for `stream_options.include_usage`.
     pub fn with_usage_chunk(mut self, is_wanted: bool) -> Self {
-        self.live.pen.settings.omits_usage = !is_wanted;
+        self.live.settings.omits_usage = !is_wanted;
         self
     }
 
     /// The value for the output's `Content-Type` header.
     pub fn content_type(&self) -> &'static str {
-        self.live.pen.out.content_type()
+        self.live.out.frames.content_type()
     }
 
     /// Takes the next delta, and appends the output for it to `out`. That is zero or more frames,
     /// never part of one.
     pub fn push(&mut self, delta: Delta<'_>, out: &mut Vec<u8>) {
         self.writing_to(out, |live| {
-            live.take(delta);
+            if !(live.is_cut() && matches!(delta, Delta::Append { .. })) {
+                live.take(delta);
+            }
             live.flush();
         });
     }
@@ -104,7 +109,7 @@ impl StreamEncoder {
     /// output ends in an error event if a delta reported an error, a truncation or a dropped chunk,
     /// or if a tool call is [broken](crate::Integrity::broken_calls).
     pub fn finish(mut self, out: &mut Vec<u8>) -> Vec<Report> {
-        self.writing_to(out, Live::finish)
+        self.writing_to(out, Live::finish).0
     }
 
     /// An encoder with no size limit, for use behind a collapser that has one.
@@ -112,31 +117,42 @@ impl StreamEncoder {
         Self::with_room(target, usize::MAX)
     }
 
-    #[cfg(feature = "http")]
     pub(super) fn target(&self) -> Dialect {
         self.target
     }
 
     pub(super) fn set_source(&mut self, source: Dialect) {
-        self.live.pen.fitter.is_kin = source.layout().family == self.target.layout().family;
-        self.live.pen.replaces_start = source.layout().family == "anthropic";
+        self.live.out.adapter.set_source(source.name(), source.layout());
     }
 
-    /// Exchanges the caller's buffer with the empty one that frames are appended to.
-    #[inline]
-    pub(super) fn swap(&mut self, out: &mut Vec<u8>) {
-        mem::swap(&mut self.live.pen.out.bytes, out);
+    #[inline(always)]
+    pub(super) fn take(&mut self, delta: Delta<'_>) {
+        match self.filters.chain[..] {
+            [] => self.live.take(delta),
+            _ => self.filters.take(delta, &mut self.live),
+        }
+    }
+
+    /// Takes a token, which is UTF-8.
+    #[inline(always)]
+    pub(super) fn append(&mut self, at: At, field: Field, text: &[u8]) {
+        match self.filters.chain[..] {
+            [] => self.live.append(at, field, text),
+            _ => self.filters.take(append(at, field, text), &mut self.live),
+        }
     }
 
     fn with_room(target: Dialect, room: usize) -> Self {
         let frames = Frames::live(target.spec().transport);
-        Self { target, live: Live::new(fitter(target, Form::Stream), frames, room) }
+        let live = Live::new(adapter(target, Form::Stream), frames, room);
+        Self { target, live, filters: Filters::default() }
+            .with_seed(RandomState::new().hash_one(()))
     }
 
     fn writing_to<T>(&mut self, out: &mut Vec<u8>, write: impl FnOnce(&mut Live) -> T) -> T {
-        self.swap(out);
+        self.live.out.swap(out);
         let written = write(&mut self.live);
-        self.swap(out);
+        self.live.out.swap(out);
         written
     }
 }

@@ -14,7 +14,7 @@ pub fn event(dialect: Dialect, n: usize) -> Vec<u8> {
             r#"{"id":"c","created":#,"choices":[{"index":0,"delta":{"content":"@"}}],"obfuscation":"~"}"#
         }
         Dialect::OpenAiResponses => {
-            r#"{"type":"response.output_text.delta","sequence_number":#,"delta":"@"}"#
+            r#"{"type":"response.output_text.delta","sequence_number":%,"delta":"@"}"#
         }
         Dialect::Gemini => {
             r#"{"candidates":[{"content":{"parts":[{"text":"@"}]}}],"usageMetadata":{"candidatesTokenCount":#}}"#
@@ -32,6 +32,7 @@ pub fn event(dialect: Dialect, n: usize) -> Vec<u8> {
         }
     };
     let payload = template.replace('@', TOKENS[n % 5]).replace('#', &(10_000 + n).to_string());
+    let payload = payload.replace('%', &n.to_string());
     let payload = payload.replace('~', &"p".repeat(n % 7)).replace('^', &" ".repeat(n % 7));
     match dialect {
         Dialect::Ollama => (payload + "\n").into(),

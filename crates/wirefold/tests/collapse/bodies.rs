@@ -71,11 +71,9 @@ fn what_is_no_response_is_never_complete() {
     for dialect in Dialect::ALL.iter().copied().map(Some).chain([None]) {
         for input in inputs {
             let result = collapse_every_way(Collapser::builder().dialect(dialect), input);
-            assert_eq!(
-                (result.dialect, result.outcome()),
-                (dialect, Outcome::Truncated),
-                "{input}"
-            );
+            let is_foreign = dialect.is_none() && input.starts_with(['{', '[']);
+            let outcome = if is_foreign { Outcome::Unrecognised } else { Outcome::Truncated };
+            assert_eq!((result.dialect, result.outcome()), (dialect, outcome), "{input}");
         }
     }
 }

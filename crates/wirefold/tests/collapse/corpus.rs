@@ -69,11 +69,17 @@ fn a_cache_that_has_seen_a_stream_before_changes_no_delta() {
 #[test]
 fn detection_gives_the_same_result() {
     for Case { path, bytes, dialect, .. } in cases() {
-        let mut detected = collapse(Collapser::builder(), bytes.chunks(1));
-        if detected.error.is_some() && detected.choices.is_empty() {
-            detected.dialect.get_or_insert(dialect);
+        let (detected, expected) = (
+            collapse(Collapser::builder(), bytes.chunks(1)),
+            collapse(named(dialect), [&bytes[..]]),
+        );
+        // An error alone shows no dialect.
+        if detected.error.is_some() && detected.dialect.is_none() && expected.choices.is_empty() {
+            let facts = |it: &Collapsed| json!([it.error, it.usage, it.integrity]);
+            assert_eq!(facts(&detected), facts(&expected), "{}", path.display());
+        } else {
+            assert_eq!(detected, expected, "{}", path.display());
         }
-        assert_eq!(detected, collapse(named(dialect), [&bytes[..]]), "{}", path.display());
     }
 }
 

@@ -65,7 +65,7 @@ fn ending(dialect: Dialect, bytes: &[u8], whole: &Collapsed) -> usize {
             reasons.map(|reason| format!(":\"{reason}\"")).chain(["data: [DONE]".into()]).collect()
         }
         Dialect::OpenAiResponses => vec!["response.completed".into(), "response.incomplete".into()],
-        Dialect::Anthropic => vec!["\"message_stop\"".into()],
+        Dialect::Anthropic => vec!["\"message_stop\"".into(), "\"message_delta\"".into()],
         Dialect::Gemini => vec!["finishReason".into(), "blockReason".into()],
         Dialect::GeminiInteractions => vec!["interaction.completed".into()],
         Dialect::Ollama => vec!["\"done\":true".into()],
@@ -83,6 +83,7 @@ fn ending(dialect: Dialect, bytes: &[u8], whole: &Collapsed) -> usize {
 fn wrapped_ending(mut bytes: &[u8]) -> usize {
     let marks = [
         "message_stop",
+        "message_delta",
         "messageStop",
         "finish_reason\":\"",
         "completionReason",

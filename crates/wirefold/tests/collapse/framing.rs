@@ -29,7 +29,7 @@ fn server_sent_events_are_read_kindly() {
             format!("data: {a}\n\ndata: [1]\n\ndata: \"s\"\n\ndata: null\n\ndata: [DONE]\n\n"),
             "a",
             Complete,
-            3,
+            2,
         ),
         (format!("data: {a}\n\n{b}\n\ndata: [DONE]\n\n"), "a", Complete, 1),
         (format!("data: {a}\n\ndata: [DONE]\n\ndata: {b}\n\n"), "a", Truncated, 0),

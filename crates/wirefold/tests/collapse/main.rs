@@ -2,9 +2,13 @@
 
 mod allocations;
 mod bodies;
+mod by_turns;
 mod calls;
 mod corpus;
 mod damage;
+mod damaged;
+mod endings;
+mod evidence;
 mod frames;
 mod framing;
 mod items;
@@ -12,5 +16,6 @@ mod limits;
 mod mutations;
 mod oracle;
 mod rules;
+mod runs;
 mod sharing;
 mod support;

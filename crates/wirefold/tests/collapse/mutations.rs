@@ -54,8 +54,8 @@ fn a_splice_keeps_the_first_response_and_is_not_whole() {
             cut.events.truncate(rng.usize(1..first.events.len() * 2));
             let mut second = second.clone();
             for (_, payload) in &mut second.events {
-                for key in ["id", "responseId"] {
-                    payload.get_mut(key).into_iter().for_each(|id| *id = json!("the second"));
+                for key in ["/id", "/responseId", "/response/id"] {
+                    payload.pointer_mut(key).into_iter().for_each(|id| *id = json!("the second"));
                 }
             }
             if cut.size() == 0 || !shows_a_restart(&cut, &second) {

@@ -86,8 +86,11 @@ impl Oracle {
 
         assert_eq!(self.choices.len(), result.choices.len());
         for ((mut choice, blocks), real) in self.choices.into_values().zip(&result.choices) {
-            let blocks: Vec<_> =
-                blocks.into_iter().filter_map(|it| finish(it, &mut choice)).collect();
+            let is_cut = choice["stop"] == "length" || choice["stop"] == "filtered";
+            let blocks = (0..blocks.len()).rev().zip(blocks);
+            let blocks: Vec<_> = blocks
+                .filter_map(|(later, it)| finish(it, is_cut && later == 0, &mut choice))
+                .collect();
             if choice["stop"] == "end" && blocks.iter().any(|block| block["type"] == "tool_call") {
                 choice["stop"] = json!("tool_calls");
             }
@@ -138,12 +141,17 @@ fn key(field: Field) -> &'static str {
     }
 }
 
-fn finish(mut block: Value, choice: &mut Value) -> Option<Value> {
+fn finish(mut block: Value, is_cut: bool, choice: &mut Value) -> Option<Value> {
     let body = block["body"].as_str().unwrap_or_default().to_owned();
     let has = |key| !block[key].is_null();
     if block["type"] == "tool_call" {
         has("name").then_some(())?;
-        block["body"] = json!(if body.trim_ascii().is_empty() { "{}" } else { &body });
+        let unfinished = json!("\"incomplete\"");
+        match body.trim_ascii() {
+            "" | "null" if is_cut => block["extra"]["status"] = unfinished,
+            "" | "null" if block["extra"]["status"] != unfinished => block["body"] = json!("{}"),
+            _ => {}
+        }
     } else if !["body", "caption", "signature", "citations"].into_iter().any(has) {
         if !(block["type"] == "reasoning" && has("id") && has("extra")) {
             for (key, json) in block["extra"].as_object().into_iter().flatten() {

@@ -15,7 +15,7 @@ pub struct Case {
 
 /// Every stream in the corpus.
 pub fn cases() -> impl Iterator<Item = Case> {
-    let files = ["cases", "quirks", "faults", "markup"]
+    let files = ["cases", "quirks", "faults", "endings", "markup"]
         .map(|folder| testkit::files_under(&testkit::corpus(folder)));
     files.into_iter().flatten().filter_map(|path| {
         let expected: Value =

@@ -55,14 +55,13 @@ pub fn check(result: &Collapsed) -> Result<Option<String>, String> {
 }
 
 /// A result without what a dialect has no way to say again: the extras that the reports name, and a
-/// call that the server withdrew.
+/// block that the server withdrew.
 fn unreported(result: &Collapsed, encoded: &Encoded) -> Collapsed {
     let named: Vec<_> =
         encoded.reports().iter().filter_map(|it| Some(it.path.split_once("].extra.")?.1)).collect();
     let mut result = result.clone();
     for blocks in result.choices.iter_mut().map(|choice| &mut choice.blocks) {
-        blocks
-            .retain(|it| !matches!(&it.content, Content::Other { kind, .. } if kind == "tool_use"));
+        blocks.retain(|it| it.extra.get("incomplete").is_none());
         blocks.iter_mut().for_each(|block| block.extra.retain(|key, _| !named.contains(&key)));
     }
     result
@@ -84,7 +83,16 @@ fn has_own_count(usage: &Usage) -> bool {
 }
 
 fn summary(result: &Collapsed, source: &Collapsed) -> Vec<String> {
-    let mut usage = result.usage.clone();
+    // An error with no dialect is written alone.
+    let mut usage = result.usage.clone().filter(|_| source.dialect.is_some());
+    // Counts under another API's names are written under this one's, with its details.
+    let is_renamed = source.usage.iter().any(|it| it.raw.get("prompt_tokens").is_some());
+    if let Some(it) =
+        usage.as_mut().filter(|_| is_renamed && source.dialect == Some(Dialect::OpenAiResponses))
+    {
+        (it.raw, it.cache_read_tokens, it.cache_write_tokens, it.reasoning_tokens) =
+            Default::default();
+    }
     // It is written in Anthropic's form, whichever model family it came from.
     if let Some(Usage { raw, .. }) = &mut usage
         && (result.dialect == Some(Dialect::BedrockInvoke)

@@ -80,6 +80,9 @@ fn an_error_is_written_by_its_class() {
             let encoded = wirefold::collapse(Encoder::new(target).encode(&result).bytes());
             for back in [Run::new(target).all(&[&text("a"), &error]).back, encoded] {
                 let error = back.error.clone().unwrap();
+                // Codex retries a server error, and not an overload.
+                let is_masked = (target, class) == (OpenAiResponses, ErrorClass::Overloaded);
+                let class = if is_masked { ErrorClass::Server } else { class };
                 assert_eq!(
                     (error.class, error.message.ends_with("Boom")),
                     (Some(class), true),

@@ -1,7 +1,12 @@
 //! Writing streams live.
 
+#[expect(dead_code, reason = "what only the collapser's test asks")]
+#[path = "../collapse/damaged.rs"]
+mod damaged;
 mod details;
+mod endings;
 mod failure;
+mod filters;
 mod promise;
 mod timing;
 
@@ -28,6 +33,16 @@ fn every_stream_in_the_corpus_keeps_the_promise_in_every_target() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn so_does_every_stream_with_events_dropped_repeated_swapped_or_cut() {
+    for (&source, seed) in Dialect::ALL.iter().flat_map(|it| (0..90).map(move |seed| (it, seed))) {
+        let stream = damaged::damaged(source, seed).frames.concat();
+        let target = Dialect::ALL[seed as usize % Dialect::ALL.len()];
+        let checked = promise::check(Collapser::builder().dialect(source), target, &stream, &[]);
+        assert!(checked.is_ok(), "{source} as {target}, seed {seed}: {checked:?}");
+    }
 }
 
 /// A transcoder, and all that it has written.

@@ -5,7 +5,7 @@ use wirefold::{
 };
 
 pub fn transcode(builder: Builder, target: Dialect, chunks: &[&[u8]]) -> (Vec<u8>, Transcoded) {
-    let (mut transcoder, mut out) = (builder.build_transcoder(target), Vec::new());
+    let (mut transcoder, mut out) = (builder.build_transcoder(target).with_seed(1), Vec::new());
     chunks.iter().for_each(|chunk| transcoder.push(chunk, &mut out));
     let done = transcoder.finish(&mut out);
     (out, done)
@@ -39,18 +39,24 @@ pub fn check(
     if collapser.finish() != done.result {
         return Err("the result is not the collapsed source".to_owned());
     }
-    let mut judge = Judge { reports: &done.reports, excuses: Vec::new() };
-    judge.compare(&done.result, &read_back(target, &out))?;
+    let back = read_back(target, &out);
+    if back.error.is_some() != done.error.is_some() {
+        return Err(format!("the client got {:?}, and the caller {:?}", back.error, done.error));
+    }
+    let mut judge = Judge { source: &done.result, reports: &done.reports, excuses: Vec::new() };
+    judge.compare(&back)?;
     Ok(judge.excuses)
 }
 
 struct Judge<'a> {
+    source: &'a Collapsed,
     reports: &'a [Report],
     excuses: Vec<Report>,
 }
 
 impl Judge<'_> {
-    fn compare(&mut self, source: &Collapsed, back: &Collapsed) -> Result<(), String> {
+    fn compare(&mut self, back: &Collapsed) -> Result<(), String> {
+        let source = self.source;
         if back.integrity.dropped_chunks > 0 || back.integrity.unknown_events > 0 {
             return Err(format!("the output is damaged: {:?}", back.integrity));
         }
@@ -105,21 +111,42 @@ impl Judge<'_> {
                 it.path.starts_with(&blocks) && words.iter().any(|word| it.reason.contains(word))
             }
         };
-        const REVISED: &[&str] =
-            &["a revision", "another form", "after a later block", "after the ending"];
-        self.same("reasoning", before.reasoning(), after.reasoning(), says(REVISED))?;
-        self.same("text", before.text(), after.text(), |it| {
-            says(REVISED)(it) || says(&["as text"])(it)
+        // The client never sees a report, so none excuses wrong text or a wrong call. An error does.
+        let is_retracted = |it: &Report| it.path == "error" && has_failed;
+        let is_left = says(&["markup that was left"]);
+        self.same("reasoning", visible(&before.reasoning()), visible(&after.reasoning()), |it| {
+            is_retracted(it)
+                || is_left(it)
+                || says(&[
+                    "reasoning that went out",
+                    "a revision",
+                    "after a later block",
+                    "after the ending",
+                ])(it)
         })?;
+        self.same("text", visible(&before.text()), visible(&after.text()), |it| {
+            is_retracted(it) || is_left(it) || says(&["written as text"])(it)
+        })?;
+        if visible(&before.text()) == visible(&after.text())
+            && self.source.dialect != Some(Dialect::OpenAiResponses)
+        {
+            self.same("white space", before.text(), after.text(), |it| {
+                is_retracted(it)
+                    || is_left(it)
+                    || says(&["only white space", "after the ending", "a revision", "as text"])(it)
+            })?;
+        }
         // A client that gets an error runs no call, and may join broken arguments in another way.
-        let is_broken =
-            has_failed && calls(before).iter().any(|(_, arguments)| arguments.is_string());
+        let is_broken = has_failed
+            && [calls(before), calls(after)]
+                .concat()
+                .iter()
+                .any(|(_, arguments)| !arguments.is_object());
         let calls = |choice| -> Vec<_> {
             calls(choice).into_iter().map(|(name, it)| (name, (!is_broken).then_some(it))).collect()
         };
         self.same("calls", calls(before), calls(after), |it| {
-            it.path == "error"
-                || says(&["not whole", "not a JSON object", "free text", "after the ending"])(it)
+            is_retracted(it) || says(&["a call that is not whole", "free text"])(it)
         })?;
         if before.stop.is_some() && !has_failed {
             let is_call_lost =
@@ -150,6 +177,11 @@ impl Judge<'_> {
         }
         Ok(())
     }
+}
+
+/// Half a character is given up only after the ending.
+fn visible(text: &str) -> String {
+    text.trim_end_matches('\u{fffd}').split_ascii_whitespace().collect()
 }
 
 /// Embedded arguments may come back with other spaces and escapes.

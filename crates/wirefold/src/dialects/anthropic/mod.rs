@@ -4,6 +4,7 @@ pub(super) mod read;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 
-use super::Spec;
+use super::{EndMarker, Spec};
 
-pub(super) const SPEC: Spec = Spec::sse("anthropic", "message_stop");
+pub(super) const SPEC: Spec =
+    Spec { end_marker: EndMarker::Event, ..Spec::sse("anthropic", "message_stop") };

@@ -1,7 +1,7 @@
 use json_shape::Value;
-use stream_collapse::{Kind, Stop};
+use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Join, Key, Number, Op, Owner, UsageNames};
+use crate::apply::{Accounting, Closing, Counter, Join, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::vocabulary::{Ops, number};
 
@@ -29,25 +29,25 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let index = || number(json.get("index"));
     ops.only_choice();
     match &*payload.event_type("type") {
-        "content_block_delta" => read_delta(index(), ops.object(json.get("delta")), ops),
+        "content_block_delta" => {
+            ops.delta(index(), true, |ops| read_delta(ops.object(json.get("delta")), ops))
+        }
         "content_block_start" => read_block(index(), ops.object(json.get("content_block")), ops),
         "content_block_stop" => {
-            if json.get("incomplete").take().is_true() {
-                ops.extend([Op::Number(index()), Op::Withdraw("tool_use")]);
-            }
-            ops.close(index());
+            let is_incomplete = json.get("incomplete").take().is_true();
+            ops.close(index(), if is_incomplete { Closing::Withdrawal } else { Closing::Stop });
         }
         "message_start" => read_message(ops.object(json.get("message")), ops),
         "message_delta" => {
             let delta = ops.object(json.get("delta"));
-            read_ending(delta, ops);
+            read_ending(delta, true, ops);
             ops.rest(Owner::Choice, delta);
             read_usage(json.get("usage"), ops);
         }
-        "message_stop" => ops.push(Op::End),
+        "message_stop" => ops.extend([Op::End, Op::EndMarker]),
         "message" if json.get("content").is_array() => {
             read_message(json, ops);
-            ops.push(Op::End);
+            ops.extend([Op::End, Op::EndMarker]);
         }
         event => return ops.unknown(event),
     }
@@ -60,19 +60,19 @@ fn read_message(message: Value<'_>, ops: &mut Ops) {
     ops.identify(message.get("id"), message.get("model"));
     for (number, block) in (0..).map(Number::Fixed).zip(ops.objects(message.get("content"))) {
         read_block(number, block, ops);
-        ops.close(number);
+        ops.close(number, Closing::Listing);
     }
-    read_ending(message, ops);
+    read_ending(message, false, ops);
     read_usage(message.get("usage"), ops);
     ops.rest(Owner::Response, message);
 }
 
 /// These have the same owners in a body as in a delta.
-fn read_ending(ending: Value<'_>, ops: &mut Ops) {
+fn read_ending(ending: Value<'_>, ends_stream: bool, ops: &mut Ops) {
     ops.extra(Owner::Choice, ending.get("stop_sequence"), Join::Never);
     ops.extra(Owner::Choice, ending.get("stop_details"), Join::Never);
     ops.extra(Owner::Response, ending.get("container"), Join::Never);
-    ops.finish(ending.get("stop_reason"), stop, false);
+    ops.finish(ending.get("stop_reason"), ends_stream);
 }
 
 fn read_usage(usage: Value<'_>, ops: &mut Ops) {
@@ -93,31 +93,35 @@ fn read_block(number: Number, block: Value<'_>, ops: &mut Ops) {
         _ => Kind::Other,
     };
     let id = block.get("id");
-    ops.open(number, Some(id).filter(|_| matches!(kind, Kind::ToolCall | Kind::Other)), |ops| {
-        match kind {
-            Kind::Text => {
-                ops.append(key, kind, block.get("text"));
-                ops.citations(key, block.get("citations"));
+    ops.open(
+        number,
+        &tag,
+        Some(id).filter(|_| matches!(kind, Kind::ToolCall | Kind::Other)),
+        |ops| {
+            match kind {
+                Kind::Text => {
+                    ops.append(key, kind, block.get("text"));
+                    ops.citations(key, block.get("citations"));
+                }
+                Kind::Reasoning => {
+                    ops.append(key, kind, block.get("thinking"));
+                    ops.sign(key, kind, block.get("signature"));
+                }
+                Kind::RedactedReasoning => ops.redacted(key, None, block.get("data")),
+                Kind::ToolCall => ops.call(key, id, block.get("name"), block.get("input")),
+                _ if block.is_object() => ops.other(key, block),
+                _ => {}
             }
-            Kind::Reasoning => {
-                ops.append(key, kind, block.get("thinking"));
-                ops.sign(key, kind, block.get("signature"));
+            if tag == "fallback" {
+                ops.extend(block.get("to").get("model").text().map(Op::Fallback));
             }
-            Kind::RedactedReasoning => ops.redacted(key, None, block.get("data")),
-            Kind::ToolCall => ops.call(key, id, block.get("name"), block.get("input")),
-            _ if block.is_object() => ops.other(key, block),
-            _ => {}
-        }
-        if tag == "fallback" {
-            ops.extend(block.get("to").get("model").text().map(Op::Fallback));
-        }
-        ops.rest(Owner::Block((key, kind)), block);
-    });
+            ops.rest(Owner::Block((key, kind)), block);
+        },
+    );
 }
 
-fn read_delta(number: Number, delta: Value<'_>, ops: &mut Ops) {
+fn read_delta(delta: Value<'_>, ops: &mut Ops) {
     let key = Key::Numbered;
-    ops.push(Op::Number(number));
     let mut append = |kind, name| {
         ops.append(key, kind, delta.get(name));
         kind
@@ -138,21 +142,4 @@ fn read_delta(number: Number, delta: Value<'_>, ops: &mut Ops) {
         _ => return,
     };
     ops.rest(Owner::Block((key, kind)), delta);
-}
-
-/// Bedrock and gateways pass other models' words through, so those are known too.
-pub fn stop(reason: &str) -> Stop {
-    match reason {
-        "end_turn" | "stop_sequence" | "stop" | "FINISH" | "FINISHED" | "STOP_CRITERIA_MET" => {
-            Stop::End
-        }
-        "max_tokens" | "model_context_window_exceeded" | "length" | "LENGTH" => Stop::Length,
-        "tool_use" | "tool_calls" => Stop::ToolCalls,
-        "refusal"
-        | "guardrail_intervened"
-        | "content_filter"
-        | "content_filtered"
-        | "CONTENT_FILTERED" => Stop::Filtered,
-        _ => Stop::Other,
-    }
 }

@@ -1,15 +1,15 @@
 use stream_collapse::{Block, Content, ErrorClass, Stop};
 
 use crate::encode::{
-    ANY, Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot,
-    Template, Text, UsageLayout, Writer, citations, embed, object, string,
+    ANY, Adapted, Citations, ErrorLayout, Form, Frames, Hole, IdRule, Layout, Need, Object, Slot,
+    Spot, Template, Text, UsageLayout, Writer, citations, embed, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::new(Events),
     is_serial: true,
     native,
-    message: |fitted| Text::or_null(object! {"role": "assistant", "content": content(fitted)}),
+    message: |adapted| Text::or_null(object! {"role": "assistant", "content": content(adapted)}),
     family: "anthropic",
     slot,
     id: Need::Expected("msg_"),
@@ -28,8 +28,7 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Other, "compaction"),
     ],
     other_finish_reason: None,
-    extras: &["container", "context_management"],
-    choice_extras: &["stop_sequence", "stop_details"],
+    has_choice_extras: true,
     usage: UsageLayout {
         is_required: true,
         is_at_both_ends: true,
@@ -60,12 +59,12 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
     let is_understood =
         |kind| matches!(kind, "text" | "thinking" | "redacted_thinking" | "tool_use");
     Some(match &block.content {
-        Content::Text { .. } => Slot { citations: Citations::OnBlock, ..Slot::PLAIN },
-        Content::Reasoning { .. } => Slot { signature: true, ..Slot::PLAIN },
+        Content::Text { .. } => Slot { citations: Citations::OnBlock, extras: ANY, ..Slot::PLAIN },
+        Content::Reasoning { .. } => Slot { signature: true, extras: ANY, ..Slot::PLAIN },
         Content::RedactedReasoning { .. } => Slot::PLAIN,
         Content::ToolCall { .. } => Slot {
             id: Need::Required("toolu_"),
-            escapes_id: true,
+            id_rule: Some(IdRule { others: b"", max_len: usize::MAX }),
             extras: ANY,
             parses_arguments: form == Form::Native,
             ..Slot::PLAIN
@@ -81,10 +80,12 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 pub struct Events;
 
 impl Writer for Events {
-    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+    fn start(&mut self, head: &Adapted, out: &mut Frames) {
         let start =
             message(head, Vec::new()).with("usage", &head.usage.clone().unwrap_or_default());
-        let start = start.with("container", &head.extra.get("container"));
+        let mut extra = head.extra.clone();
+        extra.retain(|key, _| key != "context_management" && !key.starts_with("amazon-bedrock-"));
+        let start = start.followed_by(Object::of(&extra));
         out.typed("message_start", object! {"message": start});
     }
 
@@ -93,11 +94,17 @@ impl Writer for Events {
             Content::Text { citations, .. } => {
                 let citations = (!citations.is_empty()).then(Text::empty_list);
                 let start = object! {"type": "text", "text": "", "citations": citations};
-                (Text::or_null(start), Some(("text_delta", "text")))
+                (
+                    Text::or_null(start.followed_by(Object::of(&block.extra))),
+                    Some(("text_delta", "text")),
+                )
             }
             Content::Reasoning { .. } => {
                 let start = object! {"type": "thinking", "thinking": "", "signature": ""};
-                (Text::or_null(start), Some(("thinking_delta", "thinking")))
+                (
+                    Text::or_null(start.followed_by(Object::of(&block.extra))),
+                    Some(("thinking_delta", "thinking")),
+                )
             }
             Content::ToolCall { .. } => {
                 (Text::or_null(tool_use(block, "{}")), Some(("input_json_delta", "partial_json")))
@@ -123,9 +130,14 @@ impl Writer for Events {
         }
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        stop(fitted, object! {}, out);
-        if let Some(error) = &fitted.error {
+    fn withdraw(&mut self, number: usize, out: &mut Frames) -> bool {
+        out.typed("content_block_stop", object! {"index": number, "incomplete": true});
+        true
+    }
+
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        stop(adapted, object! {}, out);
+        if let Some(error) = &adapted.error {
             out.typed("error", object! {"error": error.value});
         }
     }
@@ -140,57 +152,54 @@ impl Writer for Events {
 }
 
 /// All of the ending but the error. `last` holds more members for `message_stop`.
-pub fn stop(fitted: &Fitted, last: Object, out: &mut Frames) {
-    if fitted.has_finished() {
-        out.typed(
-            "message_delta",
-            object! {
-                "delta": ending(fitted),
-                "usage": fitted.usage.clone().unwrap_or_default(),
-                "context_management": fitted.extra.get("context_management"),
-            },
-        );
+pub fn stop(adapted: &Adapted, last: Object, out: &mut Frames) {
+    if adapted.has_finished() {
+        let mut extra = adapted.extra.clone();
+        extra.retain(|key, _| key != "container" && last.get(key).is_none());
+        let usage = adapted.usage.clone().unwrap_or_default();
+        let event = object! {"type": "message_delta", "delta": ending(adapted), "usage": usage};
+        out.event("message_delta", &event.followed_by(Object::of(&extra)));
     }
-    if fitted.is_complete {
+    if adapted.is_complete {
         out.typed("message_stop", last);
     }
 }
 
-fn content(fitted: &Fitted) -> Vec<Text> {
-    fitted.blocks().iter().map(whole_block).collect()
+fn content(adapted: &Adapted) -> Vec<Text> {
+    adapted.blocks().iter().map(whole_block).collect()
 }
 
-pub fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+pub fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return object! {"type": "error", "error": error.value};
     }
-    let message = message(fitted, content(fitted));
-    message.and(ending(fitted)).with("usage", &fitted.usage).and(Object::of(&fitted.extra))
+    let message = message(adapted, content(adapted));
+    message.and(ending(adapted)).with("usage", &adapted.usage).and(Object::of(&adapted.extra))
 }
 
-fn message(fitted: &Fitted, content: Vec<Text>) -> Object {
+fn message(adapted: &Adapted, content: Vec<Text>) -> Object {
     object! {
-        "id": fitted.id,
+        "id": adapted.id,
         "type": "message",
         "role": "assistant",
-        "model": fitted.model,
+        "model": adapted.model,
         "content": content,
         "stop_reason": Text::null(),
         "stop_sequence": Text::null(),
     }
 }
 
-fn ending(fitted: &Fitted) -> Object {
+fn ending(adapted: &Adapted) -> Object {
     let ending = object! {
-        "stop_reason": Text::or_null(fitted.finish_reason()),
+        "stop_reason": Text::or_null(adapted.finish_reason()),
         "stop_sequence": Text::null(),
-        "container": fitted.extra.get("container"),
+        "container": adapted.extra.get("container"),
     };
-    ending.and(fitted.choice_extras())
+    ending.and(adapted.choice_extras())
 }
 
 fn whole_block(block: &Block) -> Text {
-    Text::or_null(match &block.content {
+    let whole = match &block.content {
         Content::Text { text, citations } => {
             object! {"type": "text", "text": text, "citations": Text::list(citations)}
         }
@@ -202,7 +211,8 @@ fn whole_block(block: &Block) -> Text {
         Content::ToolCall { arguments, .. } => tool_use(block, arguments),
         Content::Other { raw, .. } => return Text::or_null(raw),
         _ => return Text::null(),
-    })
+    };
+    Text::or_null(whole.followed_by(Object::of(&block.extra)))
 }
 
 fn tool_use(block: &Block, arguments: &str) -> Object {

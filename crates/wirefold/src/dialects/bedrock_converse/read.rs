@@ -1,9 +1,8 @@
 use json_shape::Value;
 use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Join, Key, Number, Op, Owner, UsageNames};
+use crate::apply::{Accounting, Closing, Counter, Join, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
-use crate::dialects::anthropic::read::stop;
 use crate::dialects::rest::take_if_spent;
 use crate::dialects::vocabulary::{Ops, number};
 
@@ -71,14 +70,23 @@ pub fn read_events(payload: Payload<'_>, prose: Prose, ops: &mut Ops) {
     };
     let index = body.get("contentBlockIndex").take();
     match name {
-        "contentBlockDelta" => read_delta(index, ops.object(body.get("delta")), prose, ops),
+        "contentBlockDelta" => {
+            let delta = ops.object(body.get("delta"));
+            let is_token =
+                prose == Prose::Unnumbered && delta.members().all(|it| it.name() == "text");
+            let number = if is_token { Number::Fixed(0) } else { number(index) };
+            ops.delta(number, false, |ops| read_delta(delta, prose, ops));
+        }
         "contentBlockStart" => read_start(number(index), ops.object(body.get("start")), ops),
-        "contentBlockStop" => ops.close(number(index)),
+        "contentBlockStop" => {
+            // Text has no start event, so its stop is all that an empty block has.
+            ops.delta(number(index), false, |ops| ops.push(Op::Close(Closing::Stop)))
+        }
         "messageStart" => ops.starts(),
         "messageStop" => read_stop(body, ops),
         _ => read_metadata(body, ops),
     }
-    ops.signs.needs_start = true;
+    (ops.signs.needs_start, ops.signs.has_loose_numbers) = (true, prose == Prose::Unnumbered);
     ops.rest(Owner::Response, body);
     ops.rest(Owner::Response, payload.json);
 }
@@ -107,7 +115,7 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
             read_start(number, block, ops);
         }
         ops.rest(Owner::CurrentBlock, block);
-        ops.close(number);
+        ops.close(number, Closing::Listing);
     }
     ops.rest(Owner::Choice, message);
     ops.rest(Owner::Response, json.get("output"));
@@ -121,7 +129,7 @@ fn read_start(number: Number, start: Value<'_>, ops: &mut Ops) {
     let call = Some(ops.object(start.get("toolUse"))).filter(|call| call.is_object());
     if let Some(block) = call.or_else(|| start.members().find(|member| member.is_object())) {
         let (key, id) = (Key::Numbered, block.get("toolUseId"));
-        ops.open(number, Some(id), |ops| {
+        ops.open(number, &block.name(), Some(id), |ops| {
             if call.is_some() && block.get("type").tag() != "server_tool_use" {
                 ops.call(key, id, block.get("name"), block.get("input"));
                 ops.rest(Owner::CurrentBlock, block);
@@ -133,14 +141,7 @@ fn read_start(number: Number, start: Value<'_>, ops: &mut Ops) {
     ops.rest(Owner::CurrentBlock, start);
 }
 
-fn read_delta(index: Value<'_>, delta: Value<'_>, prose: Prose, ops: &mut Ops) {
-    let is_text = |member: Value<'_>| member.name() == "text";
-    let number = if prose == Prose::Unnumbered && delta.members().all(is_text) {
-        Number::Fixed(0)
-    } else {
-        number(index)
-    };
-    ops.push(Op::Number(number));
+fn read_delta(delta: Value<'_>, prose: Prose, ops: &mut Ops) {
     let numbered = Key::Numbered;
     let (key, attach_to) =
         if prose == Prose::Numbered { (numbered, numbered) } else { (Key::Last, Key::Latest) };
@@ -190,7 +191,7 @@ fn read_reasoning(key: Key, attach_to: Key, reasoning: Value<'_>, ops: &mut Ops)
 
 fn read_stop(body: Value<'_>, ops: &mut Ops) {
     ops.extra(Owner::Choice, body.get("additionalModelResponseFields"), Join::Never);
-    ops.finish(body.get("stopReason"), stop, false);
+    ops.finish(body.get("stopReason"), false);
     ops.push(Op::End);
 }
 

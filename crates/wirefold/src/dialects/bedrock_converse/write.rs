@@ -1,15 +1,15 @@
 use stream_collapse::{Block, Content, ErrorClass, Stop};
 
 use crate::encode::{
-    Citations, ErrorLayout, Failure, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot,
-    Template, Text, UsageLayout, Writer, citations, embed, object, string,
+    Adapted, Citations, ErrorLayout, Failure, Form, Frames, Hole, IdRule, Layout, Need, Object,
+    Slot, Spot, Template, Text, UsageLayout, Writer, citations, embed, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::new(Events),
     is_serial: true,
     native,
-    message: |fitted| Text::or_null(message(fitted)),
+    message: |adapted| Text::or_null(message(adapted)),
     family: "bedrock-converse",
     slot,
     id: Need::NoPlace,
@@ -27,8 +27,7 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Filtered, "guardrail_intervened"),
     ],
     other_finish_reason: None,
-    extras: &["metrics", "trace", "performanceConfig", "serviceTier"],
-    choice_extras: &["additionalModelResponseFields"],
+    has_choice_extras: true,
     usage: UsageLayout {
         total: &["totalTokens"],
         is_required: true,
@@ -66,7 +65,7 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
         }
         Content::ToolCall { .. } => Slot {
             id: Need::Required("tooluse_"),
-            escapes_id: true,
+            id_rule: Some(IdRule { others: b".:", max_len: 64 }),
             parses_arguments: form == Form::Native,
             ..Slot::PLAIN
         },
@@ -83,7 +82,7 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 struct Events;
 
 impl Writer for Events {
-    fn start(&mut self, _: &Fitted, out: &mut Frames) {
+    fn start(&mut self, _: &Adapted, out: &mut Frames) {
         out.event("messageStart", &object! {"role": "assistant"});
     }
 
@@ -130,14 +129,14 @@ impl Writer for Events {
         }
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        if fitted.has_finished() {
-            out.event("messageStop", &ending(fitted));
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        if adapted.has_finished() {
+            out.event("messageStop", &ending(adapted));
         }
-        if fitted.is_complete || fitted.usage.is_some() || !fitted.extra.is_empty() {
-            out.event("metadata", &metadata(fitted));
+        if adapted.is_complete || adapted.usage.is_some() || !adapted.extra.is_empty() {
+            out.event("metadata", &metadata(adapted));
         }
-        if let Some(error) = &fitted.error {
+        if let Some(error) = &adapted.error {
             out.exception(error.kind.as_deref(), &error.value.0);
         }
     }
@@ -159,16 +158,16 @@ fn take_source(image: &mut Object) -> Option<Text> {
     streamed.or_else(|| image.pop("source"))
 }
 
-fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return error_body(error);
     }
-    let output = object! {"message": message(fitted)};
-    object! {"output": output}.and(ending(fitted)).and(metadata(fitted))
+    let output = object! {"message": message(adapted)};
+    object! {"output": output}.and(ending(adapted)).and(metadata(adapted))
 }
 
-fn message(fitted: &Fitted) -> Object {
-    let content: Vec<_> = fitted.blocks().iter().map(whole_block).collect();
+fn message(adapted: &Adapted) -> Object {
+    let content: Vec<_> = adapted.blocks().iter().map(whole_block).collect();
     object! {"role": "assistant", "content": content}
 }
 
@@ -205,11 +204,11 @@ fn whole_block(block: &Block) -> Option<Object> {
     })
 }
 
-fn ending(fitted: &Fitted) -> Object {
-    object! {"stopReason": fitted.finish_reason()}.and(fitted.choice_extras())
+fn ending(adapted: &Adapted) -> Object {
+    object! {"stopReason": adapted.finish_reason()}.and(adapted.choice_extras())
 }
 
-fn metadata(fitted: &Fitted) -> Object {
-    object! {"usage": fitted.usage, "metrics": object! {"latencyMs": 0}}
-        .and(Object::of(&fitted.extra))
+fn metadata(adapted: &Adapted) -> Object {
+    object! {"usage": adapted.usage, "metrics": object! {"latencyMs": 0}}
+        .and(Object::of(&adapted.extra))
 }

@@ -2,7 +2,6 @@ use json_shape::Value;
 use stream_collapse::Kind;
 
 use crate::apply::{Accounting, Counter, Join, Key, Op, Owner, UsageNames};
-use crate::dialects::anthropic::read::stop;
 use crate::dialects::bedrock_converse::read::{self as converse, Prose};
 use crate::dialects::vocabulary::Ops;
 use crate::dialects::{Dialect, Payload};
@@ -102,7 +101,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
 
 fn read_completion(json: Value<'_>, text: &str, reason: &str, ops: &mut Ops) {
     ops.append(Key::Last, Kind::Text, json.get(text));
-    ops.finish(json.get(reason), stop, true);
+    ops.finish(json.get(reason), true);
     USAGE.counters.iter().for_each(|(_, path)| ops.usage_member(json.get(path[0])));
     ops.counters(json, &USAGE);
 }

@@ -4,18 +4,11 @@ use stream_collapse::Block;
 
 use crate::dialects::anthropic::write as anthropic;
 use crate::dialects::bedrock_converse::write as converse;
-use crate::encode::{Fitted, Frames, Layout, Object, Spot, Template, Writer};
+use crate::encode::{Adapted, Frames, Layout, Object, Spot, Template, Writer};
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::new(Chunks),
     native,
-    extras: &[
-        "container",
-        "context_management",
-        "amazon-bedrock-invocationMetrics",
-        "amazon-bedrock-guardrailAction",
-        "amazon-bedrock-trace",
-    ],
     error: converse::LAYOUT.error,
     ..anthropic::LAYOUT
 };
@@ -24,7 +17,7 @@ pub const LAYOUT: Layout = Layout {
 struct Chunks;
 
 impl Writer for Chunks {
-    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+    fn start(&mut self, head: &Adapted, out: &mut Frames) {
         anthropic::Events.start(head, out);
     }
 
@@ -36,11 +29,15 @@ impl Writer for Chunks {
         anthropic::Events.close(spot, block, out);
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        let mut bedrocks = fitted.extra.clone();
+    fn withdraw(&mut self, number: usize, out: &mut Frames) -> bool {
+        anthropic::Events.withdraw(number, out)
+    }
+
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        let mut bedrocks = adapted.extra.clone();
         bedrocks.retain(|key, _| key.starts_with("amazon-bedrock-"));
-        anthropic::stop(fitted, Object::of(&bedrocks), out);
-        if let Some(error) = &fitted.error {
+        anthropic::stop(adapted, Object::of(&bedrocks), out);
+        if let Some(error) = &adapted.error {
             out.exception(error.kind.as_deref(), &error.value.0);
         }
     }
@@ -54,6 +51,6 @@ impl Writer for Chunks {
     }
 }
 
-fn native(fitted: &Fitted) -> Object {
-    fitted.error.as_ref().map_or_else(|| anthropic::native(fitted), converse::error_body)
+fn native(adapted: &Adapted) -> Object {
+    adapted.error.as_ref().map_or_else(|| anthropic::native(adapted), converse::error_body)
 }

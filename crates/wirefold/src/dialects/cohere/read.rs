@@ -1,7 +1,7 @@
 use json_shape::Value;
-use stream_collapse::{Kind, Stop};
+use stream_collapse::Kind;
 
-use crate::apply::{Accounting, Counter, Key, Number, Op, Owner, UsageNames};
+use crate::apply::{Accounting, Closing, Counter, Key, Number, Op, Owner, UsageNames};
 use crate::dialects::Payload;
 use crate::dialects::vocabulary::{Ops, entries, number};
 
@@ -25,7 +25,7 @@ const BILLED: UsageNames = UsageNames {
     ],
 };
 
-const EVENTS: [&str; 11] = [
+const EVENTS: [&str; 12] = [
     "content-delta",
     "tool-plan-delta",
     "tool-call-delta",
@@ -37,10 +37,12 @@ const EVENTS: [&str; 11] = [
     "citation-end",
     "message-start",
     "message-end",
+    "debug",
 ];
 
 pub fn recognises(payload: Payload<'_>) -> bool {
-    EVENTS.contains(&&*payload.event_type("type")) || is_body(payload.json)
+    let event = payload.event_type("type");
+    EVENTS.contains(&&*event) && event != "debug" || is_body(payload.json)
 }
 
 fn is_body(json: Value<'_>) -> bool {
@@ -58,16 +60,17 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let (number, delta) = (number(json.get("index")), ops.object(json.get("delta")));
     let message = ops.object(delta.get("message"));
     match &*event {
-        "content-delta" => read_text(number, ops.object(message.get("content")), ops),
+        "content-delta" => {
+            ops.delta(number, true, |ops| read_text(ops.object(message.get("content")), ops))
+        }
         "content-start" => read_content(number, ops.object(message.get("content")), ops),
-        "content-end" => ops.close(number),
+        "content-end" => ops.close(number, Closing::Stop),
         "tool-plan-delta" => ops.append(Key::Last, Kind::Reasoning, message.get("tool_plan")),
         "tool-call-start" => read_call(number, only_call(message, ops), ops),
         "tool-call-delta" => {
-            ops.push(Op::Number(call_number(number)));
-            read_arguments(only_call(message, ops), ops);
+            ops.delta(call_number(number), true, |ops| read_arguments(only_call(message, ops), ops))
         }
-        "tool-call-end" => ops.close(call_number(number)),
+        "tool-call-end" => ops.close(call_number(number), Closing::Stop),
         "citation-start" => read_citation(message.get("citations"), ops),
         "message-start" => {
             ops.starts();
@@ -112,6 +115,7 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
     }
     for (number, call) in (0..).map(Number::Fixed).zip(ops.objects(message.get("tool_calls"))) {
         read_call(number, call, ops);
+        ops.close(call_number(number), Closing::Listing);
     }
     entries(message.get("citations")).for_each(|citation| read_citation(citation, ops));
     entries(json.get("logprobs")).for_each(|entry| ops.logprob(entry));
@@ -121,15 +125,15 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
 }
 
 fn read_content(number: Number, content: Value<'_>, ops: &mut Ops) {
-    ops.open(number, None, |ops| match &*content.get("type").tag() {
-        "" | "text" | "thinking" => read_text(number, content, ops),
+    let own_type = content.get("type").tag();
+    ops.open(number, &own_type, None, |ops| match &*own_type {
+        "" | "text" | "thinking" => read_text(content, ops),
         _ => ops.other(Key::Numbered, content),
     });
 }
 
-fn read_text(number: Number, content: Value<'_>, ops: &mut Ops) {
+fn read_text(content: Value<'_>, ops: &mut Ops) {
     let thinking = content.get("thinking");
-    ops.push(Op::Number(number));
     ops.append(Key::Numbered, Kind::Reasoning, thinking);
     ops.append(Key::Numbered, Kind::Text, content.get("text"));
     let kind = if thinking.is_present() { Kind::Reasoning } else { Kind::Text };
@@ -138,7 +142,7 @@ fn read_text(number: Number, content: Value<'_>, ops: &mut Ops) {
 
 fn read_call(index: Number, call: Value<'_>, ops: &mut Ops) {
     let (id, name) = (call.get("id"), call.get("function").get("name"));
-    ops.open(call_number(index), Some(id), |ops| {
+    ops.open(call_number(index), "call", Some(id), |ops| {
         ops.block(Key::Numbered, Kind::ToolCall, id.text(), name.text(), None);
         read_arguments(call, ops);
     });
@@ -160,18 +164,8 @@ fn read_citation(citation: Value<'_>, ops: &mut Ops) {
 
 fn read_ending(ending: Value<'_>, ops: &mut Ops) {
     ops.error(ending.get("error"));
-    ops.finish(ending.get("finish_reason"), stop, false);
+    ops.finish(ending.get("finish_reason"), false);
     ops.usage(ending.get("usage"), &USAGE);
     ops.counters(ending.get("usage"), &BILLED);
     ops.push(Op::End);
-}
-
-fn stop(reason: &str) -> Stop {
-    match reason {
-        "COMPLETE" | "STOP_SEQUENCE" => Stop::End,
-        "MAX_TOKENS" => Stop::Length,
-        "TOOL_CALL" => Stop::ToolCalls,
-        "ERROR_TOXIC" => Stop::Filtered,
-        _ => Stop::Other,
-    }
 }

@@ -1,15 +1,15 @@
 use stream_collapse::{Block, Content, Kind, Stop};
 
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
-    Text, UsageLayout, Writer, citations, member, object, string,
+    Adapted, Citations, ErrorLayout, Form, Frames, Hole, Layout, Need, Object, Slot, Spot,
+    Template, Text, UsageLayout, Writer, citations, member, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::<Events>::default(),
     is_serial: true,
     native,
-    message: |fitted| Text::or_null(message(fitted)),
+    message: |adapted| Text::or_null(message(adapted)),
     family: "cohere",
     slot,
     id: Need::Expected(""),
@@ -24,9 +24,12 @@ pub const LAYOUT: Layout = Layout {
         (Stop::ToolCalls, "TOOL_CALL"),
     ],
     other_finish_reason: None,
-    extras: &[],
-    choice_extras: &[],
-    usage: UsageLayout { needs_ending: true, ..UsageLayout::of(&super::read::USAGE) },
+    has_choice_extras: true,
+    usage: UsageLayout {
+        is_required: true,
+        needs_ending: true,
+        ..UsageLayout::of(&super::read::USAGE)
+    },
     error: ErrorLayout { is_an_ending: true, overflow: "too many tokens", ..ErrorLayout::MESSAGE },
 };
 
@@ -65,7 +68,7 @@ struct Events {
 }
 
 impl Writer for Events {
-    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+    fn start(&mut self, head: &Adapted, out: &mut Frames) {
         self.has_plan = split_plan(head).0.is_some();
         let identity = object! {"id": head.id, "model": head.model};
         out.typed("message-start", identity.and(delta(object! {"role": "assistant"})));
@@ -111,29 +114,30 @@ impl Writer for Events {
         *counter += 1;
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        if fitted.never_started() && fitted.is_own {
-            return fitted
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        if adapted.never_started() && adapted.is_own {
+            return adapted
                 .error
                 .iter()
                 .for_each(|it| out.typed("error", object! {"error": it.value}));
         }
         if out.count() == 0 {
-            self.start(fitted, out);
+            self.start(adapted, out);
         }
-        for entry in fitted.logprobs() {
+        for entry in adapted.logprobs() {
             // Clients read the text of every such event.
             let no_text = object! {"content": object! {"text": ""}};
             out.typed("content-delta", indexed(0, no_text).with("logprobs", entry));
         }
-        if fitted.has_finished() || fitted.error.is_some() {
-            let failed = fitted.error.as_ref().filter(|_| !fitted.is_own).map(|_| "ERROR");
+        if adapted.has_finished() || adapted.error.is_some() {
+            let failed = adapted.error.as_ref().filter(|_| !adapted.is_own).map(|_| "ERROR");
             let ending = object! {
-                "finish_reason": fitted.finish_reason().or(failed),
-                "error": fitted.error.as_ref().map(|error| &error.value),
-                "usage": fitted.usage,
+                "finish_reason": adapted.finish_reason().or(failed),
+                "error": adapted.error.as_ref().map(|error| &error.value),
+                "usage": adapted.usage,
             };
-            out.typed("message-end", object! {"delta": ending});
+            let event = object! {"delta": ending.followed_by(adapted.choice_extras())};
+            out.typed("message-end", event.followed_by(Object::of(&adapted.extra)));
         }
     }
 }
@@ -146,8 +150,8 @@ fn indexed(index: usize, message: Object) -> Object {
     object! {"index": index}.and(delta(message))
 }
 
-fn message(fitted: &Fitted) -> Object {
-    let (plan, blocks) = split_plan(fitted);
+fn message(adapted: &Adapted) -> Object {
+    let (plan, blocks) = split_plan(adapted);
     let calls =
         blocks.iter().filter_map(|block| Some(call(block, block.as_tool_call()?.arguments)));
     object! {
@@ -157,35 +161,37 @@ fn message(fitted: &Fitted) -> Object {
         "tool_calls": Text::list(calls),
         "citations": Text::list(blocks.iter().flat_map(citations)),
     }
+    .followed_by(adapted.choice_extras())
 }
 
-fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return Object::parse(&error.value.0).unwrap_or_default().with("message", &error.message);
     }
     object! {
-        "id": fitted.id,
-        "model": fitted.model,
-        "message": message(fitted),
-        "finish_reason": fitted.finish_reason().unwrap_or_default(),
-        "usage": fitted.usage,
-        "logprobs": Text::list(fitted.logprobs()),
+        "id": adapted.id,
+        "model": adapted.model,
+        "message": message(adapted),
+        "finish_reason": adapted.finish_reason().unwrap_or_default(),
+        "usage": adapted.usage,
+        "logprobs": Text::list(adapted.logprobs()),
     }
+    .followed_by(Object::of(&adapted.extra))
 }
 
 /// Cohere's own leading reasoning was its `tool_plan` if only calls follow, or if the citations do
 /// not count it as content.
-fn split_plan(fitted: &Fitted) -> (Option<&str>, &[Block]) {
-    let [Block { content: Content::Reasoning { text }, .. }, rest @ ..] = fitted.blocks() else {
-        return (None, fitted.blocks());
+fn split_plan(adapted: &Adapted) -> (Option<&str>, &[Block]) {
+    let [Block { content: Content::Reasoning { text }, .. }, rest @ ..] = adapted.blocks() else {
+        return (None, adapted.blocks());
     };
     let is_call = |block: &Block| block.kind() == Kind::ToolCall;
     let is_uncounted = rest.iter().filter(|it| !is_call(it)).enumerate().any(|(index, block)| {
         let cited_as = citations(block).first().and_then(|it| member(it.as_str(), "content_index"));
         cited_as == Some(index.to_string())
     });
-    let is_plan = fitted.is_own && (is_uncounted || !rest.is_empty() && rest.iter().all(is_call));
-    if is_plan { (Some(text), rest) } else { (None, fitted.blocks()) }
+    let is_plan = adapted.is_own && (is_uncounted || !rest.is_empty() && rest.iter().all(is_call));
+    if is_plan { (Some(text), rest) } else { (None, adapted.blocks()) }
 }
 
 /// A block's text, and what Cohere calls both that and its type.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use json_shape::{Ref, Values};
-use stream_collapse::message::At;
-use stream_collapse::{Json, Kind};
+use stream_collapse::message::{At, Body};
+use stream_collapse::{Field, Json, Kind};
 
 use super::arguments::{Arguments, parse_path};
 use crate::apply::{Applied, Assembler, Fault, NO_CALL, Retention};
@@ -16,6 +16,8 @@ const MISPLACED: Fault =
 pub(crate) enum CallOp {
     /// A value for the open call's arguments, placed by JSON path. With none, it is null.
     Argument { path: Ref, value: Option<Ref> },
+    /// All the arguments of the call before, which came with none.
+    Arguments { id: Option<Ref>, value: Ref },
     /// More of the open call is to come.
     Continue,
     /// Ends the open call, if there is one.
@@ -41,7 +43,20 @@ impl Calls {
     pub fn apply(&mut self, op: &CallOp, values: &Values<'_>, out: &mut Assembler) -> Applied {
         let latest = out.message.latest(out.notes.choice, Kind::ToolCall);
         let latest = latest.filter(|&at| !out.message.block(at).has_ended);
+        let bare = latest.filter(|&at| is_bare(&out.message.block(at).body));
         let (path, value) = match *op {
+            CallOp::Arguments { id, value } => {
+                let is_built = self.0.get(&out.notes.choice).is_some_and(|call| call.charged > 0);
+                let at = bare.filter(|_| !is_built).ok_or(NO_CALL)?;
+                if let Some(id) = id.filter(|_| out.message.block(at).id.is_none()) {
+                    out.message.replace(at, Field::Id, values.get(id).to_str().as_bytes())?;
+                }
+                return out.fill(at, None, Some(values.get(value)), true);
+            }
+            // Its arguments may yet come in a part of their own.
+            CallOp::End if bare.is_some() && !self.0.contains_key(&out.notes.choice) => {
+                return Ok(());
+            }
             CallOp::Argument { path, value } => (path, value),
             CallOp::Continue => {
                 _ = latest.map(|at| self.open(at));
@@ -52,7 +67,7 @@ impl Calls {
                 return latest.map_or(Ok(()), |at| out.end(at));
             }
         };
-        let at = latest.filter(|&at| out.message.block(at).body.is_empty()).ok_or(NO_CALL)?;
+        let at = bare.ok_or(NO_CALL)?;
         let steps = parse_path(&values.get(path).to_str()).ok_or(MISPLACED)?;
         let call = self.open(at);
         // Without content, the paths alone still show what would be dropped.
@@ -74,7 +89,7 @@ impl Calls {
             _ if out.notes.retention == Retention::Nothing || has_ended && call.charged == 0 => {
                 return Ok(());
             }
-            _ if sent.is_empty() => Json::new(&call.arguments.to_json()).as_str().to_owned(),
+            _ if is_bare(sent) => Json::new(&call.arguments.to_json()).as_str().to_owned(),
             Some(sent) => String::from_utf8_lossy(sent).into_owned(),
             None => return Ok(()),
         };
@@ -91,4 +106,8 @@ impl Calls {
             charged: 0,
         })
     }
+}
+
+fn is_bare(arguments: &Body) -> bool {
+    arguments.is_empty() || arguments.is(b"{}")
 }

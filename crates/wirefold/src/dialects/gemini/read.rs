@@ -3,7 +3,7 @@ use stream_collapse::{Kind, Stop};
 
 use super::CallOp;
 use crate::apply::{
-    Accounting, AudioPiece, Counter, IdRule, Join, Key, Op, Owner, UsageNames, Word,
+    Accounting, AudioPiece, Counter, IdRule, Join, Key, Op, Owner, UsageNames, Word, stop_of,
 };
 use crate::dialects::vocabulary::Ops;
 use crate::dialects::{Payload, Step};
@@ -72,11 +72,11 @@ fn read_candidate(candidate: Value<'_>, ops: &mut Ops) {
     if !is_specified(reason) {
         return;
     } else if !reason.is_number() {
-        return ops.finish(reason, stop, true);
+        return ops.finish(reason, true);
     }
     let number = reason.raw().to_integer().and_then(|number| usize::try_from(number - 1).ok());
     let (reason, stop) = match (number.map(|number| NUMBERED_REASONS.get(number)), reason.json()) {
-        (Some(Some(name)), _) => (Word::Fixed(name), stop(name)),
+        (Some(Some(name)), _) => (Word::Fixed(name), stop_of(name)),
         (Some(None), Some(number)) => (Word::Sent(number), Stop::Other),
         _ => return,
     };
@@ -133,9 +133,13 @@ fn is_other(member: Value<'_>, text: Value<'_>) -> bool {
 /// A named part opens a call, and the parts that follow may build its arguments.
 fn read_call(call: Value<'_>, signature: Value<'_>, ops: &mut Ops) {
     let (name, arguments) = (call.get("name"), call.get("args"));
-    if name.has_text() || arguments.has_children() {
+    let will_continue = call.get("willContinue").is_true();
+    if name.has_text() {
+        let arguments = arguments.json().filter(|_| arguments.is_filled() || !will_continue);
         ops.push(Step::Gemini(CallOp::Abandon));
-        ops.call(Key::New, call.get("id"), name, arguments);
+        ops.block(Key::New, Kind::ToolCall, call.get("id").text(), name.text(), arguments);
+    } else if let Some(value) = arguments.json().filter(|_| arguments.is_filled()) {
+        ops.push(Step::Gemini(CallOp::Arguments { id: call.get("id").text(), value }));
     }
     ops.sign(Key::Latest, Kind::ToolCall, signature);
     for piece in ops.objects(call.get("partialArgs")) {
@@ -152,7 +156,6 @@ fn read_call(call: Value<'_>, signature: Value<'_>, ops: &mut Ops) {
             _ => {}
         }
     }
-    let will_continue = call.get("willContinue").is_true();
     ops.push(Step::Gemini(if will_continue { CallOp::Continue } else { CallOp::End }));
 }
 
@@ -163,24 +166,5 @@ fn read_inline_data(inline: Value<'_>, ops: &mut Ops) {
         ops.push(Op::Audio(AudioPiece { mime_type, data, ..AudioPiece::default() }));
     } else {
         ops.block(Key::New, Kind::Media, None, mime_type.text(), inline.get("data").text());
-    }
-}
-
-fn stop(reason: &str) -> Stop {
-    match reason {
-        "STOP" => Stop::End,
-        "MAX_TOKENS" => Stop::Length,
-        "FUNCTION_CALL" => Stop::ToolCalls,
-        "SAFETY"
-        | "RECITATION"
-        | "BLOCKLIST"
-        | "PROHIBITED_CONTENT"
-        | "SPII"
-        | "MODEL_ARMOR"
-        | "LANGUAGE"
-        | "IMAGE_SAFETY"
-        | "IMAGE_PROHIBITED_CONTENT"
-        | "IMAGE_RECITATION" => Stop::Filtered,
-        _ => Stop::Other,
     }
 }

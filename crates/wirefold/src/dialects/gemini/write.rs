@@ -3,15 +3,15 @@ use std::collections::BTreeMap;
 use stream_collapse::{Block, Choice, Content, Json, Kind, Stop};
 
 use crate::encode::{
-    ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template, Text,
-    ToJson, UsageLayout, Wording, Writer, embed, object, streamed,
+    ANY, Adapted, ErrorLayout, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
+    Text, ToJson, UsageLayout, Wording, Writer, embed, object, streamed,
 };
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::<Chunks>::default(),
     is_serial: false,
     native,
-    message: |fitted| Text::or_null(object! {"role": "model", "parts": parts(fitted.blocks())}),
+    message: |adapted| Text::or_null(object! {"role": "model", "parts": parts(adapted.blocks())}),
     family: "gemini",
     slot,
     id: Need::Optional,
@@ -33,13 +33,7 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Other, "OTHER"),
     ],
     other_finish_reason: Some("OTHER"),
-    extras: &["createTime", "promptFeedback"],
-    choice_extras: &[
-        "groundingMetadata",
-        "urlContextMetadata",
-        "citationMetadata",
-        "finishMessage",
-    ],
+    has_choice_extras: true,
     usage: UsageLayout {
         total: &["totalTokenCount"],
         enums: &["trafficType", "modality"],
@@ -67,7 +61,7 @@ pub const LAYOUT: Layout = Layout {
 };
 
 fn slot(block: &Block, _: Form) -> Option<Slot> {
-    let part = Slot { signature: true, ..Slot::PLAIN };
+    let part = Slot { signature: true, decodes_signature: true, extras: ANY, ..Slot::PLAIN };
     let is_audio = |mime_type: &String| mime_type.starts_with("audio/");
     let is_understood = |kind| {
         matches!(kind, "text" | "thought" | "thoughtSignature" | "functionCall" | "inlineData")
@@ -95,7 +89,7 @@ struct Chunks {
 }
 
 impl Writer for Chunks {
-    fn start(&mut self, head: &Fitted, _: &mut Frames) {
+    fn start(&mut self, head: &Adapted, _: &mut Frames) {
         let [id, model] = head.brief_identity().map(|it| it.filter(|it| !it.is_empty()));
         self.identity = object! {"modelVersion": model, "responseId": id};
     }
@@ -103,6 +97,18 @@ impl Writer for Chunks {
     fn open(&mut self, spot: Spot<'_>, block: &Block, out: &mut Frames) -> Option<Template> {
         let part = block.kind().is_prose().then(|| prose(block, Hole))?;
         Some(out.template(None, &self.chunk(candidate(spot.choice, Text::list([part])))))
+    }
+
+    fn write_first(
+        &mut self,
+        spot: Spot<'_>,
+        block: &Block,
+        piece: &str,
+        out: &mut Frames,
+    ) -> bool {
+        let part = (!block.extra.is_empty())
+            .then(|| prose(block, piece).followed_by(Object::of(&block.extra)));
+        part.map(|it| out.data(&self.chunk(candidate(spot.choice, Text::list([it]))))).is_some()
     }
 
     /// A signature ends a block, so it goes on the last part.
@@ -115,7 +121,7 @@ impl Writer for Chunks {
             _ if block.kind().is_prose() => {
                 block.signature.iter().map(|_| prose(block, "")).collect()
             }
-            _ => vec![part(block)],
+            _ => vec![part(block).followed_by(Object::of(&block.extra))],
         };
         let last = parts.pop().map(|last| last.with("thoughtSignature", &block.signature));
         for part in parts.into_iter().chain(last) {
@@ -123,21 +129,22 @@ impl Writer for Chunks {
         }
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        for choice in &fitted.choices {
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        for choice in &adapted.choices {
             for entry in &choice.logprobs {
                 out.data(&self.chunk(candidate(choice.index, None).with("logprobsResult", entry)));
             }
         }
-        if !fitted.never_started() {
+        if !adapted.never_started() {
             // Clients index the parts of every chunk.
             let last = |choice: &Choice| {
                 candidate(choice.index, Text::list([object! {"text": ""}])).and(ending(choice))
             };
-            out.data(&response(fitted, fitted.choices.iter().map(last)));
+            out.data(&response(adapted, adapted.choices.iter().map(last)));
         }
-        if let Some(error) = &fitted.error {
-            out.data(&object! {"error": error.value});
+        // Google sends it outside any event, and its clients ignore it inside one.
+        if let Some(error) = &adapted.error {
+            out.bare(&object! {"error": error.value});
         }
     }
 
@@ -153,8 +160,8 @@ impl Chunks {
     }
 }
 
-fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return object! {"error": error.value};
     }
     let whole = |choice: &Choice| {
@@ -162,17 +169,17 @@ fn native(fitted: &Fitted) -> Object {
             .and(ending(choice))
             .with("logprobsResult", &joined(&choice.logprobs))
     };
-    response(fitted, fitted.choices.iter().map(whole))
+    response(adapted, adapted.choices.iter().map(whole))
 }
 
-fn response(fitted: &Fitted, candidates: impl IntoIterator<Item = Object>) -> Object {
+fn response(adapted: &Adapted, candidates: impl IntoIterator<Item = Object>) -> Object {
     let response = object! {
         "candidates": Text::list(candidates),
-        "usageMetadata": fitted.usage,
-        "modelVersion": fitted.model,
-        "responseId": fitted.id,
+        "usageMetadata": adapted.usage,
+        "modelVersion": adapted.model,
+        "responseId": adapted.id,
     };
-    response.and(Object::of(&fitted.extra))
+    response.and(Object::of(&adapted.extra))
 }
 
 fn candidate(index: u64, parts: Option<Text>) -> Object {
@@ -184,7 +191,8 @@ fn ending(choice: &Choice) -> Object {
 }
 
 fn parts(blocks: &[Block]) -> Vec<Object> {
-    blocks.iter().map(|block| part(block).with("thoughtSignature", &block.signature)).collect()
+    let signed = |block: &Block| part(block).with("thoughtSignature", &block.signature);
+    blocks.iter().map(|block| signed(block).followed_by(Object::of(&block.extra))).collect()
 }
 
 /// A block as one part, without its signature.

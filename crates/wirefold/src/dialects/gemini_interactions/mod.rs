@@ -1,9 +1,11 @@
 //! Google's Interactions API.
 
 pub(super) mod read;
+mod recap;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 
+pub(super) use self::recap::{ListedStep, Unclaimed};
 use super::Spec;
 
 pub(super) const SPEC: Spec = Spec::sse("gemini-interactions", "interaction.completed");

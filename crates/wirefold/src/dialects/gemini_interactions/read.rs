@@ -1,10 +1,14 @@
 use json_shape::Value;
 use stream_collapse::{Kind, Stop};
 
-use crate::apply::{Accounting, AudioPiece, Counter, Join, Key, Number, Op, Owner, UsageNames};
-use crate::dialects::Payload;
+use super::ListedStep;
+use crate::apply::{
+    Accounting, AudioPiece, BlockType, Closing, Counter, Join, Key, Number, Op, Owner, UsageNames,
+    Word,
+};
 use crate::dialects::rest::take_if_spent;
 use crate::dialects::vocabulary::{Ops, number};
+use crate::dialects::{Payload, Step};
 
 pub const USAGE: UsageNames = UsageNames {
     accounting: Accounting::ReasoningApart,
@@ -49,28 +53,28 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let index = || number(json.get("index"));
     ops.only_choice();
     match &*payload.event_type("event_type") {
-        "step.delta" => {
+        "step.delta" => ops.delta(index(), true, |ops| {
             let delta = ops.object(json.get("delta"));
-            ops.push(Op::Number(index()));
             if delta.is_object() && !read_content(delta, ops) {
-                ops.merge(None, delta);
+                let name = delta.get("type").text();
+                ops.extend(delta.json().map(|value| Op::Keep { name, value }));
             }
-        }
+        }),
         "step.start" => read_step(index(), ops.object(json.get("step")), ops),
         "step.stop" => {
-            ops.close(index());
+            ops.close(index(), Closing::Stop);
             ops.usage(json.get("usage"), &USAGE);
         }
         "interaction.created" => {
             ops.starts();
             read_interaction(json.get("interaction"), false, ops);
         }
-        "interaction.completed" => read_interaction(json.get("interaction"), true, ops),
-        "interaction.status_update" if json.get("status").is("failed") => {
-            ops.fail_because(json.get("status"))
+        "interaction.completed" => {
+            read_final_steps(json.get("interaction").get("steps"), ops);
+            read_interaction(json.get("interaction"), true, ops)
         }
-        "interaction.status_update" | "interaction.in_progress" | "interaction.requires_action" => {
-        }
+        "interaction.status_update" => ops.check_reason(json.get("status")),
+        "interaction.in_progress" | "interaction.requires_action" => {}
         "" if is_body(json) => read_body(json, ops),
         event => return ops.unknown(event),
     }
@@ -90,7 +94,7 @@ fn read_body(json: Value<'_>, ops: &mut Ops) {
         if !read_content(step, ops) {
             read_step(number, step, ops);
         }
-        ops.close(number);
+        ops.close(number, Closing::Listing);
     }
     read_interaction(json, !matches!(&*json.get("status").tag(), "queued" | "in_progress"), ops);
 }
@@ -103,45 +107,65 @@ fn read_interaction(interaction: Value<'_>, is_final: bool, ops: &mut Ops) {
             let errors = interaction.get("errors").items().chain([interaction.get("error")]);
             errors.for_each(|error| ops.error(error));
             take_if_spent(interaction.get("errors"));
-            ops.fail_because(status);
         }
-        ops.finish(status, stop, false);
+        // In this API the word means that a limit was reached.
+        match status.text().filter(|_| status.is("incomplete")).map(Word::Sent) {
+            Some(reason) => ops.push(Op::Finish { reason, stop: Stop::Length, ends_stream: false }),
+            None => ops.finish(status, false),
+        }
         ops.push(Op::End);
     }
     ops.usage(interaction.get("usage"), &USAGE);
     ops.rest_but(Owner::Response, interaction, NOISE, Join::Never);
 }
 
-fn read_step(number: Number, step: Value<'_>, ops: &mut Ops) {
-    let key = Key::Numbered;
-    let kind = match &*step.get("type").tag() {
+fn read_final_steps(list: Value<'_>, ops: &mut Ops) {
+    for step in ops.objects(list).filter(|step| !step.get("type").is("user_input")) {
+        let (own_type, kind) = (BlockType::named(&step.get("type").tag()), kind_of(step));
+        ops.group(
+            |steps| Step::Interactions(ListedStep { own_type, kind, steps }),
+            |ops| {
+                read_step_content(step, ops);
+                ops.push(Op::Close(Closing::Listing));
+            },
+        );
+    }
+}
+
+fn kind_of(step: Value<'_>) -> Kind {
+    match &*step.get("type").tag() {
         "model_output" => Kind::Text,
         "thought" => Kind::Reasoning,
         "function_call" => Kind::ToolCall,
         _ => Kind::Other,
-    };
-    ops.open(number, Some(step.get("id")).filter(|_| !kind.is_prose()), |ops| {
-        match kind {
-            Kind::Text => {
-                for content in ops.objects(step.get("content")) {
-                    if !read_content(content, ops) {
-                        ops.other(Key::New, content);
-                    }
+    }
+}
+
+fn read_step(number: Number, step: Value<'_>, ops: &mut Ops) {
+    let id = Some(step.get("id")).filter(|_| !kind_of(step).is_prose());
+    ops.open(number, &step.get("type").tag(), id, |ops| read_step_content(step, ops));
+}
+
+fn read_step_content(step: Value<'_>, ops: &mut Ops) {
+    let (key, kind) = (Key::Numbered, kind_of(step));
+    match kind {
+        Kind::Text => {
+            for content in ops.objects(step.get("content")) {
+                if !read_content(content, ops) {
+                    ops.other(Key::New, content);
                 }
-                ops.error(step.get("error"));
             }
-            Kind::Reasoning => {
-                ops.objects(step.get("summary")).for_each(|summary| read_summary(summary, ops))
-            }
-            Kind::ToolCall => {
-                ops.call(key, step.get("id"), step.get("name"), step.get("arguments"))
-            }
-            _ if step.is_object() => return ops.other(key, step),
-            _ => return,
+            ops.error(step.get("error"));
         }
-        ops.sign(key, kind, step.get("signature"));
-        ops.rest_but(Owner::Block((key, kind)), step, &["status"], Join::Never);
-    });
+        Kind::Reasoning => {
+            ops.objects(step.get("summary")).for_each(|summary| read_summary(summary, ops))
+        }
+        Kind::ToolCall => ops.call(key, step.get("id"), step.get("name"), step.get("arguments")),
+        _ if step.is_object() => return ops.other(key, step),
+        _ => return,
+    }
+    ops.sign(key, kind, step.get("signature"));
+    ops.rest_but(Owner::Block((key, kind)), step, &["status"], Join::Never);
 }
 
 /// Reads a delta, or a piece of a step's content, which has the same form, if its type is known.
@@ -184,14 +208,5 @@ fn read_summary(summary: Value<'_>, ops: &mut Ops) {
         ops.rest(Owner::Block((Key::Numbered, Kind::Reasoning)), summary);
     } else {
         ops.other(Key::New, summary);
-    }
-}
-
-fn stop(status: &str) -> Stop {
-    match status {
-        "completed" => Stop::End,
-        "incomplete" | "budget_exceeded" => Stop::Length,
-        "requires_action" => Stop::ToolCalls,
-        _ => Stop::Other,
     }
 }

@@ -1,15 +1,15 @@
 use stream_collapse::{Block, Content, ErrorClass, Stop};
 
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
-    Text, ToJson, UsageLayout, Wording, Writer, embed, object, string,
+    Adapted, Citations, ErrorLayout, Form, Frames, Hole, Layout, Need, Object, Slot, Spot,
+    Template, Text, ToJson, UsageLayout, Wording, Writer, embed, object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::new(Events),
     is_serial: false,
     native,
-    message: |fitted| Text::or_null(steps(fitted)),
+    message: |adapted| Text::or_null(steps(adapted)),
     family: "gemini-interactions",
     slot,
     id: Need::Expected("v1_"),
@@ -23,8 +23,7 @@ pub const LAYOUT: Layout = Layout {
         (Stop::ToolCalls, "requires_action"),
     ],
     other_finish_reason: Some("incomplete"),
-    extras: &["created", "service_tier"],
-    choice_extras: &[],
+    has_choice_extras: false,
     usage: UsageLayout {
         total: &["total_tokens"],
         is_at_both_ends: true,
@@ -75,7 +74,7 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 struct Events;
 
 impl Writer for Events {
-    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+    fn start(&mut self, head: &Adapted, out: &mut Frames) {
         // With no ending to come, the usage has nowhere else to go.
         let usage = head.usage.as_ref().filter(|_| !head.has_finished());
         let created = interaction(head, Some("in_progress")).with("usage", &usage);
@@ -128,12 +127,12 @@ impl Writer for Events {
         }
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        if let Some(error) = &fitted.error {
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        if let Some(error) = &adapted.error {
             send("error", object! {"error": error.value}, out);
         }
-        if fitted.has_finished() {
-            let last = interaction(fitted, fitted.finish_reason()).with("usage", &fitted.usage);
+        if adapted.has_finished() {
+            let last = interaction(adapted, adapted.finish_reason()).with("usage", &adapted.usage);
             send("interaction.completed", object! {"interaction": last}, out);
         }
     }
@@ -143,21 +142,21 @@ fn send(name: &str, event: Object, out: &mut Frames) {
     out.event(name, &event.with("event_type", &name));
 }
 
-fn steps(fitted: &Fitted) -> Vec<Text> {
-    fitted.blocks().iter().map(whole_step).collect()
+fn steps(adapted: &Adapted) -> Vec<Text> {
+    adapted.blocks().iter().map(whole_step).collect()
 }
 
-fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return object! {"error": error.value};
     }
-    let status = if fitted.has_finished() { fitted.finish_reason() } else { Some("in_progress") };
-    interaction(fitted, status).and(object! {"steps": steps(fitted), "usage": fitted.usage})
+    let status = if adapted.has_finished() { adapted.finish_reason() } else { Some("in_progress") };
+    interaction(adapted, status).and(object! {"steps": steps(adapted), "usage": adapted.usage})
 }
 
-fn interaction(fitted: &Fitted, status: Option<&str>) -> Object {
-    object! {"id": fitted.id, "object": "interaction", "model": fitted.model, "status": status}
-        .and(Object::of(&fitted.extra))
+fn interaction(adapted: &Adapted, status: Option<&str>) -> Object {
+    object! {"id": adapted.id, "object": "interaction", "model": adapted.model, "status": status}
+        .and(Object::of(&adapted.extra))
 }
 
 fn whole_step(block: &Block) -> Text {

@@ -1,5 +1,5 @@
 use json_shape::Value;
-use stream_collapse::{Kind, Stop};
+use stream_collapse::Kind;
 
 use crate::apply::{Accounting, Counter, Join, Key, Op, Owner, UsageNames};
 use crate::dialects::Payload;
@@ -39,7 +39,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     ops.rest_but(Owner::Choice, message, &[], Join::ListsAndStrings);
     entries(json.get("logprobs")).for_each(|entry| ops.logprob(entry));
 
-    ops.finish(json.get("done_reason"), stop, false);
+    ops.finish(json.get("done_reason"), false);
     if json.get("done").take().is_true() {
         read_usage(json, ops);
         ops.rest(Owner::Response, json);
@@ -57,13 +57,4 @@ pub fn read_usage(json: Value<'_>, ops: &mut Ops) {
         .filter(|member| is_usage(&member.name()))
         .for_each(|member| ops.usage_member(member));
     ops.counters(json, &USAGE);
-}
-
-fn stop(reason: &str) -> Stop {
-    match reason {
-        "stop" => Stop::End,
-        "length" => Stop::Length,
-        "tool_calls" => Stop::ToolCalls,
-        _ => Stop::Other,
-    }
 }

@@ -1,7 +1,7 @@
 use stream_collapse::{Block, Choice, Content, Stop};
 
 use crate::encode::{
-    ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template, Text,
+    Adapted, ErrorLayout, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template, Text,
     ToJson, UsageLayout, Writer, brief, embed, object,
 };
 
@@ -9,7 +9,7 @@ pub const LAYOUT: Layout = Layout {
     writer: || Box::<Lines>::default(),
     is_serial: false,
     native,
-    message: |fitted| Text::or_null(object! {"role": "assistant"}.and(whole(fitted, "content"))),
+    message: |adapted| Text::or_null(object! {"role": "assistant"}.and(whole(adapted, "content"))),
     family: "ollama",
     slot,
     id: Need::NoPlace,
@@ -19,8 +19,7 @@ pub const LAYOUT: Layout = Layout {
     ends_by_finishing: false,
     finish_reasons: &[(Stop::End, "stop"), (Stop::Length, "length"), (Stop::ToolCalls, "stop")],
     other_finish_reason: None,
-    extras: &["created_at", "context"],
-    choice_extras: &["images"],
+    has_choice_extras: true,
     usage: UsageLayout { needs_ending: true, ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout::MESSAGE,
 };
@@ -47,7 +46,7 @@ struct Lines {
 }
 
 impl Writer for Lines {
-    fn start(&mut self, head: &Fitted, _: &mut Frames) {
+    fn start(&mut self, head: &Adapted, _: &mut Frames) {
         *self = Self::of(head, brief);
     }
 
@@ -68,17 +67,18 @@ impl Writer for Lines {
         }
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
         let key = self.key();
-        let lines = Self { is_generate: self.is_generate, ..Self::of(fitted, |it| it) };
-        let has_more = !fitted.logprobs().is_empty()
-            || fitted.choice().is_some_and(|it| !it.extra.is_empty())
-            || !fitted.never_started()
+        let lines = Self { is_generate: self.is_generate, ..Self::of(adapted, |it| it) };
+        let has_more = !adapted.logprobs().is_empty()
+            || adapted.extra.iter().any(|(key, _)| key != "created_at")
+            || adapted.choice().is_some_and(|it| !it.extra.is_empty())
+            || !adapted.never_started()
                 && (out.count() == 0 || lines.head.to_json() != self.head.to_json());
-        if fitted.has_finished() || has_more {
-            out.data(&lines.last(fitted, object! {key: ""}));
+        if adapted.has_finished() || has_more {
+            out.data(&lines.last(adapted, object! {key: ""}));
         }
-        if let Some(error) = &fitted.error {
+        if let Some(error) = &adapted.error {
             out.data(&object! {"error": error.value});
         }
     }
@@ -95,11 +95,11 @@ impl Writer for Lines {
 
 impl Lines {
     /// Only the generate endpoint sends a `context`.
-    fn of(fitted: &Fitted, limit: fn(&str) -> &str) -> Self {
-        let has_calls = fitted.blocks().iter().any(|block| block.as_tool_call().is_some());
-        let created = fitted.extra.get("created_at").filter(|it| !limit(it.as_str()).is_empty());
-        let head = object! {"model": fitted.model.as_deref().map(limit), "created_at": "1970-01-01T00:00:00Z"};
-        let is_generate = fitted.extra.get("context").is_some() && !has_calls;
+    fn of(adapted: &Adapted, limit: fn(&str) -> &str) -> Self {
+        let has_calls = adapted.blocks().iter().any(|block| block.as_tool_call().is_some());
+        let created = adapted.extra.get("created_at").filter(|it| !limit(it.as_str()).is_empty());
+        let head = object! {"model": adapted.model.as_deref().map(limit), "created_at": "1970-01-01T00:00:00Z"};
+        let is_generate = adapted.extra.get("context").is_some() && !has_calls;
         Self { head: head.with("created_at", &created), is_generate }
     }
 
@@ -113,32 +113,33 @@ impl Lines {
         self.head.clone().and(content).with("done", &false)
     }
 
-    fn last(&self, fitted: &Fitted, content: Object) -> Object {
+    fn last(&self, adapted: &Adapted, content: Object) -> Object {
         let ending = object! {
-            "done": fitted.has_finished(),
-            "done_reason": fitted.finish_reason(),
-            "logprobs": Text::list(fitted.logprobs()),
-            "context": fitted.extra.get("context"),
+            "done": adapted.has_finished(),
+            "done_reason": adapted.finish_reason(),
+            "logprobs": Text::list(adapted.logprobs()),
+            "context": adapted.extra.get("context"),
         };
         // The usage lies among the other members, which it must not replace.
-        let line = self.line(content.and(fitted.choice_extras())).and(ending);
-        line.followed_by(fitted.usage.clone().unwrap_or_default())
+        let line = self.line(content.and(adapted.choice_extras())).and(ending);
+        line.followed_by(adapted.usage.clone().unwrap_or_default())
+            .followed_by(Object::of(&adapted.extra))
     }
 }
 
-fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return object! {"error": error.value};
     }
-    let lines = Lines::of(fitted, |it| it);
-    lines.last(fitted, whole(fitted, lines.key()))
+    let lines = Lines::of(adapted, |it| it);
+    lines.last(adapted, whole(adapted, lines.key()))
 }
 
 /// All the content, with the text under `key`.
-fn whole(fitted: &Fitted, key: &'static str) -> Object {
-    let thinking = fitted.choice().map(Choice::reasoning).filter(|text| !text.is_empty());
-    let text = fitted.choice().map(Choice::text).unwrap_or_default();
-    let calls = Text::list(fitted.blocks().iter().map(call));
+fn whole(adapted: &Adapted, key: &'static str) -> Object {
+    let thinking = adapted.choice().map(Choice::reasoning).filter(|text| !text.is_empty());
+    let text = adapted.choice().map(Choice::text).unwrap_or_default();
+    let calls = Text::list(adapted.blocks().iter().map(call));
     object! {key: &*text, "thinking": thinking.as_deref(), "tool_calls": calls}
 }
 

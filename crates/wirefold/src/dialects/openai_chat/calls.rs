@@ -1,4 +1,21 @@
-//! Matches tool-call deltas to calls. `docs/dialects.md` gives the rules.
+//! Matches tool-call deltas to calls. Compatible servers disagree here more than anywhere.
+//!
+//! An entry of `delta.tool_calls` is a *piece*. A blank id or name is absent, and `index` is only a label.
+//!
+//! 1. A piece with a known id belongs to that id's call, unless it also has a name and another index.
+//!    Then it starts a new call, which is removed at the end if it only repeats the first.
+//! 2. For any other piece, the *candidate* is the call that last had its index or, with no index, the
+//!    latest call. The piece continues the candidate, unless rule 3 applies.
+//! 3. A new call opens if there is no candidate. It also opens if both have a name, and either their
+//!    ids differ, or the candidate's arguments are complete JSON and the piece's start with `{`.
+//! 4. A piece that repeats a call's id, name and complete arguments adds nothing. One with a new id
+//!    and no name continues the call, which keeps its first id.
+//! 5. Arguments with no candidate, id, name or index are dropped. So is a call that never gets a name.
+//! 6. A repeated name is ignored. A different one is appended, but only before any arguments.
+//! 7. Arguments are appended, and an object counts as its JSON text. `{}` is a placeholder if
+//!    arguments that start with `{` follow it.
+//! 8. If the joined arguments are not JSON, and each piece starts with all of the one before, the
+//!    server was resending. The last piece then is the value.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -7,7 +24,7 @@ use json_shape::{Ref, Validator, Values};
 use stream_collapse::message::{At, Body, ENTRY, Opening};
 use stream_collapse::{Field, Kind};
 
-use crate::apply::{Applied, Assembler, Fault, NO_CALL, Number, Retention, as_text};
+use crate::apply::{Applied, Assembler, Fault, NO_CALL, Number, Retention, as_text, split_name};
 
 /// Each piece of a name resends all of it, which for an endless name would take quadratic time.
 const MAX_NAME: usize = 1024;
@@ -40,6 +57,8 @@ struct Piece<'a> {
     index: Option<i64>,
     id: Option<&'a str>,
     name: Option<&'a str>,
+    /// The rest of a harmony header, which came behind the name.
+    header: &'a str,
     arguments: &'a str,
     has_arguments: bool,
 }
@@ -64,6 +83,8 @@ struct Call {
     index: Option<i64>,
     /// The earlier call that has its id.
     twin: Option<At>,
+    /// What was sent behind its name.
+    header: String,
     /// Follows the arguments, and has read `followed` bytes of them.
     json: Validator,
     followed: usize,
@@ -94,10 +115,12 @@ impl Calls {
             Some(call) if id.is_none() && name.is_none() => (call, false),
             _ => {
                 let text = arguments.map(as_text).unwrap_or_default();
+                let (name, header) = split_name(name.as_deref().unwrap_or_default());
                 let piece = Piece {
                     index,
                     id: id.as_deref(),
-                    name: name.as_deref(),
+                    name: Some(name).filter(|name| !name.is_empty()),
+                    header,
                     arguments: &text,
                     has_arguments: piece.has_arguments,
                 };
@@ -179,19 +202,12 @@ impl Matcher {
         if piece.index.is_some_and(|index| self.by_index.insert(index, call).is_none()) {
             out.message.charge(0, ENTRY)?;
         }
-        let Call { at, ref pieces, .. } = self.calls[call];
+        let at = self.calls[call].at;
         if let Some(id) = piece.id.filter(|_| out.message.block(at).id.is_none()) {
             out.message.replace(at, Field::Id, id.as_bytes())?;
             self.by_id.insert(id.to_owned(), call);
         }
-        let name = &*out.message.block(at).name;
-        let may_grow = name.is_empty() || matches!(pieces, Pieces::None);
-        if let Some(more) = piece.name.filter(|&more| more != name && may_grow) {
-            if name.len() > MAX_NAME {
-                return Err(Fault::Dropped("a tool's name goes on past 1024 bytes"));
-            }
-            out.message.replace(at, Field::Name, [name, more].concat().as_bytes())?;
-        }
+        self.calls[call].add_name(piece, out)?;
         Ok(Some((call, repeats)))
     }
 
@@ -207,6 +223,7 @@ impl Matcher {
             at,
             index,
             twin,
+            header: String::new(),
             json: Validator::new(MAX_DEPTH),
             followed: 0,
             pieces: Pieces::None,
@@ -252,6 +269,25 @@ impl Matcher {
 }
 
 impl Call {
+    /// A name may come in pieces, until the arguments start or a harmony token ends it.
+    fn add_name(&mut self, piece: Piece<'_>, out: &mut Assembler) -> Applied {
+        let name = &*out.message.block(self.at).name;
+        let may_grow = name.is_empty() || matches!(self.pieces, Pieces::None);
+        let more = piece.name.filter(|&more| more != name && may_grow).unwrap_or_default();
+        if more.is_empty() && (piece.header.is_empty() || piece.header == self.header) {
+            return Ok(());
+        } else if name.len() + self.header.len() > MAX_NAME {
+            return Err(Fault::Dropped("a tool's name goes on past 1024 bytes"));
+        }
+        let is_over = !name.is_empty() && !self.header.is_empty();
+        let (more, behind) = if is_over { ("", more) } else { (more, "") };
+        let name = [name, more].concat();
+        out.message.charge(0, behind.len() + piece.header.len())?;
+        self.header.extend([behind, piece.header]);
+        out.message.replace(self.at, Field::Name, name.as_bytes())?;
+        out.keep_sent_name(self.at, Some(&(name + &self.header)))
+    }
+
     /// Until the stream is over, more may come, so only a last piece that is complete JSON is taken.
     fn undo_resending(&mut self, is_over: bool, out: &mut Assembler) -> Applied {
         let Pieces::Growing(last) = &mut self.pieces else { return Ok(()) };

@@ -3,30 +3,11 @@ use stream_collapse::{Kind, Stop};
 
 use super::Recap;
 use super::read_message::read_message;
-use crate::apply::{Accounting, Counter, IdRule, Join, Key, Op, Owner, UsageNames};
+use crate::apply::{Accounting, Counter, IdRule, Join, Key, Op, Owner, UsageNames, stop_of};
+pub use crate::dialects::openai_usage::CHAT as USAGE;
+use crate::dialects::openai_usage::read_openai_usage;
 use crate::dialects::rest::take_if_spent;
 use crate::dialects::{Ops, Payload, Step};
-
-pub const USAGE: UsageNames = UsageNames {
-    accounting: Accounting::Inclusive,
-    is_fallback: false,
-    counters: &[
-        (Counter::Input, &["prompt_tokens"]),
-        (Counter::Output, &["completion_tokens"]),
-        (Counter::Total, &["total_tokens"]),
-        (Counter::CacheRead, &["prompt_tokens_details", "cached_tokens"]),
-        (Counter::CacheRead, &["prompt_cache_hit_tokens"]),
-        (Counter::CacheRead, &["cache_read_input_tokens"]),
-        (Counter::CacheRead, &["cached_tokens"]),
-        (Counter::CacheWrite, &["prompt_tokens_details", "cache_write_tokens"]),
-        (Counter::CacheWrite, &["prompt_tokens_details", "cache_creation_input_tokens"]),
-        (Counter::CacheWrite, &["cache_creation_input_tokens"]),
-        (Counter::Reasoning, &["completion_tokens_details", "reasoning_tokens"]),
-        (Counter::Reasoning, &["reasoning_tokens"]),
-        (Counter::InputAudio, &["prompt_tokens_details", "audio_tokens"]),
-        (Counter::OutputAudio, &["completion_tokens_details", "audio_tokens"]),
-    ],
-};
 
 /// Moonshot puts the usage in a choice.
 const CHOICE_USAGE: UsageNames = UsageNames { is_fallback: true, ..USAGE };
@@ -76,7 +57,7 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     ops.signs.id = json.get("id").text().map(|id| (id, IdRule::Lenient { has_role, finishes }));
 
     ops.usage(groq.get("usage"), &USAGE);
-    ops.usage(json.get("usage"), &USAGE);
+    read_openai_usage(json.get("usage"), &USAGE, ops);
     ops.counters(json.get("timings"), &TIMINGS);
     take_if_spent(groq);
     ops.rest(Owner::Response, json);
@@ -109,7 +90,7 @@ fn read_choice(
         if is_bare
             && !text.is_present()
             && reason.has_text()
-            && stop(&reason.tag()) != Stop::Filtered
+            && stop_of(&reason.tag()) != Stop::Filtered
         {
             ops.push(Op::Drop("a finished choice with no message"));
         }
@@ -121,7 +102,7 @@ fn read_choice(
     read_logprobs(choice.get("logprobs"), ops);
     ops.usage(choice.get("usage"), &CHOICE_USAGE);
     ops.error(choice.get("error"));
-    ops.finish(reason, stop, true);
+    ops.finish(reason, true);
     let native = choice.get("native_finish_reason");
     ops.extra(Owner::Choice, native, Join::Never);
     ops.check_reason(native);
@@ -141,15 +122,5 @@ fn read_logprobs(logprobs: Value<'_>, ops: &mut Ops) {
     take_if_spent(logprobs);
     if !logprobs.is_taken() {
         ops.extra(Owner::Choice, logprobs, Join::InnerLists);
-    }
-}
-
-fn stop(reason: &str) -> Stop {
-    match reason {
-        "stop" | "eos" | "end_turn" | "stop_sequence" | "STOP" => Stop::End,
-        "length" | "max_tokens" | "model_length" => Stop::Length,
-        "tool_calls" | "function_call" | "tool_use" => Stop::ToolCalls,
-        "content_filter" | "sensitive" => Stop::Filtered,
-        _ => Stop::Other,
     }
 }

@@ -4,15 +4,16 @@ use stream_collapse::{Block, Choice, Content, ErrorClass, Fields, Stop};
 
 use super::write_native::{message, native};
 use crate::encode::{
-    Citations, ErrorLayout, Fitted, Form, Frames, Hole, Layout, Need, Object, Slot, Spot, Template,
-    Text, ToJson, UsageLayout, Wording, Writer, brief, call_type, is_json, member, object, string,
+    ANY, Adapted, Citations, ErrorLayout, Form, Frames, Hole, Layout, Need, Object, Slot, Spot,
+    Template, Text, ToJson, UsageLayout, Wording, Writer, brief, call_type, is_json, member,
+    object, string,
 };
 
 pub const LAYOUT: Layout = Layout {
     writer: || Box::<Chunks>::default(),
     is_serial: false,
     native,
-    message: |fitted| Text::or_null(message(fitted.choice().unwrap_or(&Choice::default()))),
+    message: |adapted| Text::or_null(message(adapted.choice().unwrap_or(&Choice::default()))),
     family: "openai-chat",
     slot,
     id: Need::Expected("chatcmpl-"),
@@ -27,19 +28,10 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Filtered, "content_filter"),
     ],
     other_finish_reason: None,
-    extras: &[
-        "created",
-        "system_fingerprint",
-        "service_tier",
-        "provider",
-        "citations",
-        "search_results",
-        "images",
-        "related_questions",
-    ],
-    choice_extras: &["native_finish_reason", "images"],
+    has_choice_extras: true,
     usage: UsageLayout {
         total: &["total_tokens"],
+        needs_counts: true,
         is_opt_in: true,
         ..UsageLayout::of(&super::read::USAGE)
     },
@@ -81,13 +73,13 @@ pub fn code(class: ErrorClass) -> Option<&'static str> {
     })
 }
 
-/// A body is read in this order: reasoning details, content, audio, calls.
+/// A body is read in this order: reasoning, tools that the server ran, content, refusal, audio, calls.
 fn slot(block: &Block, _: Form) -> Option<Slot> {
-    let prose = Slot { runs_on: true, sections: 1..=1, ..Slot::PLAIN };
+    let prose = Slot { runs_on: true, sections: 2..=2, ..Slot::PLAIN };
     Some(match &block.content {
         Content::Text { .. } => Slot { citations: Citations::OnBlock, ..prose },
-        Content::Refusal { .. } => prose,
-        Content::Reasoning { .. } => Slot { signature: true, sections: 0..=1, ..prose },
+        Content::Refusal { .. } => Slot { sections: 3..=3, ..prose },
+        Content::Reasoning { .. } => Slot { signature: true, sections: 0..=0, ..prose },
         Content::RedactedReasoning { .. } => {
             Slot { id: Need::Optional, extras: &["format"], ..Slot::PLAIN }
         }
@@ -95,21 +87,21 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
             if string(raw, "type").as_deref().unwrap_or("unknown") == kind =>
         {
             Object::parse(raw.as_str())?;
-            Slot { id: Need::Optional, runs_on: false, ..prose }
+            Slot { id: Need::Optional, runs_on: false, sections: 1..=1, ..prose }
         }
         Content::Audio { .. } => Slot {
             id: Need::Expected("audio_"),
             transcript: true,
             extras: &["expires_at"],
-            sections: 2..=2,
+            sections: 4..=4,
             ..Slot::PLAIN
         },
         Content::ToolCall { .. } => Slot {
             id: Need::Expected("call_"),
             custom_type: Some("custom"),
-            extras: &["type"],
+            extras: ANY,
             signature: true,
-            sections: 3..=3,
+            sections: 5..=5,
             ..Slot::PLAIN
         },
         _ => return None,
@@ -117,9 +109,9 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
 }
 
 /// The members that start a chunk or a body. Each value passes through `limit`.
-pub fn head(fitted: &Fitted, object: &str, limit: fn(&str) -> &str) -> Object {
-    let extra = |key| fitted.extra.get(key).filter(|json| !limit(json.as_str()).is_empty());
-    let [id, model] = [&fitted.id, &fitted.model].map(|it| it.as_deref().map(limit));
+pub fn head(adapted: &Adapted, object: &str, limit: fn(&str) -> &str) -> Object {
+    let extra = |key| adapted.extra.get(key).filter(|json| !limit(json.as_str()).is_empty());
+    let [id, model] = [&adapted.id, &adapted.model].map(|it| it.as_deref().map(limit));
     object! {"id": id, "object": object, "created": 0, "model": model}.and(object! {
         "created": extra("created"),
         "service_tier": extra("service_tier"),
@@ -145,9 +137,10 @@ struct Chunks {
 }
 
 impl Writer for Chunks {
-    fn start(&mut self, fitted: &Fitted, _: &mut Frames) {
-        (self.first, self.head) = (Some(head(fitted, CHUNK, |it| it)), head(fitted, CHUNK, brief));
-        self.is_own = fitted.is_own;
+    fn start(&mut self, adapted: &Adapted, _: &mut Frames) {
+        (self.first, self.head) =
+            (Some(head(adapted, CHUNK, |it| it)), head(adapted, CHUNK, brief));
+        self.is_own = adapted.is_own;
     }
 
     /// OpenAI's SDK fails on a choice that comes before a lower one.
@@ -207,19 +200,19 @@ impl Writer for Chunks {
         self.delta(spot.choice, delta, out);
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        fitted.choices.iter().for_each(|choice| self.finish(choice, out));
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        adapted.choices.iter().for_each(|choice| self.finish(choice, out));
         let has_more =
-            fitted.extra.iter().any(|(key, json)| self.head.get(key) != Some(json.as_str()));
-        if !fitted.never_started()
-            && (fitted.usage.is_some() || has_more || fitted.choices.is_empty())
+            adapted.extra.iter().any(|(key, json)| self.head.get(key) != Some(json.as_str()));
+        if !adapted.never_started()
+            && (adapted.usage.is_some() || has_more || adapted.choices.is_empty())
         {
-            let last = object! {"choices": Text::empty_list(), "usage": fitted.usage};
-            out.data(&head(fitted, CHUNK, |it| it).and(last).and(Object::of(&fitted.extra)));
+            let last = object! {"choices": Text::empty_list(), "usage": adapted.usage};
+            out.data(&head(adapted, CHUNK, |it| it).and(last).and(Object::of(&adapted.extra)));
         }
-        match &fitted.error {
+        match &adapted.error {
             Some(error) => out.data(&object! {"error": error.value}),
-            None if fitted.is_complete => out.done(),
+            None if adapted.is_complete => out.done(),
             None => {}
         }
     }
@@ -247,7 +240,7 @@ impl Chunks {
         let count = self.listed.entry((choice, name)).or_default();
         let start = std::mem::replace(count, *count + entries.len());
         let entries = entries.iter().map(Text::or_null).zip(start..).map(|(entry, index)| {
-            let object = Object::parse(&entry.0).filter(|_| start > 0 && !is_verbatim);
+            let object = (start > 0 && !is_verbatim).then(|| Object::parse(&entry.0)).flatten();
             object
                 .map_or(entry, |object| Text::or_null(object.followed_by(object! {"index": index})))
         });
@@ -265,9 +258,8 @@ impl Chunks {
                 "delta": object! {"images": choice.extra.get("images")},
                 "logprobs": tokens.map(|tokens| object! {"content": tokens}),
                 "finish_reason": choice.finish_reason,
-                "native_finish_reason": choice.extra.get("native_finish_reason"),
             };
-            out.data(&chunk(&self.head, choice.index, ending));
+            out.data(&chunk(&self.head, choice.index, ending.followed_by(choice_extras(choice))));
         }
     }
 
@@ -291,6 +283,14 @@ pub fn call(block: &Block, arguments: &str) -> Object {
         form: object! {"name": name, key: arguments},
         "extra_content": block.signature.as_ref().map(signed),
     }
+    .followed_by(Object::of(&block.extra))
+}
+
+/// All but the images, which belong in the message.
+pub fn choice_extras(choice: &Choice) -> Object {
+    let mut extra = choice.extra.clone();
+    extra.retain(|key, _| key != "images");
+    Object::of(&extra)
 }
 
 /// The member that holds a call, and the one in it that holds the arguments.

@@ -1,15 +1,15 @@
 use stream_collapse::{Block, Choice, Content, Kind};
 
-use super::write::{audio, call, detail, head, is_token};
-use crate::encode::{Fitted, Object, Text, object};
+use super::write::{audio, call, choice_extras, detail, head, is_token};
+use crate::encode::{Adapted, Object, Text, object};
 
-pub fn native(fitted: &Fitted) -> Object {
-    if let Some(error) = &fitted.error {
+pub fn native(adapted: &Adapted) -> Object {
+    if let Some(error) = &adapted.error {
         return object! {"error": error.value};
     }
-    let choices: Vec<_> = fitted.choices.iter().map(choice).collect();
-    let rest = object! {"choices": choices, "usage": fitted.usage};
-    head(fitted, "chat.completion", |it| it).and(rest).and(Object::of(&fitted.extra))
+    let choices: Vec<_> = adapted.choices.iter().map(choice).collect();
+    let rest = object! {"choices": choices, "usage": adapted.usage};
+    head(adapted, "chat.completion", |it| it).and(rest).and(Object::of(&adapted.extra))
 }
 
 pub fn message(choice: &Choice) -> Object {
@@ -43,8 +43,8 @@ fn choice(choice: &Choice) -> Object {
         "message": message(choice),
         "logprobs": logprobs,
         "finish_reason": Text::or_null(&choice.finish_reason),
-        "native_finish_reason": choice.extra.get("native_finish_reason"),
     }
+    .followed_by(choice_extras(choice))
 }
 
 fn reasoning(thoughts: &[Block]) -> Object {
@@ -66,40 +66,20 @@ fn reasoning_text(block: &Block) -> Option<&str> {
     if let Content::Reasoning { text } = &block.content { Some(text) } else { None }
 }
 
-/// The content is a string, unless only a list of parts can keep the blocks in order.
+/// The content is one string, since clients take no list of parts.
 fn content(blocks: &[Block]) -> Object {
     let (mut text, mut refusal) = (None::<String>, None::<String>);
-    let (mut annotations, mut tools, mut parts) = (Vec::new(), Vec::new(), Vec::new());
-    let mut is_plain = true;
+    let (mut annotations, mut tools) = (Vec::new(), Vec::new());
     for block in blocks {
-        parts.push(match &block.content {
-            Content::Other { raw, .. } => {
-                is_plain &= text.is_none() && refusal.is_none();
-                tools.push(raw);
-                Text::or_null(raw)
-            }
+        match &block.content {
+            Content::Other { raw, .. } => tools.push(raw),
             Content::Text { text: more, citations } => {
-                is_plain &= refusal.is_none();
                 text.get_or_insert_default().push_str(more);
                 annotations.extend(citations);
-                let cited = Text::list(citations);
-                Text::or_null(object! {"type": "text", "text": more, "annotations": cited})
             }
-            Content::Refusal { text: more } => {
-                refusal.get_or_insert_default().push_str(more);
-                Text::or_null(object! {"type": "refusal", "refusal": more})
-            }
-            Content::Reasoning { text } => {
-                is_plain = false;
-                let thinking = [object! {"type": "text", "text": text}];
-                let part = object! {"type": "thinking", "thinking": thinking};
-                Text::or_null(part.with("signature", &block.signature))
-            }
-            _ => continue,
-        });
-    }
-    if !is_plain {
-        return object! {"content": parts, "refusal": Text::null()};
+            Content::Refusal { text: more } => refusal.get_or_insert_default().push_str(more),
+            _ => {}
+        }
     }
     object! {
         "content": Text::or_null(text),

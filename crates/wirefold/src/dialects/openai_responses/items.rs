@@ -9,6 +9,7 @@ use stream_collapse::{Attachment, Field, Kind, Scope};
 
 use super::op::{Address, Class, Occasion, Place, Stage};
 use super::roster::{Item, Roster};
+use super::sequence::Sequence;
 use crate::apply::{Applied, Assembler, Fault, NO_CALL};
 
 /// How many of an item's parts hear of a change to its extras, which bounds the work of one event.
@@ -17,8 +18,15 @@ const MAX_UPDATED: usize = 64;
 #[derive(Debug, Default)]
 pub(crate) struct Items {
     pub(super) roster: Roster,
+    pub(super) sequence: Sequence,
+    /// The start event has come again, so that no item with an old number can be new.
+    pub(super) is_replay: bool,
     /// The selected item.
     number: i64,
+    /// Where the event at hand puts it in the output.
+    index: Option<i64>,
+    /// The highest index of an item that has text.
+    last_with_text: Option<i64>,
     /// Our block for each item, kind and part.
     parts: BTreeMap<(i64, Kind, i64), At>,
     finishing: Option<Finishing>,
@@ -43,12 +51,26 @@ impl Items {
         why: Occasion,
         out: &mut Assembler,
     ) -> Applied<bool> {
+        let known = self.roster.items.len();
+        // With no id, only its number shows that an announcement has come before.
+        let has_no_id = address.id.or(address.call_id).is_none();
+        if why == Occasion::Added && has_no_id && self.sequence.is_repeated() {
+            self.select(address, Occasion::Part, out)?;
+            return Ok(self.roster.items.len() > known);
+        }
         out.notes.current = None;
         let Some((number, is_news)) = self.roster.select(address, why, out)? else {
             self.number = -1;
             return Ok(false);
         };
-        self.number = number as i64;
+        (self.number, self.index) = (number as i64, address.index);
+        if number >= known && self.is_replay && self.sequence.is_repeated() {
+            out.disorder("the stream starts again, with other items");
+        }
+        // Its announcement was lost, and perhaps more.
+        if number >= known && why != Occasion::Added && self.sequence.has_gaps() {
+            self.roster.set_waiting(number, true);
+        }
         if is_news && matches!(why, Occasion::Done | Occasion::Recap) {
             let item = &mut self.roster.items[number];
             (item.is_finished, item.filled_late) = (true, None);
@@ -155,13 +177,29 @@ impl Items {
             .try_for_each(|to| attach(to, key, json, out))
     }
 
+    /// Prepares a block for `all` its text, which is about to be set.
+    #[inline]
+    pub(super) fn settle(&mut self, at: At, all: &[u8], out: &mut Assembler) -> Applied {
+        if self.waits(at) { self.sequence.settle(at, all, out) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn waits(&mut self, at: At) -> bool {
+        self.sequence.holds(at) || self.item().is_some_and(|item| item.waits)
+    }
+
     /// Withdraws what was streamed and is not among the item's final parts.
     pub(super) fn end_finished(&mut self, out: &mut Assembler) -> Applied {
         let Some(Finishing { unclaimed, claimed, has_prose }) = self.finishing.take() else {
             return Ok(());
         };
+        // An item that is finished empty does not say what was lost of it.
+        if claimed > 0 || unclaimed.iter().all(|&(_, at)| out.message.block(at).has_ended) {
+            self.roster.set_waiting(self.number as usize, false);
+        }
         for (position, (kind, at)) in (claimed..).zip(unclaimed) {
             if has_prose && out.message.block(at).kind.is_prose() {
+                self.settle(at, b"", out)?;
                 out.set(at, b"")?;
                 out.message.replace_citations(at, &[])?;
             } else if kind == Kind::Other && claimed > 0 {
@@ -186,6 +224,14 @@ impl Items {
     /// Opens a block, which takes its item's id unless it has one or is a call.
     fn open(&mut self, part: i64, opening: Opening<'_>, out: &mut Assembler) -> Applied<At> {
         let number = self.number;
+        if let Some(index) = self.index.filter(|_| opening.kind == Kind::Text) {
+            // Blocks stay in the order in which they came, which would then be the wrong one.
+            let was_lost = self.sequence.has_gaps() || !self.roster.has_index(index);
+            if was_lost && self.last_with_text > Some(index) {
+                out.disorder("a message's text came after that of a later one");
+            }
+            self.last_with_text = self.last_with_text.max(Some(index));
+        }
         let item = &*self.item().ok_or(Fault::Dropped("a part outside any item"))?;
         let at = out.open(Opening { number, id: id_for(opening, item), ..opening })?;
         label(at, item, out)?;

@@ -2,10 +2,12 @@
 
 mod items;
 mod op;
+mod order;
 mod parts;
 pub(super) mod read;
 mod read_item;
 mod roster;
+mod sequence;
 #[cfg(feature = "encode")]
 pub(super) mod write;
 #[cfg(feature = "encode")]

@@ -7,6 +7,10 @@ use crate::apply::Number;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ItemOp {
+    /// The event's `sequence_number`, if it has one.
+    Sequence(Option<Ref>),
+    /// The next step is skipped if the event has come before.
+    Once,
     /// The operations that follow are for this item. The next `steps` steps are skipped if they
     /// would only repeat what is known of it.
     Select {
@@ -33,6 +37,14 @@ pub(crate) enum ItemOp {
         id: Option<Ref>,
         name: Option<Ref>,
         body: Option<Ref>,
+    },
+    /// If this is the `id` of a search that xAI runs itself, the `item` is an `Other` block, and the
+    /// next `steps` steps, which read it as a call, are skipped.
+    Hosted {
+        to: Place<Number>,
+        id: Ref,
+        item: Ref,
+        steps: u32,
     },
     Cite(Place<Number>, Ref),
     /// More of one `field` of a tool that the server runs.

@@ -1,12 +1,14 @@
 //! Applies the operations on items to the blocks that are their parts.
 
-use json_shape::{Document, Ref, Values};
+use json_shape::{Document, Raw, Ref, Values};
 use stream_collapse::message::{At, ENTRY, Opening};
 use stream_collapse::{Attachment, Field, Kind, Scope};
 
 use super::items::Items;
 use super::op::{Address, ItemOp, Occasion, Place, Stage};
-use crate::apply::{Applied, Assembler, Fault, Retention, as_bytes, as_text, block_name, reread};
+use crate::apply::{
+    Applied, Assembler, Fault, Retention, as_bytes, as_text, block_name, natural, reread,
+};
 
 impl Items {
     /// Gives the number of steps to skip.
@@ -19,6 +21,12 @@ impl Items {
         let text = |value: Ref| as_text(values.get(value));
         let bytes = |value: Ref| as_bytes(values.get(value));
         match (*op, out.notes.current) {
+            (ItemOp::Sequence(number), _) => {
+                if self.sequence.advance(number.and_then(|it| natural(values.get(it)))) {
+                    self.roster.note_gap();
+                }
+            }
+            (ItemOp::Once, _) => return Ok(usize::from(self.sequence.is_repeated())),
             (ItemOp::Select { item, why: Occasion::Delta | Occasion::Part, .. }, _)
                 if self.is_selected(
                     item.index.map(|it| it.get(values)),
@@ -52,7 +60,8 @@ impl Items {
             (ItemOp::Text { to, kind, stage, text: value }, _)
                 if let Some(at) = self.settled(to.get(values), kind, out) =>
             {
-                if let Some(item) = self.item().filter(|_| stage == Stage::Delta) {
+                let is_news = stage == Stage::Delta && !self.sequence.is_repeated();
+                if let Some(item) = self.item().filter(|_| is_news) {
                     item.late += text(value).len() as u64;
                     if item.late > out.message.block(at).body.len() {
                         return Err(Fault::Dropped("a delta for an item that has ended"));
@@ -70,24 +79,40 @@ impl Items {
                     Stage::Delta => {
                         let finished = self.item().filter(|item| item.is_finished);
                         finished.into_iter().for_each(|item| item.filled_late = Some(kind));
-                        out.stream(at, values.get(value))?
+                        self.stream(at, values.get(value), out)?
                     }
                     Stage::Done if out.message.block(at).kind == Kind::Other => {}
-                    // A finished item's part ends with the item, after what is attached to it.
-                    Stage::Done if to.is_next() => out.set(at, &bytes(value))?,
-                    Stage::Done => out.set(at, &bytes(value)).and_then(|()| out.end(at))?,
+                    Stage::Done => {
+                        let all = bytes(value);
+                        self.settle(at, &all, out)?;
+                        out.set(at, &all)?;
+                        // A finished item's part ends with the item, after what is attached to it.
+                        if !to.is_next() {
+                            out.end(at)?;
+                        }
+                    }
                 }
             }
             (ItemOp::Block { to, kind, id, name, body }, _) => {
-                let (id, name) =
-                    (id.map(text), block_name(kind, name.map(|name| values.get(name))));
-                let opening =
-                    Opening { id: id.as_deref(), name: name.as_deref(), ..Opening::of(kind) };
+                let (id, sent) = (id.map(text), name.map(|name| values.get(name).to_str()));
+                let name = block_name(kind, sent.as_deref());
+                let opening = Opening { id: id.as_deref(), name, ..Opening::of(kind) };
                 let at = self.block(to.get(values), opening, out)?;
                 if let Some(id) = opening.id {
                     out.message.replace(at, Field::Id, id.as_bytes())?;
                 }
-                out.fill(at, opening.name, body.map(|body| values.get(body)), to.is_next())?;
+                let is_final_call = to.is_next() && kind == Kind::ToolCall && self.waits(at);
+                if let Some(all) = body.filter(|&it| is_final_call && !values.get(it).is_empty()) {
+                    self.settle(at, &bytes(all), out)?;
+                }
+                out.fill(at, name, body.map(|body| values.get(body)), to.is_next())?;
+                out.keep_sent_name(at, sent.as_deref())?;
+            }
+            (ItemOp::Hosted { to, id, item, steps }, _) => {
+                if values.get(id).content().starts_with(b"xs_call") {
+                    self.add_hosted(to.get(values), values.get(item), out)?;
+                    return Ok(steps as usize);
+                }
             }
             (ItemOp::Cite(to, citation), _) => {
                 let at = self.find(to.get(values), Kind::Text, Stage::Delta, out)?;
@@ -100,7 +125,8 @@ impl Items {
                 None => return Err(Fault::Dropped("a delta for a block that was never opened")),
             },
             (ItemOp::Logprob(entry), _) => {
-                if let Some(item) = self.item().filter(|item| !item.is_finished) {
+                let is_news = !self.sequence.is_repeated();
+                if let Some(item) = self.item().filter(|item| is_news && !item.is_finished) {
                     item.has_logprobs = true;
                     out.message
                         .attach(Scope::Choice(0), Attachment::Logprobs(values.get(entry).json()))?;
@@ -146,6 +172,14 @@ impl Items {
             (ItemOp::Citations(_) | ItemOp::Query(_) | ItemOp::Answerable { .. }, None) => {}
         }
         Ok(0)
+    }
+
+    #[cold]
+    fn add_hosted(&mut self, to: Place, item: Raw<'_>, out: &mut Assembler) -> Applied {
+        let Some(document) = reread(item) else { return Ok(()) };
+        let name = document.root().get("type").tag();
+        let at = self.block(to, Opening { name: Some(&name), ..Opening::of(Kind::Other) }, out)?;
+        out.hold(at, item.json())
     }
 }
 

@@ -3,22 +3,11 @@ use stream_collapse::{Kind, Stop};
 
 use super::op::{Address, Class, ItemOp, Occasion, Place, Stage};
 use super::read_item::{filled, part_text, read_item, read_part};
-use crate::apply::{Accounting, AudioPiece, Counter, Join, Number, Op, Owner, UsageNames};
+use crate::apply::{AudioPiece, Join, Number, Op, Owner, Word, failure_of, known_code, stop_of};
 use crate::dialects::Payload;
+pub use crate::dialects::openai_usage::RESPONSES as USAGE;
+use crate::dialects::openai_usage::read_openai_usage;
 use crate::dialects::vocabulary::{Ops, entries, number};
-
-pub const USAGE: UsageNames = UsageNames {
-    accounting: Accounting::Inclusive,
-    is_fallback: false,
-    counters: &[
-        (Counter::Input, &["input_tokens"]),
-        (Counter::Output, &["output_tokens"]),
-        (Counter::Total, &["total_tokens"]),
-        (Counter::CacheRead, &["input_tokens_details", "cached_tokens"]),
-        (Counter::CacheWrite, &["input_tokens_details", "cache_write_tokens"]),
-        (Counter::Reasoning, &["output_tokens_details", "reasoning_tokens"]),
-    ],
-};
 
 /// The request's settings, which a response echoes, and what its events say again.
 const ECHOED: &[&str] = &[
@@ -82,8 +71,12 @@ fn is_body(json: Value<'_>) -> bool {
 
 pub fn read(payload: Payload<'_>, ops: &mut Ops) {
     let json = payload.json;
+    let (event, number) = (payload.event_type("type"), json.get("sequence_number"));
+    // A keep-alive with no number is no part of the count.
+    if number.is_number() || event.starts_with("response.") {
+        ops.push(ItemOp::Sequence(number.is_number().then(|| number.json()).flatten()));
+    }
     ops.only_choice();
-    let event = payload.event_type("type");
     let Some(name) = event.strip_prefix("response.") else {
         if !is_body(json) {
             return ops.unknown(&event);
@@ -97,9 +90,9 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         ("output_item.done", _) => read_item(index(json), json.get("item"), Occasion::Done, ops),
         ("output_text.annotation.added", _) => {
             select(json, Class::Message, Occasion::Part, ops);
-            ops.extend(
-                json.get("annotation").json().map(|citation| ItemOp::Cite(place(json), citation)),
-            );
+            if let Some(citation) = json.get("annotation").json() {
+                ops.extend([ItemOp::Once, ItemOp::Cite(place(json), citation)]);
+            }
         }
         ("error", _) => return ops.fail(json),
         ("created" | "queued" | "in_progress", _) => {
@@ -109,6 +102,16 @@ pub fn read(payload: Payload<'_>, ops: &mut Ops) {
         ("completed" | "incomplete" | "failed" | "cancelled" | "done", _) => {
             read_response(ops.object(json.get("response")), name, true, ops)
         }
+        // The finished item has all that these say.
+        (
+            _,
+            Some(("shell_call_command" | "shell_call_output_content", "added" | "delta" | "done")),
+        ) => {
+            for name in ["command", "command_index", "delta", "output"] {
+                json.get(name).take();
+            }
+        }
+        ("compaction.compacting" | "image_generation_call.partial_image", _) => {}
         (_, Some((subject, stage))) if read_progress(subject, stage, json, ops) => {}
         _ => return ops.unknown(&event),
     }
@@ -150,6 +153,7 @@ fn read_progress(subject: &str, stage: &str, json: Value<'_>, ops: &mut Ops) -> 
         "audio" | "audio.transcript" if stage == Stage::Delta => {
             let piece = ops.token(json.get("delta"));
             let (data, transcript) = if subject == "audio" { (piece, None) } else { (None, piece) };
+            ops.push(ItemOp::Once);
             ops.push(Op::Audio(AudioPiece { data, transcript, ..AudioPiece::default() }));
         }
         "audio" | "audio.transcript" => {}
@@ -184,7 +188,7 @@ fn read_text(kind: Kind, whole: &str, stage: Stage, json: Value<'_>, ops: &mut O
 fn merge(field: &'static str, stage: Stage, json: Value<'_>, ops: &mut Ops) {
     if let Some(value) = ops.token(json.get("delta")).filter(|_| stage == Stage::Delta) {
         select(json, Class::Tool, Occasion::Delta, ops);
-        ops.push(ItemOp::Progress { field, value });
+        ops.extend([ItemOp::Once, ItemOp::Progress { field, value }]);
     }
 }
 
@@ -224,23 +228,29 @@ fn read_response(response: Value<'_>, event: &str, is_final: bool, ops: &mut Ops
     }
     ops.error(response.get("error"));
     if is_final {
-        let status = response.get("status");
-        if !ops.failed && (event == "failed" || status.is("failed")) {
-            ops.fail_because(status);
-        }
-        let cause = response.get("incomplete_details").get("reason").tag();
-        ops.finish(status, |status| stop(status, &cause), false);
+        read_status(response, event, ops);
         ops.push(Op::End);
     }
-    ops.usage(response.get("usage"), &USAGE);
+    read_openai_usage(response.get("usage"), &USAGE, ops);
     ops.rest_but(Owner::Response, response, ECHOED, Join::Never);
 }
 
-fn stop(status: &str, cause: &str) -> Stop {
-    match (status, cause) {
-        ("completed", _) => Stop::End,
-        ("incomplete", "max_output_tokens" | "max_tokens" | "length") => Stop::Length,
-        ("incomplete", "content_filter") => Stop::Filtered,
-        _ => Stop::Other,
+/// The `event` that ends a response stands in for a status that it lacks.
+fn read_status(response: Value<'_>, event: &str, ops: &mut Ops) {
+    let (status, cause) =
+        (response.get("status"), response.get("incomplete_details").get("reason"));
+    let stop = match stop_of(&cause.tag()) {
+        stop @ (Stop::Length | Stop::Filtered) => stop,
+        _ if event == "incomplete" => Stop::Other,
+        _ => stop_of(&status.tag()),
+    };
+    let reason = status.text().filter(|_| !status.tag().trim().is_empty()).map(Word::Sent);
+    let reason = reason.or((event == "incomplete").then_some(Word::Fixed("")));
+    ops.extend(reason.map(|reason| Op::Finish { reason, stop, ends_stream: false }));
+    ops.check_reason(cause);
+    ops.check_reason(status);
+    if let Some(word) = known_code(event).filter(|word| failure_of(word).is_some()) {
+        ops.push(Op::Failed(Word::Fixed(word)));
+        ops.failed = true;
     }
 }

@@ -134,11 +134,26 @@ fn read_tool_item(to: Place<Number>, kind: &str, item: Value<'_>, ops: &mut Ops)
             .or_else(|| item.get("type").text().filter(|_| kind != "function_call"));
         let fields = ["arguments", "input", "action", "actions", "operation"];
         let arguments = fields.into_iter().find_map(|field| filled(item.get(field)));
-        ops.push(ItemOp::Block { to, kind: Kind::ToolCall, id: id.text(), name, body: arguments });
-        if kind != "function_call" {
-            ops.extra(Owner::CurrentBlock, item.get("type"), Join::Never);
+        let read_call = |ops: &mut Ops| {
+            let (id, body) = (id.text(), arguments);
+            ops.push(ItemOp::Block { to, kind: Kind::ToolCall, id, name, body });
+            if kind != "function_call" {
+                ops.extra(Owner::CurrentBlock, item.get("type"), Join::Never);
+            }
+            if to.is_next() && item.get("status").is("incomplete") {
+                ops.extra(Owner::CurrentBlock, item.get("status"), Join::Never);
+            }
+        };
+        match id.text().zip(item.json()) {
+            Some((id, item)) => ops.group(
+                |steps| ItemOp::Hosted { to, id, item, steps: steps as u32 },
+                |ops| {
+                    read_call(ops);
+                    ops.push(ItemOp::Answerable { id, item });
+                },
+            ),
+            None => read_call(ops),
         }
-        ops.extend(id.text().zip(item.json()).map(|(id, item)| ItemOp::Answerable { id, item }));
         return false;
     } else {
         read_other(to, item, ops);

@@ -20,6 +20,10 @@ pub(super) struct Roster {
     searched: [usize; 3],
     /// How many entries of the final output have been seen, in case it comes again.
     recapped: i64,
+    /// How many items the last gap in the sequence numbers came after.
+    before_gap: usize,
+    /// How many items wait.
+    waiting: usize,
 }
 
 #[derive(Debug)]
@@ -33,6 +37,8 @@ pub(super) struct Item {
     pub is_finished: bool,
     is_reserved: bool,
     is_recapped: bool,
+    /// Some of its deltas may be lost, so the rest are held back until it is done.
+    pub waits: bool,
     pub has_logprobs: bool,
     /// The bytes of the deltas that came after it was finished.
     pub late: u64,
@@ -84,6 +90,32 @@ impl Roster {
             }
         }
         Ok(Some((number, is_news)))
+    }
+
+    /// Makes the items that are open wait.
+    #[cold]
+    pub fn note_gap(&mut self) {
+        for number in std::mem::replace(&mut self.before_gap, self.items.len())..self.items.len() {
+            self.set_waiting(number, !self.items[number].is_finished);
+        }
+    }
+
+    pub fn set_waiting(&mut self, number: usize, waits: bool) {
+        let waited = std::mem::replace(&mut self.items[number].waits, waits);
+        self.waiting = self.waiting + usize::from(waits) - usize::from(waited);
+    }
+
+    pub fn has_waiting(&self) -> bool {
+        self.waiting > 0
+    }
+
+    pub fn has_index(&self, index: i64) -> bool {
+        self.by_index.contains_key(&index)
+    }
+
+    /// Whether an index is higher than the number of items allows.
+    pub fn has_skipped(&self) -> bool {
+        self.by_index.last_key_value().is_some_and(|(&last, _)| last >= self.items.len() as i64)
     }
 
     pub fn reserve(&mut self, id: &str) {
@@ -161,6 +193,10 @@ impl Roster {
         out.message.charge(0, size_of::<Item>() + ENTRY)?;
         let index = address.index.filter(|_| why != Occasion::Recap);
         self.by_index.extend(index.map(|index| (index, self.items.len())));
+        if self.items.is_empty() {
+            // Reasoning, and an answer or a call.
+            self.items.reserve_exact(2);
+        }
         self.items.push(Item {
             class: address.class,
             id: None,
@@ -171,6 +207,7 @@ impl Roster {
             is_finished: false,
             is_reserved: false,
             is_recapped: false,
+            waits: false,
             has_logprobs: false,
             late: 0,
             filled_late: None,

@@ -1,10 +1,10 @@
-use stream_collapse::{Block, Content, Kind, Stop};
+use stream_collapse::{Block, Content, ErrorClass, Kind, Stop};
 
 use super::write_item::{Sort, output, sort};
 use super::write_stream::Events;
 use crate::dialects::openai_chat::write as chat;
 use crate::encode::{
-    ANY, Citations, ErrorLayout, Fitted, Form, Layout, Need, Object, Slot, Text, UsageLayout,
+    ANY, Adapted, Citations, ErrorLayout, Form, Layout, Need, Object, Slot, Text, UsageLayout,
     Wording, object, string,
 };
 
@@ -12,7 +12,7 @@ pub const LAYOUT: Layout = Layout {
     writer: || Box::<Events>::default(),
     is_serial: true,
     native,
-    message: |fitted| Text::or_null(output(fitted)),
+    message: |adapted| Text::or_null(output(adapted)),
     family: "openai-responses",
     slot,
     id: Need::Expected("resp_"),
@@ -27,10 +27,10 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Filtered, "incomplete"),
     ],
     other_finish_reason: Some("incomplete"),
-    extras: &["created_at", "service_tier", "incomplete_details", "citations"],
-    choice_extras: &[],
+    has_choice_extras: false,
     usage: UsageLayout {
         total: &["total_tokens"],
+        needs_counts: true,
         needs_details: true,
         ..UsageLayout::of(&super::read::USAGE)
     },
@@ -46,6 +46,11 @@ pub const LAYOUT: Layout = Layout {
                 }),
                 status,
             )
+        },
+        // Codex retries any code that it does not know to be final, but for a plain overload.
+        in_stream: |class| match class {
+            ErrorClass::RateLimit | ErrorClass::Quota | ErrorClass::ContextLength => None,
+            _ => Some(if class.is_retryable() { "server_error" } else { "invalid_prompt" }),
         },
         overflow: "Your input exceeds the context window of this model",
         kind: Need::Expected("server_error"),
@@ -86,45 +91,45 @@ fn slot(block: &Block, _: Form) -> Option<Slot> {
     })
 }
 
-fn native(fitted: &Fitted) -> Object {
-    let status = match &fitted.error {
-        Some(error) if fitted.never_started() => return object! {"error": error.value},
+fn native(adapted: &Adapted) -> Object {
+    let status = match &adapted.error {
+        Some(error) if adapted.never_started() => return object! {"error": error.value},
         Some(_) => Some("failed"),
-        None if fitted.has_finished() => fitted.finish_reason(),
+        None if adapted.has_finished() => adapted.finish_reason(),
         None => Some("in_progress"),
     };
-    finished(fitted, status, &output(fitted))
+    finished(adapted, status, &output(adapted))
 }
 
-pub fn finished(fitted: &Fitted, status: Option<&str>, items: &[Object]) -> Object {
-    let cause = match fitted.choice().and_then(|choice| choice.stop) {
+pub fn finished(adapted: &Adapted, status: Option<&str>, items: &[Object]) -> Object {
+    let cause = match adapted.choice().and_then(|choice| choice.stop) {
         Some(Stop::Length) => Some("max_output_tokens"),
         Some(Stop::Filtered) => Some("content_filter"),
         _ => None,
     };
     let details = cause.map(|cause| Text::or_null(object! {"reason": cause}));
-    response(fitted, status, items).and(object! {
-        "error": fitted.error.as_ref().map(|error| &error.value),
-        "incomplete_details": fitted.extra.get("incomplete_details").map(Text::or_null).or(details),
-        "usage": fitted.usage,
+    response(adapted, status, items).and(object! {
+        "error": adapted.error.as_ref().map(|error| &error.value),
+        "incomplete_details": adapted.extra.get("incomplete_details").map(Text::or_null).or(details),
+        "usage": adapted.usage,
     })
 }
 
 /// A result does not keep the request's settings, so those that clients need are the defaults.
-pub fn response(fitted: &Fitted, status: Option<&str>, items: &[Object]) -> Object {
+pub fn response(adapted: &Adapted, status: Option<&str>, items: &[Object]) -> Object {
     let response = object! {
-        "id": fitted.id,
+        "id": adapted.id,
         "object": "response",
         "created_at": 0,
         "status": status,
         "error": Text::null(),
         "incomplete_details": Text::null(),
-        "model": fitted.model,
+        "model": adapted.model,
         "output": items,
         "parallel_tool_calls": true,
         "tool_choice": "auto",
         "tools": Text::empty_list(),
         "usage": Text::null(),
     };
-    response.and(Object::of(&fitted.extra))
+    response.and(Object::of(&adapted.extra))
 }

@@ -2,7 +2,9 @@
 
 use stream_collapse::{Block, Content, Json, Kind};
 
-use crate::encode::{Fitted, Object, Text, call_type, is_json, object, string};
+use crate::encode::{
+    Adapted, Object, Text, call_type, citations, is_json, object, streamed, string,
+};
 
 /// An item, as far as its blocks have come.
 #[derive(Debug)]
@@ -15,8 +17,12 @@ pub struct Item {
     pub summary: Vec<Object>,
     pub content: Vec<Object>,
     encrypted: Option<String>,
+    /// A call's input, once it is finished.
+    input: Option<Text>,
     /// It is a call that must say that the server ran it.
     pub is_servers: bool,
+    /// The stream broke off in it.
+    pub is_cut: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,11 +37,13 @@ pub enum Sort {
 }
 
 /// The finished items of a result.
-pub fn output(fitted: &Fitted) -> Vec<Object> {
-    let (mut items, mut logprobs) = (Vec::<Item>::new(), Some(fitted.logprobs()));
-    for block in fitted.blocks() {
+pub fn output(adapted: &Adapted) -> Vec<Object> {
+    let (mut items, mut logprobs) = (Vec::<Item>::new(), Some(adapted.logprobs()));
+    for (position, block) in adapted.blocks().iter().enumerate() {
         let mut item = items.pop_if(|item| item.takes(block)).unwrap_or_else(|| Item::new(block));
-        item.add(block, logprobs.take_if(|_| block.kind() == Kind::Text).unwrap_or_default());
+        let logprobs = logprobs.take_if(|_| block.kind() == Kind::Text).unwrap_or_default();
+        item.add(block, &Text::or_null(streamed(block)), logprobs);
+        item.is_cut = adapted.is_cut_call(position);
         items.push(item);
     }
     items.iter().map(Item::done).collect()
@@ -65,7 +73,7 @@ pub fn is_summary(block: &Block) -> bool {
 }
 
 /// A block as a part of its item, with `text` in place of its own.
-pub fn part(block: &Block, text: &str, citations: &[Json], logprobs: &[Json]) -> Option<Object> {
+pub fn part(block: &Block, text: &Text, citations: &[Json], logprobs: &[Json]) -> Option<Object> {
     Some(match &block.content {
         Content::Text { .. } => {
             object! {"type": "output_text", "annotations": citations, "logprobs": logprobs, "text": text}
@@ -97,7 +105,9 @@ impl Item {
             summary,
             content,
             encrypted,
+            input: None,
             is_servers: false,
+            is_cut: false,
         }
     }
 
@@ -111,16 +121,17 @@ impl Item {
                 == (&block.id, block.extra.get("phase"))
     }
 
-    /// Adds a block that is finished.
-    pub fn add(&mut self, block: &Block, logprobs: &[Json]) {
+    /// Adds a block that is finished, with `text` in place of its own.
+    pub fn add(&mut self, block: &Block, text: &Text, logprobs: &[Json]) {
         match &block.content {
             Content::RedactedReasoning { data } => self.encrypted = Some(data.clone()),
-            Content::ToolCall { .. } => self.first = block.clone(),
+            Content::ToolCall { .. } => {
+                (self.first, self.input) = (block.clone(), Some(text.clone()))
+            }
             _ => self.first.extra = block.extra.clone(),
         }
-        let (text, citations) = (crate::encode::streamed(block), crate::encode::citations(block));
         let parts = if is_summary(block) { &mut self.summary } else { &mut self.content };
-        parts.extend(part(block, text, citations, logprobs));
+        parts.extend(part(block, text, citations(block), logprobs));
     }
 
     /// The item as it is announced.
@@ -131,13 +142,17 @@ impl Item {
             Sort::Reasoning => {
                 return object! {"id": self.id, "type": "reasoning", "summary": empty};
             }
-            Sort::Function | Sort::Custom => self.call(""),
+            Sort::Function | Sort::Custom => self.call(&Text::or_null("")),
             Sort::Whole => return self.done(),
         };
         object! {"id": self.id, "status": "in_progress"}.and(item).followed_by(self.extras())
     }
 
     pub fn done(&self) -> Object {
+        self.whole().with("status", &self.is_cut.then_some("incomplete"))
+    }
+
+    fn whole(&self) -> Object {
         match (self.sort, &self.first.content) {
             (Sort::Message, _) => {
                 self.added().and(object! {"status": "completed", "content": self.content})
@@ -150,8 +165,9 @@ impl Item {
                     "encrypted_content": self.encrypted,
                 })
                 .followed_by(self.extras()),
-            (_, Content::ToolCall { arguments, .. }) => {
-                object! {"status": "completed"}.and(self.call(arguments)).followed_by(self.extras())
+            (_, Content::ToolCall { .. }) => {
+                let input = self.input.clone().unwrap_or_else(Text::null);
+                object! {"status": "completed"}.and(self.call(&input)).followed_by(self.extras())
             }
             (_, Content::WebSearch { query, raw }) => {
                 Object::parse(raw.as_str()).unwrap_or(object! {
@@ -174,8 +190,9 @@ impl Item {
         Object::of(&extra)
     }
 
-    fn call(&self, arguments: &str) -> Object {
-        let name = self.first.as_tool_call().map_or("", |call| call.name);
+    fn call(&self, input: &Text) -> Object {
+        let (name, arguments) =
+            self.first.as_tool_call().map_or(("", ""), |call| (call.name, call.arguments));
         let call = match (self.sort, call_type(&self.first.extra)) {
             (Sort::Whole, Some(kind)) => {
                 let field = match kind {
@@ -195,9 +212,9 @@ impl Item {
                 object! {"type": kind, "name": name, "execution": execution, field: value}
             }
             (Sort::Custom, _) => {
-                object! {"type": "custom_tool_call", "name": name, "input": arguments}
+                object! {"type": "custom_tool_call", "name": name, "input": input}
             }
-            _ => object! {"type": "function_call", "name": name, "arguments": arguments},
+            _ => object! {"type": "function_call", "name": name, "arguments": input},
         };
         object! {"id": self.id, "call_id": self.first.id}.and(call)
     }

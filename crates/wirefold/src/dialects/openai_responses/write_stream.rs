@@ -7,7 +7,8 @@ use stream_collapse::{Block, Content, Kind};
 use super::write::{finished, response};
 use super::write_item::{Item, Sort, is_summary, part};
 use crate::encode::{
-    Fitted, Frames, Hole, Object, Spot, Template, Text, Writer, citations, object, streamed, string,
+    Adapted, Frames, Hole, Object, Spot, Template, Text, Writer, citations, object, streamed,
+    string,
 };
 
 #[derive(Debug, Default)]
@@ -32,7 +33,7 @@ struct Names {
 }
 
 impl Writer for Events {
-    fn start(&mut self, head: &Fitted, out: &mut Frames) {
+    fn start(&mut self, head: &Adapted, out: &mut Frames) {
         self.ids = (!head.is_own).then(BTreeSet::new);
         // With no ending to come, the usage has nowhere else to go.
         let usage =
@@ -47,7 +48,7 @@ impl Writer for Events {
             self.begin_item(block, out);
         }
         let (place, names) = (self.place(block)?, names(block, self.item.as_ref()?.sort));
-        if let Some(part) = part(block, "", &[], &[]) {
+        if let Some(part) = part(block, &Text::or_null(""), &[], &[]) {
             send(&format!("{}.added", holder(block)), place.clone().with("part", &part), out);
         }
         let logprobs = (block.kind() == Kind::Text).then(Text::empty_list);
@@ -69,19 +70,22 @@ impl Writer for Events {
             let event = object! {"annotation_index": index, "annotation": citation};
             send("response.output_text.annotation.added", place.clone().and(event), out);
         }
-        item.add(block, logprobs);
+        let text = spot.whole_text(block);
+        item.add(block, &text, logprobs);
         // Some content is only ever sent in a finished item.
-        if spot.breaks_off && names.is_some() {
-            self.output.push(item.done().with("status", &"incomplete"));
+        if spot.breaks_off && (names.is_some() || block.kind() == Kind::ToolCall) {
+            item.is_cut = true;
+            self.output.push(item.done());
             self.item = None;
             return;
         }
         if let Some(Names { done, key, .. }) = names {
             let name = block.as_tool_call().map(|call| call.name);
-            let event = object! {"name": name, key: streamed(block), "logprobs": is_text.then(Text::empty_list)};
+            let event =
+                object! {"name": name, key: text, "logprobs": is_text.then(Text::empty_list)};
             send(done, place.clone().and(event), out);
         }
-        if let Some(part) = part(block, streamed(block), citations(block), logprobs) {
+        if let Some(part) = part(block, &text, citations(block), logprobs) {
             send(&format!("{}.done", holder(block)), place.with("part", &part), out);
         }
         if !matches!(item.sort, Sort::Message | Sort::Reasoning) {
@@ -89,15 +93,15 @@ impl Writer for Events {
         }
     }
 
-    fn end(&mut self, fitted: &Fitted, out: &mut Frames) {
-        if out.count() == 0 && !fitted.is_own && fitted.error.is_some() {
-            self.start(fitted, out);
+    fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
+        if out.count() == 0 && !adapted.is_own && adapted.error.is_some() {
+            self.start(adapted, out);
         }
         self.end_item(out);
-        let failed = fitted.error.as_ref().filter(|_| !fitted.is_own).map(|_| "failed");
-        let status = fitted.finish_reason().or(failed);
+        let failed = adapted.error.as_ref().filter(|_| !adapted.is_own).map(|_| "failed");
+        let status = adapted.finish_reason().or(failed);
         if let Some(error) =
-            fitted.error.as_ref().filter(|_| fitted.finish_reason() != Some("failed"))
+            adapted.error.as_ref().filter(|_| adapted.finish_reason() != Some("failed"))
         {
             // The reference has the error's members at the top, and the service nests them.
             let event = object! {
@@ -109,12 +113,12 @@ impl Writer for Events {
             send("error", event, out);
         }
         let name = match status {
-            None if !fitted.is_complete => return,
+            None if !adapted.is_complete => return,
             Some("failed") => "response.failed",
-            Some("completed") | None => "response.completed",
+            Some("completed" | "requires_action") | None => "response.completed",
             Some(_) => "response.incomplete",
         };
-        send(name, object! {"response": finished(fitted, status, &self.output)}, out);
+        send(name, object! {"response": finished(adapted, status, &self.output)}, out);
     }
 
     fn keep_alive(&mut self, out: &mut Frames) {

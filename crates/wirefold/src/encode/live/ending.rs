@@ -2,99 +2,93 @@
 
 use std::mem;
 
+use stream_collapse::message::validated;
 use stream_collapse::{ErrorClass, Kind, ProviderError, Response, Stop, TruncationKind};
 
-use super::draft::Draft;
-use super::lane::Lane;
+use super::cursor::{Stage, View};
+use super::order::Order;
 use super::{CALL_REVISED, Live};
-use crate::encode::Report;
-use crate::sink::as_str;
+use crate::encode::report::Report;
 
 impl Live {
     /// The source has given its last event. Writes a successful ending, unless anything is in doubt.
     pub fn end_if_settled(&mut self) {
         self.flush();
-        let is_sound = self.head.error.is_none() && self.fault.is_none();
-        if self.ending.is_none() && is_sound && self.lanes.iter().all(Lane::is_settled) {
+        let is_sound = self.out.message.head().error.is_none() && self.fault.is_none();
+        if self.ending.is_none() && is_sound && self.orders.iter().all(|it| self.is_settled(it)) {
             self.end();
         }
     }
 
-    /// Writes the ending, unless that is done. Trouble that came after it is still written.
-    pub fn finish(&mut self) -> Vec<Report> {
+    /// Writes the ending, unless that is done. Trouble that came after it is still written, and given.
+    pub fn finish(&mut self) -> (Vec<Report>, Option<ProviderError>) {
         self.flush();
-        match self.ending.take() {
+        let error = match self.ending.take() {
             None => self.end(),
             Some(written) => self.review(&written),
-        }
-        let reports = &mut self.pen.fitter.reports;
-        if self.head.integrity.unknown_events > 0 {
+        };
+        let reports = &mut self.out.adapter.reports;
+        if self.out.message.head().integrity.unknown_events > 0 {
             reports.lost("integrity.unknown_events", "events of unknown types are not translated");
         }
-        mem::take(&mut reports.list)
+        (mem::take(&mut reports.list), error)
     }
 
-    /// Holds what was given to the writer against the collapsed `source`, which knows more: it has
-    /// seen all of the markup, and all that a dialect says of its calls.
-    pub fn check_against(&mut self, source: &Response) {
-        let is_cut = source.choices.iter().any(|choice| choice.stop == Some(Stop::Length));
-        if source.integrity.broken_calls > 0 && is_cut {
-            self.pen.fitter.reports.changed("integrity.broken_calls", CUT_CALL);
-        } else if source.integrity.broken_calls > 0 {
-            self.fail(BROKEN_CALL);
-        }
-        for choice in &source.choices {
-            let Some(lane) = self.lane(choice.index) else { continue };
-            let of = |kind| self.lanes[lane].drafts.iter().filter(move |it| it.kind == kind);
-            let is_same = |kind, text: &str| {
-                of(kind).try_fold(text.as_bytes(), |rest, it| rest.strip_prefix(&it.body[..]))
-                    == Some(b"")
-            };
-            let calls = of(Kind::ToolCall).filter(|it| it.has_content()).map(|it| it.name.as_str());
-            let has_same_calls = calls.eq(choice.tool_calls().map(|call| call.name));
-            if !(is_same(Kind::Text, &choice.text())
-                && is_same(Kind::Reasoning, &choice.reasoning()))
-            {
-                let how =
-                    "text or reasoning went out before the rest of the stream gave it another form";
-                self.pen
-                    .fitter
-                    .reports
-                    .changed(format_args!("choices[{}].blocks", choice.index), how);
-            }
-            if !has_same_calls {
-                self.retract(CALL_REVISED);
-            }
-        }
+    /// Whether nothing that has come could still be completed or corrected.
+    fn is_settled(&self, order: &Order) -> bool {
+        let (mut views, is_halted) = (order.views(&self.out.message), is_halt(self.stop(order)));
+        (self.stop(order) != Some(Stop::ToolCalls) || views.clone().any(View::is_call))
+            && views.all(|view| match view.entry.kind {
+                // Of any other call, only the collapsed source can tell whether it is whole.
+                Kind::ToolCall => {
+                    let is_whole = view.is_complete_call() || view.is_over();
+                    view.has_content() && is_whole && !view.is_outgrown_call() && !is_halted
+                }
+                Kind::WebSearch | Kind::Other => view.entry.has_ended,
+                _ => true,
+            })
+    }
+
+    fn stop(&self, order: &Order) -> Option<Stop> {
+        self.out.message.choice(order.choice)?.stop
     }
 
     /// Why the stream is not whole, if it is not.
     fn error(&mut self) -> Option<ProviderError> {
-        for position in 0..self.lanes.len() {
-            let lane = &self.lanes[position];
-            let mut calls =
-                lane.drafts.iter().filter(|it| it.kind == Kind::ToolCall && it.has_content());
-            let is_missing =
-                lane.choice.stop == Some(Stop::ToolCalls) && calls.clone().next().is_none();
-            let is_broken = !calls.all(Draft::is_runnable);
-            if lane.has_outgrown_call() {
+        // The token limit or a filter may cut a call, which is no fault of the server's.
+        let mut is_explained = false;
+        for position in 0..self.orders.len() {
+            let (order, stop) = (&self.orders[position], self.stop(&self.orders[position]));
+            let calls =
+                order.views(&self.out.message).filter(|it| it.is_call() && it.has_content());
+            let is_missing = stop == Some(Stop::ToolCalls) && calls.clone().next().is_none();
+            let is_broken = !calls.clone().all(View::is_runnable);
+            let is_closed = |it: View<'_>| matches!(it.cursor.stage, Stage::Closed);
+            let may_be_cut = is_halt(stop) && !calls.clone().all(is_closed);
+            if { calls }.any(View::is_outgrown_call) {
                 self.retract(CALL_REVISED);
-            } else if is_broken && lane.choice.stop == Some(Stop::Length) {
-                self.pen.fitter.reports.changed("integrity.broken_calls", CUT_CALL);
+            } else if may_be_cut && (is_broken || self.out.adapter.has_broken_calls) {
+                (is_explained, self.out.adapter.has_broken_calls) = (true, true);
+                self.out.adapter.reports.changed("integrity.broken_calls", CUT_CALL);
+            } else if is_missing && self.filtered.calls {
+                _ = self.out.message.edit(&mut ()).finish(order.choice, "", Stop::End);
             } else if is_broken || is_missing {
                 self.fail(BROKEN_CALL);
             }
         }
+        if self.out.adapter.has_broken_calls && !is_explained {
+            self.fail(BROKEN_CALL);
+        }
         if let Some(fault) = self.revision {
-            self.pen
-                .fitter
+            self.out
+                .adapter
                 .reports
                 .changed("error", format_args!("the stream ends in an error: {fault}"));
         }
-        if self.head.error.is_some() {
-            return self.head.error.clone();
+        if self.out.message.head().error.is_some() {
+            return self.out.message.head().error.clone();
         }
-        let cut = self.head.integrity.truncation.as_ref();
+        let cut = self.cut.as_ref();
         let cut = cut.map(|cut| match cut.kind {
             // Its reason may name an end marker, which some clients look for anywhere in a line.
             TruncationKind::NoEnding => "the upstream's response stopped before its end".to_owned(),
@@ -106,42 +100,51 @@ impl Live {
         Some(error)
     }
 
-    fn end(&mut self) {
+    fn end(&mut self) -> Option<ProviderError> {
+        // Nothing may turn up in the drain that would have made the ending an error.
+        if self.orders.iter().any(|order| order.would_reorder_text(&self.out.message)) {
+            self.retract("the upstream added to its text in the middle");
+        }
         let error = self.error();
         let has_failed = error.is_some();
         if self.start.is_none()
-            && !(has_failed && self.is_blank() && self.pen.writer.can_fail_unstarted())
+            && !(has_failed && self.is_blank() && self.out.writer.can_fail_unstarted())
         {
             self.begin();
         }
-        let count = if self.pen.fitter.layout.has_choices { usize::MAX } else { 1 };
-        self.lanes.iter_mut().take(count).for_each(|lane| lane.drain(has_failed, &mut self.pen));
+        let count = if self.out.adapter.layout.has_choices { usize::MAX } else { 1 };
+        self.orders.iter_mut().take(count).for_each(|it| it.drain(has_failed, &mut self.out));
         self.ending = Some(self.summary());
-        self.write_ending(error);
+        self.write_ending(error.clone());
+        error
     }
 
     /// Owns up to what came after a successful ending.
-    fn review(&mut self, written: &Response) {
-        let count = if self.pen.fitter.layout.has_choices { usize::MAX } else { 1 };
+    fn review(&mut self, written: &Response) -> Option<ProviderError> {
+        let count = if self.out.adapter.layout.has_choices { usize::MAX } else { 1 };
         let mut has_gone_on = false;
-        for lane in self.lanes.iter().take(count) {
-            for draft in lane.drafts.iter().filter(|draft| draft.is_unwritten()) {
-                let path = format_args!("choices[{}].blocks", lane.choice.index);
-                self.pen.fitter.reports.lost(path, "content came after the ending");
+        for order in self.orders.iter().take(count) {
+            for view in order
+                .views(&self.out.message)
+                .filter(|view| view.is_unwritten() && !view.is_blank())
+            {
+                let path = format_args!("choices[{}].blocks", order.choice);
+                self.out.adapter.reports.lost(path, "content came after the ending");
                 // Half a character is given up only once the stream is over.
-                has_gone_on |= draft.kind == Kind::ToolCall
-                    || draft.kind.is_prose()
-                        && !matches!(as_str(draft.unsent(true)), "" | "\u{fffd}");
+                has_gone_on |= view.is_call()
+                    || view.entry.kind.is_prose()
+                        && !matches!(validated(view.unsent(true).trim_ascii()), "" | "\u{fffd}");
             }
         }
         if has_gone_on {
             self.retract("the upstream's response went on after its end");
         }
-        if let Some(error) = self.error() {
+        let error = self.error();
+        if error.is_some() {
             let mut response = Response::default();
-            response.error = Some(error);
-            let fitted = self.pen.fitter.fit(response);
-            self.pen.writer.end(&fitted, &mut self.pen.out);
+            response.error.clone_from(&error);
+            let adapted = self.out.adapter.adapt(response);
+            self.out.writer.end(&adapted, &mut self.out.frames);
         }
         let now = self.summary();
         let mut late = Vec::from_iter((now.usage != written.usage).then(|| "usage".to_owned()));
@@ -155,58 +158,67 @@ impl Live {
             };
             late.extend((old != Some(choice)).then(|| format!("choices[{index}].{member}")));
         }
-        late.iter().for_each(|path| self.pen.fitter.reports.lost(path, "it came after the ending"));
+        late.iter()
+            .for_each(|path| self.out.adapter.reports.lost(path, "it came after the ending"));
+        error
     }
 
     fn write_ending(&mut self, error: Option<ProviderError>) {
         let mut response = self.summary();
-        let (fitter, settings) = (&mut self.pen.fitter, &self.pen.settings);
+        let (adapter, settings) = (&mut self.out.adapter, &self.settings);
         response.model = settings.model.clone().or(response.model);
         if let Some(start) = &self.start {
             for (path, now, sent) in
                 [("id", &mut response.id, &start.id), ("model", &mut response.model, &start.model)]
             {
                 match (&now, sent) {
-                    (None, Some(sent)) => fitter.reports.invented(path, sent),
+                    (None, Some(sent)) => adapter.reports.invented(path, sent),
                     (Some(now), Some(sent)) if now != sent => {
-                        fitter.reports.lost(path, "it came after the start")
+                        adapter.reports.lost(path, "it came after the start")
                     }
                     _ => {}
                 }
                 *now = sent.clone().or(now.take());
             }
             let was_sent = response.usage.is_none()
-                || fitter.layout.usage.is_required && response.usage == start.usage;
-            if error.is_some() && fitter.layout.usage.is_at_both_ends && !was_sent {
-                fitter.reports.no_place("usage", "usage in a stream that does not end");
+                || adapter.layout.usage.is_required && response.usage == start.usage;
+            if error.is_some() && adapter.layout.usage.is_at_both_ends && !was_sent {
+                adapter.reports.no_place("usage", "usage in a stream that does not end");
             }
         }
-        if settings.omits_usage && fitter.layout.usage.is_opt_in && response.usage.take().is_some()
+        if settings.omits_usage && adapter.layout.usage.is_opt_in && response.usage.take().is_some()
         {
-            fitter.reports.lost("usage", "it was turned off");
+            adapter.reports.lost("usage", "it was turned off");
         }
         response.error = error;
-        response.integrity.truncation = None;
-        for (choice, lane) in response.choices.iter_mut().zip(&mut self.lanes) {
-            choice.blocks = mem::take(&mut lane.samples);
+        for (choice, order) in response.choices.iter_mut().zip(&mut self.orders) {
+            choice.blocks = mem::take(&mut order.written.samples);
+            // Its only call may have been withdrawn.
+            let has_calls = order.views(&self.out.message).any(View::is_call);
+            choice.blocks.retain(|it| has_calls || it.kind() != Kind::ToolCall);
         }
-        let fitted = fitter.fit_with(response, |_, _, _| {});
-        self.pen.writer.end(&fitted, &mut self.pen.out);
+        let adapted = adapter.adapt_with(response, |_, _, _| {});
+        self.out.writer.end(&adapted, &mut self.out.frames);
     }
 
     fn is_blank(&self) -> bool {
-        self.lanes.iter().all(|lane| lane.drafts.is_empty()) && self.head.usage.is_none()
+        self.orders.iter().all(|order| order.cursors.is_empty())
+            && self.out.message.head().usage.is_none()
     }
 
     /// The response so far, without its blocks.
     fn summary(&self) -> Response {
-        let mut response = self.head.clone();
+        let mut response = self.out.message.head().clone();
         if self.start.is_some() {
-            response.choices = self.lanes.iter().map(|lane| lane.choice.clone()).collect();
+            response.choices = self.out.message.choices().cloned().collect();
         }
         response
     }
 }
 
+fn is_halt(stop: Option<Stop>) -> bool {
+    matches!(stop, Some(Stop::Length | Stop::Filtered))
+}
+
 const BROKEN_CALL: &str = "a tool call in the upstream's response is broken";
-const CUT_CALL: &str = "a call that the token limit cut ends normally";
+const CUT_CALL: &str = "a call that the token limit or a filter cut ends normally";

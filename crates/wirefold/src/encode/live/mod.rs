@@ -1,22 +1,32 @@
 //! Drives a dialect's writer from deltas.
 //!
-//! [`take`](Live::take) stores a delta, and [`flush`](Live::flush) writes what can go out. So
-//! all that one frame of the source says is known before a block opens or closes.
+//! They go into a message of the same kind as a collapser's, and each block has a cursor.
+//! [`flush`](Live::flush) then writes what can go out. So all that one frame of the source says is
+//! known before a block opens or closes.
 
-mod draft;
+mod arguments;
+mod check;
+mod cursor;
 mod ending;
-mod lane;
+mod order;
+mod output;
 
+use std::borrow::Cow;
 use std::fmt;
 
-use stream_collapse::message::{At, ENTRY};
+use stream_collapse::message::{At, Full, Message, Room, validated};
 use stream_collapse::{
-    Attachment, Block, Content, Delta, Field, Json, Kind, Metadata, Response, Scope, Usage,
+    Attachment, Delta, ErrorClass, Field, Kind, ProviderError, Response, Scope, Truncation, Usage,
 };
 
-use self::draft::{Draft, Stage};
-use self::lane::Lane;
-use super::{Fitter, Form, Frames, Reports, Writer};
+use self::arguments::Arguments;
+use self::check::strip_visible;
+use self::cursor::{Cursor, Stage, text_of};
+use self::order::Order;
+use self::output::{Output, path};
+use super::adapt::Adapter;
+use super::frames::Frames;
+use super::report::Reports;
 
 /// What the caller may choose.
 #[derive(Clone, Debug, Default)]
@@ -27,105 +37,118 @@ pub(crate) struct Settings {
     pub omits_usage: bool,
 }
 
+/// What a caller's filter has changed.
+#[derive(Debug, Default)]
+pub(crate) struct Filtered {
+    pub text: bool,
+    pub calls: bool,
+}
+
 pub(crate) struct Live {
-    pub pen: Pen,
-    /// Everything but the choices.
-    head: Response,
-    /// Sorted by index.
-    lanes: Vec<Lane>,
+    pub filtered: Filtered,
+    /// A filter has ended the stream.
+    is_halted: bool,
+    pub out: Output,
+    pub settings: Settings,
+    /// One for each choice, sorted by index.
+    orders: Vec<Order>,
     /// How many of them the writer has heard of.
     announced: usize,
-    /// The lanes that have changed since the last flush.
+    /// Those that have changed since the last flush.
     touched: Vec<usize>,
+    /// The provider's usage object comes member by member, and not with each delta.
+    has_raw_usage: bool,
     /// The id, model and usage that the start had.
     start: Option<Response>,
+    cut: Option<Truncation>,
     /// Why the stream cannot end well, if the deltas themselves do not say.
     fault: Option<&'static str>,
     /// Why it cannot, even if the source is whole.
     revision: Option<&'static str>,
-    /// How many more bytes may be held.
-    room: usize,
     /// What the ending said, to tell whether anything came after it.
     ending: Option<Response>,
 }
 
-/// All that it takes to write a block.
-pub(crate) struct Pen {
-    pub fitter: Fitter,
-    pub out: Frames,
-    pub settings: Settings,
-    /// Whether the source's pieces of arguments replace those that a call starts with.
-    pub replaces_start: bool,
-    writer: Box<dyn Writer>,
-    /// Counts the blocks of all choices.
-    serial: usize,
-    takes_calls_whole: bool,
-    takes_free_input: bool,
-    /// What is mixed into made-up ids, and how many drafts it has seen.
-    hasher: crc32fast::Hasher,
-    hashed: usize,
-}
-
 /// More than real streams have, and few enough to search.
 const MAX_CHOICES: usize = 1024;
-/// The fixed cost of a draft.
-const DRAFT: usize = 512;
+/// Roughly what an empty block takes.
+const BLOCK_SIZE: usize = 512;
 
 impl Live {
-    pub fn new(fitter: Fitter, out: Frames, room: usize) -> Self {
-        let call = Block::new(Content::ToolCall { name: String::new(), arguments: String::new() });
-        let slot = (fitter.layout.slot)(&call, Form::Stream);
-        let pen = Pen {
-            writer: (fitter.layout.writer)(),
-            takes_calls_whole: slot.as_ref().is_some_and(|slot| slot.parses_arguments),
-            takes_free_input: slot.is_some_and(|slot| slot.custom_type.is_some()),
-            fitter,
-            out,
-            settings: Settings::default(),
-            replaces_start: false,
-            serial: 0,
-            hasher: crc32fast::Hasher::new(),
-            hashed: 0,
-        };
-        let (head, lanes, announced, touched) = Default::default();
+    /// It holds about `bytes` at most.
+    pub fn new(adapter: Adapter, frames: Frames, bytes: usize) -> Self {
+        let room = Room { bytes, choices: MAX_CHOICES, blocks: bytes / BLOCK_SIZE };
         Self {
-            pen,
-            head,
-            lanes,
-            announced,
-            touched,
+            out: Output::new(Message::new(room, true), adapter, frames),
+            filtered: Filtered::default(),
+            is_halted: false,
+            settings: Settings::default(),
+            orders: Vec::new(),
+            announced: 0,
+            touched: Vec::new(),
+            has_raw_usage: false,
             start: None,
+            cut: None,
             fault: None,
             revision: None,
-            room,
             ending: None,
         }
     }
 
-    /// Stores a delta, unless it can [pass](Self::pass).
+    /// Takes a token of any kind, which is UTF-8.
     #[inline(always)]
+    pub fn append(&mut self, at: At, field: Field, text: &[u8]) {
+        // A provider's object comes in one piece.
+        if field == Field::Raw {
+            return self.replace(at, field, validated(text));
+        }
+        let Some(position) = self.order_with(at) else { return };
+        let stored = self.out.message.edit(&mut ()).append(at, field, text);
+        let (entry, cursor) =
+            (self.out.message.block(at), &mut self.orders[position].cursors[at.block]);
+        let earlier = text_of(entry).len().saturating_sub(text.len());
+        if stored.is_err() {
+            return self.fail(TOO_LARGE);
+        } else if let Some(arguments) = &mut cursor.arguments {
+            arguments.add(&text_of(entry)[..earlier], text);
+        } else if let (Stage::Open(_), true) = (&cursor.stage, self.touched.is_empty()) {
+            // Nothing else in this frame could change what prose that is open does.
+            return self.out.send(at, cursor, false);
+        } else if !entry.kind.is_prose() {
+            self.note_if_late(position, at, "");
+        }
+        self.touch(position, at.block);
+    }
+
     pub fn take(&mut self, delta: Delta<'_>) {
         match delta {
-            Delta::Append { choice, block, field, text }
-                if self.pass(At { choice, block }, field, text.as_bytes()) => {}
-            _ => self.store(delta),
+            Delta::Append {
+                field: Field::Name | Field::Id | Field::Citations | Field::Kind,
+                ..
+            } => {}
+            Delta::Replace { choice, block, field, text } => {
+                self.replace(At { choice, block }, field, text)
+            }
+            Delta::Append { choice, block, field, text } => {
+                self.append(At { choice, block }, field, text.as_bytes())
+            }
+            Delta::Usage(usage) if self.has_raw_usage => self.count(usage),
+            Delta::Dropped { .. } => {
+                self.fail("a part of the upstream's response could not be read")
+            }
+            Delta::Truncated(truncation) => self.cut = Some(truncation.clone()),
+            _ if !self.out.message.has_place_for(delta) => self.fail(OUT_OF_ORDER),
+            _ => match self.out.message.apply(delta) {
+                Ok(()) => self.follow(delta),
+                Err(_) => self.fail(TOO_LARGE),
+            },
         }
     }
 
-    /// Writes a token at once if it only continues the open prose, and tells whether it did.
-    #[inline(always)]
-    pub fn pass(&mut self, at: At, field: Field, text: &[u8]) -> bool {
-        if let Field::Text | Field::Reasoning = field
-            && let ([], [lane, ..]) = (&self.touched[..], &mut self.lanes[..])
-            && lane.choice.index == at.choice
-            && let Some(room) = self.room.checked_sub(text.len())
-            && let Some(template) = lane.drafts.get_mut(at.block).and_then(|it| it.pass(text))
-        {
-            self.room = room;
-            self.pen.out.fill(template, text);
-            return true;
-        }
-        false
+    /// Takes one member of the provider's usage object. Copying all of them each time would be quadratic.
+    pub fn take_raw_usage(&mut self, key: &[u8], json: &[u8]) {
+        self.has_raw_usage = true;
+        _ = self.out.message.edit(&mut ()).set_raw_usage(key, json);
     }
 
     /// Writes what need not wait.
@@ -144,39 +167,62 @@ impl Live {
         if self.ending.is_some() {
             return self.touched.clear();
         }
-        if std::mem::replace(&mut self.announced, self.lanes.len()) < self.lanes.len() {
-            self.lanes
+        if std::mem::replace(&mut self.announced, self.orders.len()) < self.orders.len() {
+            self.orders
                 .iter()
-                .for_each(|it| self.pen.writer.choose(it.choice.index, &mut self.pen.out));
+                .for_each(|it| self.out.writer.choose(it.choice, &mut self.out.frames));
         }
-        for lane in self.touched.drain(..) {
-            if self.pen.fitter.layout.has_choices || self.lanes[lane].choice.index == 0 {
-                self.lanes[lane].flush(&mut self.pen);
+        for &position in &self.touched {
+            if self.out.adapter.layout.has_choices || self.orders[position].choice == 0 {
+                self.orders[position].flush(&mut self.out);
             }
         }
+        self.touched.clear();
     }
 
     /// Writes the start, if there is a choice to start.
     #[inline]
     pub fn begin_if_chosen(&mut self) {
-        if self.start.is_none() && !self.lanes.is_empty() && self.head.error.is_none() {
+        if self.start.is_none()
+            && !self.orders.is_empty()
+            && self.out.message.head().error.is_none()
+        {
             self.begin();
         }
     }
 
     pub fn keep_alive(&mut self) {
         if self.ending.is_none() {
-            if self.start.is_none() && self.pen.writer.keeps_alive_with_event() {
+            if self.start.is_none() && self.out.writer.keeps_alive_with_event() {
                 self.begin();
             }
-            self.pen.writer.keep_alive(&mut self.pen.out);
+            self.out.writer.keep_alive(&mut self.out.frames);
         }
     }
 
-    /// Takes back a block's text, unless some has gone out.
-    pub fn withdraw(&mut self, choice: u64, block: usize) -> Option<String> {
-        let draft = self.edit(choice, block, 0).filter(|it| it.sent == 0)?;
-        String::from_utf8(std::mem::take(&mut draft.body)).ok()
+    pub fn halt(&mut self, why: &str) {
+        let mut error = ProviderError::default();
+        (error.message, error.class) = (why.to_owned(), Some(ErrorClass::Filtered));
+        self.take(Delta::Error(&error));
+        self.is_halted = true;
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.is_halted
+    }
+
+    /// Whether the source has been found to lack something. What it still sends may lack its middle.
+    #[inline]
+    pub fn is_cut(&self) -> bool {
+        self.cut.is_some()
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.ending.is_some() || self.orders.iter().any(|order| order.written.count > 0)
+    }
+
+    pub fn block_count(&self, choice: u64) -> usize {
+        self.out.message.blocks(choice).len()
     }
 
     /// Makes the stream end in an error.
@@ -190,223 +236,174 @@ impl Live {
         self.fail(why);
     }
 
-    #[cold]
-    #[inline(never)]
-    fn store(&mut self, delta: Delta<'_>) {
-        match delta {
-            Delta::Append { choice, block, field, text } => {
-                let Some(draft) = self.edit(choice, block, text.len()) else { return };
-                draft.append(field, text);
-                if !draft.kind.is_prose() && draft.kind != Kind::ToolCall {
-                    self.note_if_late(choice, block, "");
-                }
-            }
-            Delta::Start { choice, block, kind, id, name } => {
-                let cost = DRAFT + id.map_or(0, str::len) + name.map_or(0, str::len);
-                let Some(lane) = self.lane(choice).filter(|_| self.charge(cost)) else { return };
-                if block == self.lanes[lane].drafts.len() {
-                    self.lanes[lane].add(Draft::new(kind, id, name));
-                    self.touched.push(lane);
-                } else {
-                    self.fail(OUT_OF_ORDER);
-                }
-            }
-            Delta::Replace { choice, block, field, text } => {
-                self.replace(choice, block, field, text)
-            }
-            Delta::End { choice, block } => {
-                self.edit(choice, block, 0).into_iter().for_each(Draft::end);
-            }
-            Delta::Attach { to, attachment } => self.attach(to, attachment),
-            Delta::Finish { choice, reason, stop } => {
-                let Some(lane) = self.lane(choice) else { return };
-                let choice = &mut self.lanes[lane].choice;
-                (choice.finish_reason, choice.stop) = (Some(reason.to_owned()), Some(stop));
-            }
-            Delta::Usage(usage) => self.head.usage.get_or_insert_default().clone_from(usage),
-            Delta::Metadata(Metadata::Id(id)) => self.head.id = Some(id.to_owned()),
-            Delta::Metadata(Metadata::Model(model) | Metadata::Fallback(model)) => {
-                self.head.model = Some(model.to_owned());
-            }
-            Delta::Metadata(Metadata::Choice(index)) => _ = self.lane(index),
-            Delta::Error(error) => _ = self.head.error.get_or_insert_with(|| error.clone()),
-            Delta::Dropped { .. } => {
-                self.fail("a part of the upstream's response could not be read")
-            }
-            Delta::Truncated(truncation) => {
-                self.head.integrity.truncation = Some(truncation.clone())
-            }
-            Delta::EndMarkerMissing => self.head.integrity.end_marker_missing = true,
-            Delta::Unknown { .. } => self.head.integrity.unknown_events += 1,
-            _ => {}
+    /// Keeps the cursors in step with a delta that the message has taken.
+    fn follow(&mut self, delta: Delta<'_>) {
+        if self.orders.len() < self.out.message.choices().count() {
+            self.add_order();
         }
-    }
-
-    fn replace(&mut self, choice: u64, block: usize, field: Field, text: &str) {
-        let is_doomed = self.revision.is_some();
-        let Some(draft) = self.edit(choice, block, 0) else { return };
-        if is_doomed && draft.kind == Kind::ToolCall && draft.sent > 0 {
-            return;
-        }
-        let growth = text.len().saturating_sub(draft.body.len());
-        if !draft.is_revised_by(field, text) {
-            draft.replace(field, text);
-            if !draft.kind.is_prose() && draft.kind != Kind::ToolCall || field == Field::Id {
-                self.note_if_late(choice, block, "");
-            }
-            self.charge(growth);
-        } else if draft.kind == Kind::ToolCall {
-            self.retract(CALL_REVISED);
-        } else {
-            let path = format_args!("choices[{choice}].blocks[{block}]");
-            self.pen.fitter.reports.lost(path, "a revision came after the text had gone out");
-        }
-    }
-
-    fn attach(&mut self, to: Scope, attachment: Attachment<'_>) {
-        let (Attachment::Signature(text)
-        | Attachment::Citation(text)
-        | Attachment::Logprobs(text)
-        | Attachment::Extra { json: text, .. }) = attachment
+        let (Delta::Start { choice, block, .. }
+        | Delta::End { choice, block }
+        | Delta::Attach { to: Scope::Block { choice, block }, .. }) = delta
         else {
             return;
         };
-        let (extra, key) = match (to, attachment) {
-            (Scope::Choice(choice) | Scope::Block { choice, .. }, Attachment::Logprobs(json)) => {
-                if let Some(lane) = self.lane(choice).filter(|_| self.charge(ENTRY + json.len())) {
-                    self.lanes[lane].choice.logprobs.push(Json::new(json));
-                }
-                return;
+        let (at, position) = (At { choice, block }, self.position(choice).unwrap_or_default());
+        let order = &mut self.orders[position];
+        match delta {
+            Delta::Start { kind, .. } => order.add(kind),
+            Delta::Attach { attachment: Attachment::Logprobs(_), .. } => return,
+            Delta::Attach { attachment: Attachment::Extra { key, .. }, .. } => {
+                self.note_if_late(position, at, &format!(".extra.{key}"))
             }
-            (Scope::Block { choice, block }, _) => {
-                let Some(draft) = self.edit(choice, block, ENTRY + text.len()) else { return };
-                draft.attach(attachment);
-                match attachment {
-                    Attachment::Extra { key, .. } => {
-                        self.note_if_late(choice, block, &format!(".extra.{key}"))
-                    }
-                    _ if draft.kind.is_prose() => {}
-                    _ => self.note_if_late(choice, block, ".signature"),
-                }
-                return;
-            }
-            (Scope::Choice(choice), Attachment::Extra { key, .. }) => {
-                let Some(lane) = self.lane(choice) else { return };
-                (&mut self.lanes[lane].choice.extra, key)
-            }
-            (_, Attachment::Extra { key, .. }) => (&mut self.head.extra, key),
-            _ => return,
-        };
-        let old = extra.get(key).map_or(0, |old| ENTRY + key.len() + old.as_sent().len());
-        self.room = self.room.saturating_add(old);
-        if self.room >= ENTRY + key.len() + text.len() {
-            extra.set(key, text);
+            Delta::Attach { .. } if self.out.message.block(at).kind.is_prose() => {}
+            Delta::Attach { .. } => self.note_if_late(position, at, ".signature"),
+            _ => order.cursors[block].arguments.iter_mut().for_each(|it| it.end()),
         }
-        self.charge(ENTRY + key.len() + text.len());
-    }
-
-    /// Reports a change to a block that has been written.
-    fn note_if_late(&mut self, choice: u64, block: usize, member: &str) {
-        if self.edit(choice, block, 0).is_some_and(|draft| matches!(draft.stage, Stage::Closed)) {
-            let path = format_args!("choices[{choice}].blocks[{block}]{member}");
-            self.pen.fitter.reports.lost(path, "it came after the block had gone out");
-        }
-    }
-
-    /// A draft that is about to grow by `len` bytes.
-    #[inline(always)]
-    fn edit(&mut self, choice: u64, block: usize, len: usize) -> Option<&mut Draft> {
-        let lane = self.lane(choice).filter(|_| self.charge(len))?;
-        if block >= self.lanes[lane].drafts.len() {
-            self.fail(OUT_OF_ORDER);
-            return None;
-        }
-        if self.touched.last() != Some(&lane) {
-            self.touched.push(lane);
-        }
-        self.lanes[lane].touch(block);
-        self.lanes[lane].drafts.get_mut(block)
-    }
-
-    #[inline(always)]
-    fn charge(&mut self, len: usize) -> bool {
-        let left = self.room.checked_sub(len);
-        self.room = left.unwrap_or(0);
-        if left.is_none() {
-            self.fail(TOO_LARGE);
-        }
-        left.is_some()
-    }
-
-    #[inline(always)]
-    fn lane(&mut self, choice: u64) -> Option<usize> {
-        match self.lanes.first() {
-            Some(first) if first.choice.index == choice => Some(0),
-            _ => self.find_lane(choice),
-        }
+        self.touch(position, block);
     }
 
     #[inline(never)]
-    fn find_lane(&mut self, choice: u64) -> Option<usize> {
-        let found = self.lanes.binary_search_by_key(&choice, |lane| lane.choice.index);
-        let Err(position) = found else { return found.ok() };
-        if self.lanes.len() == MAX_CHOICES {
-            self.fail(TOO_LARGE);
-            return None;
+    fn replace(&mut self, at: At, field: Field, text: &str) {
+        let Some(position) = self.order_with(at) else { return };
+        self.touch(position, at.block);
+        if field == Field::Kind && self.orders[position].withdraw(at.block, &mut self.out) {
+            _ = self.out.message.edit(&mut ()).replace(at, field, text.as_bytes());
+            return;
         }
-        self.touched.iter_mut().filter(|lane| **lane >= position).for_each(|lane| *lane += 1);
-        self.lanes.insert(position, Lane::default());
-        self.lanes[position].choice.index = choice;
-        Some(position)
+        let view = self.orders[position].view(at.block, &self.out.message);
+        let (kind, is_doomed) = (view.entry.kind, self.revision.is_some());
+        let mut text = Cow::Borrowed(text.as_bytes());
+        if view.is_call()
+            && view.cursor.sent > 0
+            && (is_doomed || view.is_respaced_by(validated(&text)))
+        {
+            return;
+        } else if view.is_revised_by(field, validated(&text)) {
+            let sent = &view.text()[..view.cursor.sent];
+            let rest =
+                strip_visible(&text, sent).filter(|_| kind.is_prose() && field != Field::Kind);
+            match (kind, rest) {
+                (Kind::ToolCall, _) => return self.retract(CALL_REVISED),
+                (Kind::Text | Kind::Refusal, None) => return self.retract(TEXT_REVISED),
+                _ => self
+                    .out
+                    .adapter
+                    .reports
+                    .lost(path(at), "a revision came after the text had gone out"),
+            }
+            // Only white space differs so far, so what the revision adds can still follow.
+            let Some(rest) = rest else { return };
+            text = [sent, rest].concat().into();
+        }
+        if let Err(Full::Bytes) = self.out.message.edit(&mut ()).replace(at, field, &text) {
+            return self.fail(TOO_LARGE);
+        }
+        let cursor = &mut self.orders[position].cursors[at.block];
+        match (field, &mut cursor.arguments) {
+            (Field::Kind, _) => *cursor = Cursor::new(Kind::Other),
+            (Field::Arguments, Some(arguments)) => **arguments = Arguments::new(&text),
+            _ => cursor.blank = 0,
+        }
+        if !kind.is_prose() && kind != Kind::ToolCall || field == Field::Id {
+            self.note_if_late(position, at, "");
+        }
+    }
+
+    fn count(&mut self, new: &Usage) {
+        self.out.message.edit(&mut ()).count(|old| {
+            (old.input_tokens, old.output_tokens) = (new.input_tokens, new.output_tokens);
+            old.cache_read_tokens = new.cache_read_tokens;
+            old.cache_write_tokens = new.cache_write_tokens;
+            (old.reasoning_tokens, old.total_tokens) = (new.reasoning_tokens, new.total_tokens);
+            old.total_input_tokens = new.total_input_tokens;
+            old.total_output_tokens = new.total_output_tokens;
+        });
+    }
+
+    /// Reports a change to a block that has been written.
+    fn note_if_late(&mut self, position: usize, at: At, member: &str) {
+        if let Stage::Closed = self.orders[position].cursors[at.block].stage {
+            self.out
+                .adapter
+                .reports
+                .lost(path(at) + member, "it came after the block had gone out");
+        }
+    }
+
+    #[inline(always)]
+    fn touch(&mut self, position: usize, block: usize) {
+        if self.touched.last() != Some(&position) {
+            self.touched.push(position);
+        }
+        self.orders[position].touch(block);
+    }
+
+    /// The position of a block's order. If there is no such block, the stream fails.
+    #[inline(always)]
+    fn order_with(&mut self, at: At) -> Option<usize> {
+        let found = self.position(at.choice).filter(|&it| at.block < self.orders[it].cursors.len());
+        if found.is_none() {
+            self.fail(OUT_OF_ORDER);
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn position(&self, choice: u64) -> Option<usize> {
+        match self.orders.first() {
+            Some(first) if first.choice == choice => Some(0),
+            _ => self.orders.binary_search_by_key(&choice, |order| order.choice).ok(),
+        }
+    }
+
+    /// For the one choice that has none.
+    fn add_order(&mut self) {
+        let is_new = |&(position, index): &(usize, u64)| {
+            self.orders.get(position).is_none_or(|order| order.choice != index)
+        };
+        let new = self.out.message.choices().map(|it| it.index).enumerate().find(is_new);
+        let Some((position, choice)) = new else { return };
+        self.touched.iter_mut().filter(|it| **it >= position).for_each(|it| *it += 1);
+        self.orders.insert(position, Order::new(choice));
     }
 
     #[cold]
     fn begin(&mut self) {
-        let Pen { fitter, settings, hasher, .. } = &mut self.pen;
+        let Output { message, adapter, hasher, writer, frames, .. } = &mut self.out;
+        let (known, settings) = (message.head(), &self.settings);
         hasher.update(&settings.seed.to_be_bytes());
-        hasher.update(self.head.id.as_deref().unwrap_or_default().as_bytes());
-        self.head.extra.iter().for_each(|(_, json)| hasher.update(json.as_sent().as_bytes()));
-        fitter.seed = hasher.clone().finalize();
+        hasher.update(known.id.as_deref().unwrap_or_default().as_bytes());
+        known.extra.iter().for_each(|(_, json)| hasher.update(json.as_sent().as_bytes()));
+        adapter.seed = hasher.clone().finalize();
 
         let mut head = Response::default();
-        (head.id, head.extra) = (self.head.id.clone(), self.head.extra.clone());
-        head.model = settings.model.clone().or_else(|| self.head.model.clone());
+        (head.id, head.extra) = (known.id.clone(), known.extra.clone());
+        head.model = settings.model.clone().or_else(|| known.model.clone());
         let has_count = |usage: &Usage| usage.total_input_tokens.or(usage.input_tokens) > Some(0);
-        head.usage = self.head.usage.clone().filter(has_count).or_else(|| {
+        head.usage = known.usage.clone().filter(has_count).or_else(|| {
             let mut usage = Usage::default();
             usage.total_input_tokens = Some(settings.input_estimate?);
             Some(usage)
         });
         // The ending reports on all of this, once it is known in full.
-        let unheard = Reports::new(fitter.reports.dialect);
-        let reports = std::mem::replace(&mut fitter.reports, unheard);
-        let fitted = fitter.fit(head.clone());
-        fitter.reports = reports;
-        self.pen.writer.start(&fitted, &mut self.pen.out);
-        (head.id, head.model) = (fitted.id, fitted.model);
+        let unheard = Reports::new(adapter.reports.dialect);
+        let reports = std::mem::replace(&mut adapter.reports, unheard);
+        let adapted = adapter.adapt(head.clone());
+        adapter.reports = reports;
+        writer.start(&adapted, frames);
+        (head.id, head.model) = (adapted.id, adapted.model);
         self.start = Some(head);
-    }
-}
-
-impl Pen {
-    /// Mixes the content so far into made-up ids, for a response that has no id to tell it by.
-    fn seed_with(&mut self, drafts: &[Draft]) {
-        for draft in drafts.get(self.hashed..).unwrap_or_default() {
-            [draft.name.as_bytes(), &draft.body].iter().for_each(|text| self.hasher.update(text));
-        }
-        self.hashed = self.hashed.max(drafts.len());
-        self.fitter.seed = self.hasher.clone().finalize();
     }
 }
 
 impl fmt::Debug for Live {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Live")
-            .field("dialect", &self.pen.fitter.reports.dialect)
-            .finish_non_exhaustive()
+        let dialect = self.out.adapter.reports.dialect;
+        f.debug_struct("Live").field("dialect", &dialect).finish_non_exhaustive()
     }
 }
 
 const OUT_OF_ORDER: &str = "a delta names a block that is out of order";
 const TOO_LARGE: &str = "the upstream's response is too large";
+const TEXT_REVISED: &str = "the upstream changed its text after that had been sent";
 const CALL_REVISED: &str = "the upstream changed a tool call after it had been sent";
