@@ -11,26 +11,27 @@ use crate::{Error, Finding, FindingKind, Limits};
 /// If the request is not JSON, nests too deep, has too many values, or is not in the format of any
 /// [supported API](crate).
 pub fn check(request: &[u8], limits: &Limits) -> Result<Vec<Finding>, Error> {
-    check_parsed(&Request::new(request, &request::parse(request, limits)?), limits)
-}
-
-pub(crate) fn check_parsed(request: &Request<'_>, limits: &Limits) -> Result<Vec<Finding>, Error> {
+    let document = request::parse(request, limits)?;
+    let request = Request::new(request, &document);
     let survey = Survey::of(request.root).map_err(|value| request.error(value))?;
-    Ok(judge(request, &survey, limits))
+    Ok(judge(&request, &survey, limits))
 }
 
 pub(crate) fn judge(request: &Request<'_>, survey: &Survey<'_>, limits: &Limits) -> Vec<Finding> {
-    let (rules, body_len) = (Rules { survey, limits }, request.bytes.len());
-    let mut findings = Vec::new();
+    let (rules, mut findings) = (Rules { survey, limits }, Vec::new());
     for stop in &survey.stops {
         findings.extend(rules.findings(stop).map(|finding| finding.at(request.path(stop.block()))));
     }
-    if body_len > limits.max_body_bytes {
-        let message = format!(
-            "the request is {body_len} bytes, over the limit of {}; shrink or remove media",
-            limits.max_body_bytes
-        );
-        findings.push(Finding::blocking(FindingKind::MediaSize, message));
-    }
+    findings.extend(body_size(request.bytes.len(), limits));
     findings
+}
+
+pub(crate) fn body_size(len: usize, limits: &Limits) -> Option<Finding> {
+    let limit = limits.max_body_bytes;
+    (len > limit).then(|| {
+        let message = format!(
+            "the request is {len} bytes, over the limit of {limit}; shrink or remove media"
+        );
+        Finding::blocking(FindingKind::MediaSize, message)
+    })
 }

@@ -105,17 +105,22 @@ fn replace_by_note(block: Value<'_>, shape: Shape, text: &str, reason: String) -
 }
 
 /// Spans cannot overlap, since each lies in a block of its own and the walk enters none of those.
-pub(crate) fn apply(request: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|edit| edit.span.start);
-    let len = edits.iter().fold(request.len(), |len, e| len + e.json.len() - e.span.len());
+pub(crate) fn apply(request: &str, edits: Vec<Edit>) -> String {
+    splice(request, edits.into_iter().map(|edit| (edit.span, edit.json)).collect())
+}
+
+/// Replaces spans that do not overlap.
+pub(crate) fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+    let len = edits.iter().fold(text.len(), |len, (span, new)| len + new.len() - span.len());
     let mut edited = String::with_capacity(len);
     let mut copied = 0;
-    for edit in edits {
-        edited += &request[copied..edit.span.start];
-        edited += &edit.json;
-        copied = edit.span.end;
+    for (span, new) in edits {
+        edited += &text[copied..span.start];
+        edited += &new;
+        copied = span.end;
     }
-    edited + &request[copied..]
+    edited + &text[copied..]
 }
 
 /// A `data:` URL, or bare base64, as a `data:` URL of the type `mime`.

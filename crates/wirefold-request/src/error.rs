@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::Finding;
+use crate::{Client, Finding};
 
 /// Why a request could not be read, or could not be translated. It never quotes the request's data.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -9,6 +9,7 @@ pub struct Error {
     offset: u64,
     message: String,
     findings: Vec<Finding>,
+    likely_client: Option<Client>,
 }
 
 /// The kinds of [`Error`].
@@ -45,8 +46,17 @@ impl Error {
         &self.findings
     }
 
+    /// The dialect that the request is plainly written in, if a translation was told another.
+    pub fn likely_client(&self) -> Option<Client> {
+        self.likely_client
+    }
+
+    pub(crate) fn meant_for(self, client: Client) -> Self {
+        Self { likely_client: Some(client), ..self }
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, offset: 0, message: message.into(), findings: Vec::new() }
+        Self { kind, offset: 0, message: message.into(), findings: Vec::new(), likely_client: None }
     }
 
     /// Places the error at `offset` in `request`. Columns count characters, as editors do.

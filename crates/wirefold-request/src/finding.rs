@@ -38,6 +38,12 @@ pub enum FindingKind {
     /// limit](crate::Limits::with_max_images), and for each one over the limit for a tool result,
     /// which is half of that.
     ImageCount,
+    /// A translation only: part of the conversation is held by another server.
+    ServerState,
+    /// A translation only: the request says nothing.
+    EmptyRequest,
+    /// A translation only: the request has tools, and the target can be offered none of them.
+    UnsupportedTool,
 }
 
 impl Finding {
@@ -77,6 +83,9 @@ impl FindingKind {
             Self::MediaSize => "media_size",
             Self::MediaDimensions => "media_dimensions",
             Self::ImageCount => "image_count",
+            Self::ServerState => "server_state",
+            Self::EmptyRequest => "empty_request",
+            Self::UnsupportedTool => "unsupported_tool",
         }
     }
 }

@@ -1,7 +1,7 @@
-//! Checks, repairs and translates the media in an LLM request before it is sent.
+//! Checks and repairs the media in an LLM request, and translates it for another provider.
 //!
 //! ```
-//! use wirefold_request::{FindingKind, Limits, Provider};
+//! use wirefold_request::{FindingKind, Limits, Options, Provider};
 //!
 //! // A GIF that is labelled as a PNG, with a line break in the middle of a group of digits.
 //! let request = br#"{"messages": [{"role": "user", "content": [{"type": "image", "source":
@@ -13,7 +13,8 @@
 //! assert_eq!(findings[0].path, "/messages/0/content/0");
 //! assert!(wirefold_request::translate(request, &limits).is_err());
 //!
-//! let translation = wirefold_request::repair_and_translate(request, &limits)?;
+//! let options = Options::new(limits).with_repair(true);
+//! let translation = wirefold_request::translate_with(request, &options)?;
 //! assert!(translation.request.contains("data:image/gif;base64,R0lGODlhAwACAAAAACw="));
 //! assert_eq!(translation.reports.len(), 2);
 //! # Ok::<(), wirefold_request::Error>(())
@@ -35,13 +36,15 @@
 //! between calls. The JSON may be up to 4 GiB long, have [two million
 //! values](Limits::with_max_values), and nest 128 deep, which is enough for 32 tool results inside
 //! each other. Time is linear in its size. A check does not copy the request, and takes 40 bytes of
-//! memory for each value.
+//! memory for each value. A translation adds its output, and about 200 bytes for each block.
 
 mod base64;
 mod block;
 mod check;
+mod client;
 mod document;
 mod edit;
+mod envelope;
 mod error;
 mod finding;
 mod limits;
@@ -50,20 +53,28 @@ mod options;
 mod payload;
 mod rejection;
 mod repair;
+mod report;
 mod request;
 mod rules;
+mod target;
 mod text;
 mod translate;
 mod walk;
 
 pub use check::check;
+pub use client::{Client, UnknownClient};
+pub use envelope::{Sealed, SealedKind, seal};
 pub use error::{Error, ErrorKind};
 pub use finding::{Finding, FindingKind};
 pub use limits::{Limits, Provider, UnknownProvider};
 pub use media_sniff::MediaType;
-pub use options::{Options, Target, UnknownTarget};
+pub use options::Options;
 pub use repair::{Repaired, repair, repair_with};
-pub use translate::{Report, Translation, repair_and_translate, translate, translate_with};
+pub use report::Report;
+pub use target::{Target, UnknownTarget};
+pub use translate::{
+    Asked, ToolKind, ToolName, Translation, translate, translate_from, translate_with,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

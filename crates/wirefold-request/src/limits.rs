@@ -80,12 +80,16 @@ impl Limits {
             max_values: 2_000_000,
         };
         match provider {
+            // The 128 MB is from "Request size limits" in platform.claude.com/docs/en/api/errors.
+            // Older copies of that page say 32 MB.
             Provider::Anthropic => base
                 .with_max_images(100)
                 .with_max_image_bytes(10 * MB)
                 .with_max_side(8000)
                 .with_max_side_if_many(20, 2000)
                 .with_max_body_bytes(128 * MB),
+            // OpenAI has also published 500 images and a 50 MB body. That it takes a mislabelled
+            // `data:` URL is only known from its users.
             Provider::OpenAi => Self {
                 wrong_image_type: WrongImageType::ToleratedInDataUrl,
                 ..base
@@ -93,6 +97,8 @@ impl Limits {
                     .with_max_pdf_bytes(50 * MB)
                     .with_max_body_bytes(512 * MB)
             },
+            // Gemini also states 20 MB a request. Its API reference lists GIF and AVIF, and its
+            // guide does not.
             Provider::Gemini => Self {
                 tolerated_image_types: &[Gif, Avif],
                 wrong_image_type: WrongImageType::Tolerated,

@@ -15,27 +15,39 @@ pub(crate) trait Lookup<'a>: Sized {
 
     fn misshapen(self, problem: &str) -> Misshapen<'a>;
 
+    /// The items of a list, or else the value itself: Gemini lets a list of one go without brackets.
+    fn one_or_many(self) -> impl Iterator<Item = Value<'a>>;
+
     /// As [`Self::member`], but null counts as absent: SDKs write it for fields that are not set.
+    #[inline(always)]
     fn given(self, key: &str) -> Option<Value<'a>> {
         self.member(key).filter(|value| value.is_present())
     }
 
+    #[inline(always)]
     fn get_text(self, key: &str) -> Option<Text<'a>> {
         self.given(key)?.string()
     }
 
+    #[inline(always)]
     fn get_str(self, key: &str) -> Option<Cow<'a, str>> {
         self.get_text(key).map(Text::decode)
     }
 }
 
 impl<'a> Lookup<'a> for Value<'a> {
+    #[inline(always)]
     fn member(self, key: &str) -> Option<Self> {
         Some(self.get(key)).filter(|value| value.index() != 0)
     }
 
+    #[inline(always)]
     fn string(self) -> Option<Text<'a>> {
-        self.is_string().then(|| Text::of(self))
+        Text::of(self)
+    }
+
+    fn one_or_many(self) -> impl Iterator<Item = Self> {
+        self.items().chain((self.is_present() && !self.is_array()).then_some(self))
     }
 
     fn misshapen(self, problem: &str) -> Misshapen<'a> {

@@ -1,21 +1,19 @@
-use std::fmt;
-use std::str::FromStr;
+use crate::{Error, Limits, Target, request};
 
-use crate::Limits;
-
-/// How [`repair_with`](crate::repair_with) and [`translate_with`](crate::translate_with) treat a
+/// How [`repair_with`](crate::repair_with) and [`translate_from`](crate::translate_from) treat a
 /// request.
 ///
 /// ```
-/// use wirefold_request::{Limits, Options, Provider, Target};
+/// use wirefold_request::{Options, Target};
 ///
-/// let options = Options::new(Limits::new(Provider::OpenAi))
-///     .with_omit(true)
-///     .with_target(Target::Compatible)
-///     .with_model("local");
-/// let request = br#"{"model": "remote", "max_tokens": 9, "messages": []}"#;
-/// let translation = wirefold_request::translate_with(request, &options)?;
-/// assert_eq!(translation.request, r#"{"model":"local","max_tokens":9,"messages":[]}"#);
+/// let options = Options::for_target(Target::Compatible)
+///     .with_model("local")
+///     .with_patch(r#"{"top_k": 20}"#)?;
+/// let request = br#"{"model": "remote", "messages": [{"role": "user", "content": "Hi"}]}"#;
+/// assert_eq!(
+///     wirefold_request::translate_with(request, &options)?.request,
+///     r#"{"model":"local","messages":[{"role":"user","content":"Hi"}],"top_k":20}"#
+/// );
 /// # Ok::<(), wirefold_request::Error>(())
 /// ```
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -25,32 +23,30 @@ pub struct Options {
     pub(crate) omit: bool,
     pub(crate) target: Target,
     pub(crate) model: Option<String>,
+    pub(crate) max_tokens: Option<u64>,
+    pub(crate) patch: Option<String>,
+    pub(crate) tool_list: bool,
 }
-
-/// The kind of server that a translation is for. It parses from and prints as its
-/// [name](Self::name).
-#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
-#[non_exhaustive]
-pub enum Target {
-    /// `openai`: OpenAI's own Chat Completions.
-    #[default]
-    OpenAi,
-    /// `compatible`: a server that imitates it, such as vLLM, llama.cpp, Ollama or DeepSeek.
-    /// `max_tokens` keeps its name, thinking becomes `reasoning_content`, and a `system` message
-    /// inside `messages` becomes a `user` message.
-    Compatible,
-}
-
-/// The error from parsing a string that is not the name of a [`Target`].
-#[derive(Clone, Debug, Eq, PartialEq)]
-#[non_exhaustive]
-pub struct UnknownTarget;
 
 impl Options {
     /// Options that check against `limits`, repair nothing before translating, and translate for
     /// [`Target::OpenAi`].
     pub fn new(limits: Limits) -> Self {
-        Self { limits, repair: false, omit: false, target: Target::OpenAi, model: None }
+        Self {
+            limits,
+            repair: false,
+            omit: false,
+            target: Target::OpenAi,
+            model: None,
+            max_tokens: None,
+            patch: None,
+            tool_list: false,
+        }
+    }
+
+    /// Options that translate for `target`, and check against its provider's limits.
+    pub fn for_target(target: Target) -> Self {
+        Self::new(Limits::new(target.provider())).with_target(target)
     }
 
     /// Sets whether a request is [repaired](crate::repair()) before it is translated.
@@ -61,13 +57,13 @@ impl Options {
 
     /// Sets whether each image or document that would be refused even after repair is replaced by a
     /// short text that says so. This also turns repair on. If there are too many images, the oldest
-    /// are replaced first.
+    /// are replaced first. A translation then also goes ahead when none of its tools can be offered.
     #[must_use]
     pub fn with_omit(self, omit: bool) -> Self {
         Self { omit, ..self }
     }
 
-    /// Sets the kind of server to translate for.
+    /// Sets the kind of server to translate for. The limits stay as they are.
     #[must_use]
     pub fn with_target(self, target: Target) -> Self {
         Self { target, ..self }
@@ -78,39 +74,29 @@ impl Options {
     pub fn with_model(self, model: impl Into<String>) -> Self {
         Self { model: Some(model.into()), ..self }
     }
-}
 
-impl Target {
-    /// Every target.
-    pub const ALL: &[Self] = &[Self::OpenAi, Self::Compatible];
+    /// Sets the limit on output tokens for a translated request that gives none. Without it, only
+    /// Claude gets one, since it needs one: 32,000.
+    #[must_use]
+    pub fn with_max_tokens(self, max_tokens: u64) -> Self {
+        Self { max_tokens: Some(max_tokens), ..self }
+    }
 
-    /// The name in lower case, as the command line takes it.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::OpenAi => "openai",
-            Self::Compatible => "compatible",
+    /// Sets a JSON Merge Patch (RFC 7396) that is applied to every translation, last of all.
+    ///
+    /// # Errors
+    ///
+    /// If `patch` is not a JSON object.
+    pub fn with_patch(self, patch: &str) -> Result<Self, Error> {
+        if !request::parse(patch.as_bytes(), &self.limits)?.root().is_object() {
+            return Err(Error::new(crate::ErrorKind::Malformed, "the patch is not a JSON object"));
         }
+        Ok(Self { patch: Some(patch.into()), ..self })
+    }
+
+    /// Sets whether a translation has its [`tool_list`](crate::Translation::tool_list).
+    #[must_use]
+    pub fn with_tool_list(self, tool_list: bool) -> Self {
+        Self { tool_list, ..self }
     }
 }
-
-impl FromStr for Target {
-    type Err = UnknownTarget;
-
-    fn from_str(name: &str) -> Result<Self, UnknownTarget> {
-        Self::ALL.iter().copied().find(|target| target.name() == name).ok_or(UnknownTarget)
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl fmt::Display for UnknownTarget {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the target is neither openai nor compatible")
-    }
-}
-
-impl std::error::Error for UnknownTarget {}

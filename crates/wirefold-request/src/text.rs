@@ -16,9 +16,9 @@ pub(crate) struct Text<'a> {
 const PART_LEN: usize = 2048;
 
 impl<'a> Text<'a> {
-    pub(crate) fn of(string: Value<'a>) -> Self {
-        let json = string.raw().json();
-        Self { raw: &json[1..json.len() - 1], may_have_escapes: string.has_escape() }
+    #[inline]
+    pub(crate) fn of(value: Value<'a>) -> Option<Self> {
+        Some(Self { raw: value.escaped_text()?, may_have_escapes: value.has_escape() })
     }
 
     pub(crate) fn raw(self) -> &'a str {

@@ -62,7 +62,7 @@ impl<'a> Survey<'a> {
             list(input)?.try_for_each(|item| survey.responses_item(item))?;
         }
         if let Some(contents) = contents {
-            one_or_many(contents).try_for_each(|content| survey.gemini_content(content))?;
+            contents.one_or_many().try_for_each(|content| survey.gemini_content(content))?;
         }
         Ok(survey)
     }
@@ -73,7 +73,7 @@ impl<'a> Survey<'a> {
         }
         // Other APIs keep media beside the content, where it would pass unseen.
         let mut beside = ["images", "parts"].into_iter().filter_map(|key| message.given(key));
-        if let Some(media) = beside.find(|value| one_or_many(*value).next().is_some()) {
+        if let Some(media) = beside.find(|value| value.one_or_many().next().is_some()) {
             return Err(media.misshapen("is not a part of any known message"));
         }
         self.result_images = (message.get_str("role").as_deref() == Some("tool")).then_some(0);
@@ -96,7 +96,7 @@ impl<'a> Survey<'a> {
 
     fn gemini_content(&mut self, content: Value<'a>) -> Walked<'a> {
         match content.given("parts") {
-            Some(parts) => one_or_many(parts).try_for_each(|part| self.block(part, 0)),
+            Some(parts) => parts.one_or_many().try_for_each(|part| self.block(part, 0)),
             None if content.given("content").is_some() => {
                 Err(content.misshapen("has no \"parts\""))
             }
@@ -181,9 +181,4 @@ impl<'a> Survey<'a> {
 
 fn list(value: Value<'_>) -> Result<impl Iterator<Item = Value<'_>>, Misshapen<'_>> {
     if value.is_array() { Ok(value.items()) } else { Err(value.misshapen("is not a list")) }
-}
-
-/// Gemini lets a list of one be written without its brackets.
-fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
-    value.items().chain((!value.is_array()).then_some(value))
 }

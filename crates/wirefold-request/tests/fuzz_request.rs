@@ -5,7 +5,9 @@
 
 use arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
-use wirefold_request::{ErrorKind, Limits, Options, Provider, Target, Translation};
+use wirefold_request::{
+    ErrorKind, Finding, FindingKind, Limits, Options, Provider, Target, Translation,
+};
 
 /// The first four bytes choose the limits and options, and which of the two the rest is.
 pub fn check(data: &[u8]) {
@@ -69,7 +71,9 @@ fn check_any(request: &[u8], limits: &Limits, mode: u8) -> Option<Translation> {
     let translation = match wirefold_request::translate_with(request, &options) {
         Ok(translation) => translation,
         Err(error) => {
-            assert!(mode & 2 == 0 || error.kind() != ErrorKind::Refused, "{error}");
+            let is_about_media =
+                |it: &Finding| it.is_blocking() && it.kind <= FindingKind::ImageCount;
+            assert!(mode & 2 == 0 || !error.findings().iter().any(is_about_media), "{error}");
             return None;
         }
     };

@@ -4,9 +4,7 @@ mod support;
 
 use serde_json::{Value, json};
 use support::*;
-use wirefold_request::{
-    ErrorKind, Options, Target, repair_and_translate, translate, translate_with,
-};
+use wirefold_request::{ErrorKind, Options, Target, translate, translate_with};
 
 /// The output, and the paths of the reports.
 fn translated(request: Value) -> (Value, Vec<String>) {
@@ -33,7 +31,8 @@ fn a_blocking_finding_refuses_and_advice_does_not() {
     let refusal = translate(&mislabelled, &anthropic()).unwrap_err();
     assert_eq!(refusal.kind(), ErrorKind::Refused);
     assert_eq!(brief(refusal.findings()), ["media_type_mismatch 0"]);
-    let reports = repair_and_translate(&mislabelled, &anthropic()).unwrap().reports;
+    let repairing = Options::new(anthropic()).with_repair(true);
+    let reports = translate_with(&mislabelled, &repairing).unwrap().reports;
     assert_eq!(reports[0].path, "/messages/0/content/0");
 
     let over_budget = request(&[result(&[gif(), gif()])]);
@@ -75,17 +74,19 @@ fn odd_and_repeated_keys_are_reported() {
 
 #[test]
 fn tools_and_a_choice_of_one_that_was_dropped() {
-    let long = "é".repeat(65);
+    let long = "a".repeat(65);
     let request = |choice: &str| {
-        json!({"messages": [], "tool_choice": {"type": "tool", "name": choice}, "tools": [
+        json!({"messages": [message("user", "Hi")], "tool_choice": {"type": "tool", "name": choice}, "tools": [
             {"type": "bash_20250124", "name": "bash"},
             {"type": "custom", "name": long, "strict": true, "input_schema": {"type": "object", "oneOf": []}},
-            {"name": "é".repeat(64)},
+            {"name": "a".repeat(64)},
         ]})
     };
     let (output, reported) = translated(request("bash"));
-    assert_eq!(reported, ["/tool_choice", "/tools/0", "/tools/1/name"]);
-    assert_eq!(output["tools"][0]["function"]["strict"], true);
+    assert_eq!(reported, ["/tool_choice", "/tools/0", "/tools/1/name", "/tools/1/strict"]);
+    let legal = output["tools"][0]["function"]["name"].clone();
+    assert_eq!(legal.as_str().unwrap().len(), 64);
+    assert_ne!(legal, output["tools"][1]["function"]["name"]);
     assert_eq!(output.get("tool_choice"), None);
     assert_eq!(
         output["tools"][0]["function"]["parameters"],
@@ -93,7 +94,7 @@ fn tools_and_a_choice_of_one_that_was_dropped() {
     );
 
     let (output, _) = translated(request(&long));
-    assert_eq!(output["tool_choice"], json!({"type": "function", "function": {"name": long}}));
+    assert_eq!(output["tool_choice"], json!({"type": "function", "function": {"name": legal}}));
 }
 
 #[test]
@@ -101,8 +102,8 @@ fn a_message_left_with_nothing_is_reported() {
     let thinking = json!([{"type": "redacted_thinking", "data": "x"}]);
     let messages =
         [message("user", ""), message("assistant", thinking), message("system", json!([text("")]))];
-    let (output, reported) = translated(json!({"system": "", "messages": messages}));
-    assert_eq!(output, json!({"messages": []}));
+    let (output, reported) = translated(json!({"system": "Be.", "messages": messages}));
+    assert_eq!(output, json!({"messages": [message("system", "Be.")]}));
     assert_eq!(reported, ["/messages/0", "/messages/1", "/messages/1/content/0", "/messages/2"]);
 }
 
@@ -138,7 +139,15 @@ fn calls_that_share_an_id_each_take_a_result() {
         [message("assistant", vec![call("a"); 3]), message("user", vec![result(&[]); 2])];
     let (output, reported) = translated(json!({"messages": messages}));
     assert_eq!(output["messages"][3]["content"], "[no tool result provided]");
-    assert_eq!(reported, ["/messages/0/content/2"]);
+    let ids = |list: &[Value], key| list.iter().map(|it| it[key].to_string()).collect::<Vec<_>>();
+    let messages = output["messages"].as_array().unwrap();
+    let calls = ids(messages[0]["tool_calls"].as_array().unwrap(), "id");
+    assert_eq!(ids(&messages[1..], "tool_call_id"), calls);
+    assert!(calls[0] != calls[1] && calls[1] != calls[2] && calls[0] != calls[2]);
+    assert_eq!(
+        reported,
+        ["/messages/0/content/1", "/messages/0/content/2", "/messages/0/content/2"]
+    );
 }
 
 #[test]
@@ -152,28 +161,29 @@ fn media_that_the_check_does_not_reach_is_not_passed_on() {
 
 #[test]
 fn the_newer_output_format_wins_and_an_unknown_one_is_dropped() {
-    let format = |title| json!({"type": "json_schema", "schema": {"title": title}});
-    let (output, reported) = translated(json!({"messages": [], "output_format": format("old")}));
+    let format = |title| json!({"type": "json_schema", "schema": {"title": title, "type": "object", "additionalProperties": false}});
+    let (output, reported) =
+        translated(json!({"messages": [message("user", "Hi")], "output_format": format("old")}));
     assert_eq!(output["response_format"]["json_schema"]["schema"]["title"], "old");
     assert_eq!(reported, ["/output_format"]);
 
     let config = json!({"format": format("new"), "task_budget": 1});
     let (output, reported) = translated(
-        json!({"messages": [], "output_config": config, "output_format": format("old")}),
+        json!({"messages": [message("user", "Hi")], "output_config": config, "output_format": format("old")}),
     );
     assert_eq!(output["response_format"]["json_schema"]["schema"]["title"], "new");
     assert_eq!(reported, ["/output_config/format", "/output_config/task_budget", "/output_format"]);
 
-    let unknown = json!({"messages": [], "output_config": 1, "output_format": {"type": "regex"}});
+    let unknown = json!({"messages": [message("user", "Hi")], "output_config": 1, "output_format": {"type": "regex"}});
     let (output, reported) = translated(unknown);
-    assert_eq!(output, json!({"messages": []}));
+    assert_eq!(output, json!({"messages": [message("user", "Hi")]}));
     assert_eq!(reported, ["/output_config", "/output_format"]);
 }
 
 #[test]
 fn no_counterpart_is_said_only_where_it_is_true() {
     let request =
-        br#"{"messages": [], "top_k": 1, "thinking": {}, "metadata": {}, "service_tier": ""}"#;
+        br#"{"system": "Be.", "messages": [], "top_k": 1, "thinking": {}, "metadata": {}, "service_tier": ""}"#;
     let reports = translate(request, &anthropic()).unwrap().reports;
     let said: Vec<_> = reports.iter().map(|r| r.reason.contains("no counterpart")).collect();
     assert_eq!(said, [true, false, false, false]);
@@ -216,5 +226,5 @@ fn a_compatible_server_gets_reasoning_even_if_it_is_empty_or_alone() {
     assert_eq!(first(vec![thinking(""), call("a")])["reasoning_content"], "");
     let alone = json!({"role": "assistant", "content": "", "reasoning_content": "Hm."});
     assert_eq!(first(vec![thinking("Hm.")]), alone);
-    assert_eq!(first(vec![thinking("")]), Value::Null);
+    assert_eq!(first(vec![thinking("")])["role"], "user");
 }

@@ -1,97 +1,203 @@
-//! Anthropic Messages to OpenAI Chat Completions.
+//! A request goes through a reader for its client, the passes that its target's profile calls for,
+//! and a writer for that target. Its strings stay escaped and borrowed until they are written.
 
-mod call_id;
-mod content;
-mod fields;
-mod messages;
-mod output;
-mod report;
-mod tools;
-mod turn;
+mod conversation;
+mod endpoint;
+mod family;
+mod json;
+mod pass_through;
+mod passes;
+mod patch;
+mod profile;
+mod read;
+mod schema;
+mod translation;
+mod write;
 
-use json_shape::{Value, Writer};
+use json_shape::Value;
 
-use self::output::Json;
-pub use self::report::Report;
-use self::report::Reports;
-use crate::check::check_parsed;
-use crate::lookup::Lookup;
+use self::conversation::{Conversation, Tool};
+use self::profile::Profile;
+pub use self::translation::{Asked, ToolKind, ToolName, Translation};
+use crate::check::{body_size, judge};
+use crate::report::Reports;
 use crate::request::{self, Request};
-use crate::{Error, Finding, Limits, Options};
-
-/// An OpenAI Chat Completions request, and how it differs from the one it was made from.
-#[derive(Clone, Debug, Eq, PartialEq)]
-#[non_exhaustive]
-pub struct Translation {
-    /// The request, as compact JSON.
-    pub request: String,
-    /// Everything that was dropped, replaced or invented: repairs first, then in input order.
-    pub reports: Vec<Report>,
-    /// The problems that the check found but that are not [blocking](Finding::is_blocking).
-    pub advice: Vec<Finding>,
-}
+use crate::walk::{Stop, Survey};
+use crate::{Client, Error, Finding, Limits, Options, Target};
 
 /// Translates an Anthropic Messages request into one for OpenAI Chat Completions. It is first
 /// checked against `limits`, which should be those of the server that will receive it.
 ///
-/// OpenAI's tool messages hold only text, so a tool result's images and PDFs follow in a user
-/// message, with a marker on each side that names the call.
+/// # Errors
+///
+/// As for [`translate_from`].
+pub fn translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> {
+    translate_with(request, &Options::new(limits.clone()))
+}
+
+/// Translates an Anthropic Messages request as `options` say.
+///
+/// # Errors
+///
+/// As for [`translate_from`].
+pub fn translate_with(request: &[u8], options: &Options) -> Result<Translation, Error> {
+    translate_from(Client::Anthropic, "", request, options)
+}
+
+/// Translates the request that `client` posted to `path`, as `options` say. Only Gemini's path is
+/// read, since it names the model and asks for a stream. If the target speaks the client's dialect,
+/// the request is only checked, and changed in its model, by the patch, and to remove envelopes.
+///
+/// ```
+/// use wirefold_request::{Client, Options, Target, translate_from};
+///
+/// let options = Options::for_target(Target::Anthropic).with_model("claude-sonnet-5");
+/// let path = "/v1beta/models/gemini-3-flash:streamGenerateContent?alt=sse";
+/// let request = br#"{"contents": [{"parts": [{"text": "Hi"}]}]}"#;
+///
+/// let translation = translate_from(Client::Gemini, path, request, &options)?;
+/// assert_eq!(translation.path, "/v1/messages");
+/// assert!(translation.stream && translation.request.contains(r#""max_tokens":32000"#));
+/// # Ok::<(), wirefold_request::Error>(())
+/// ```
 ///
 /// # Errors
 ///
 /// As for [`check`](crate::check()), and [`Refused`](crate::ErrorKind::Refused) if there is a
 /// blocking finding.
-pub fn translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> {
-    translate_with(request, &Options::new(limits.clone()))
+pub fn translate_from(
+    client: Client,
+    path: &str,
+    request: &[u8],
+    options: &Options,
+) -> Result<Translation, Error> {
+    Job { client, path, options }.run(request, options.repair || options.omit)
 }
 
-/// As [`translate`], after [`repair`](crate::repair()). Each repair is among the reports.
-///
-/// # Errors
-///
-/// As for [`translate`].
-pub fn repair_and_translate(request: &[u8], limits: &Limits) -> Result<Translation, Error> {
-    translate_with(request, &Options::new(limits.clone()).with_repair(true))
+struct Job<'a> {
+    client: Client,
+    path: &'a str,
+    options: &'a Options,
 }
 
-/// As [`translate`], with the repairs, the target and the model that `options` give.
-///
-/// # Errors
-///
-/// As for [`translate`].
-pub fn translate_with(request: &[u8], options: &Options) -> Result<Translation, Error> {
-    if !options.repair && !options.omit {
-        return check_and_convert(request, options);
+impl Job<'_> {
+    fn run(&self, bytes: &[u8], may_repair: bool) -> Result<Translation, Error> {
+        let mut document = request::parse(bytes, &self.options.limits)?;
+        document.shrink();
+        let request = Request::new(bytes, &document);
+        let survey = self.survey(&request)?;
+        let findings = judge(&request, &survey, &self.options.limits);
+        if may_repair && !findings.is_empty() {
+            drop(document);
+            let repaired = crate::repair_with(bytes, self.options)?;
+            let mut translation = self.run(repaired.request.as_bytes(), false)?;
+            translation.reports.splice(..0, repaired.reports);
+            return Ok(translation);
+        }
+        if findings.iter().any(Finding::is_blocking) {
+            return Err(Error::refused(findings));
+        }
+        let mut translation = self.convert(&request)?;
+        if let Some(patch) = &self.options.patch {
+            patch::apply(patch, &mut translation, self.options.target)?;
+        }
+        if let Some(finding) = body_size(translation.request.len(), &self.options.limits) {
+            return Err(Error::refused(vec![finding]));
+        }
+        translation.input_estimate = estimate_tokens(bytes.len(), &survey);
+        translation.advice = findings;
+        Ok(translation)
     }
-    let repaired = crate::repair_with(request, options)?;
-    let mut translation = check_and_convert(repaired.request.as_bytes(), options)?;
-    translation.reports.splice(..0, repaired.reports);
-    Ok(translation)
+
+    fn passes_through(&self) -> bool {
+        self.options.target.speaks(self.client)
+    }
+
+    fn survey<'a>(&self, request: &Request<'a>) -> Result<Survey<'a>, Error> {
+        read::confirm_dialect(self.client, request)?;
+        if self.passes_through() {
+            // The server may well know a shape that the check does not.
+            return Ok(Survey::of(request.root).unwrap_or_default());
+        }
+        read::refuse_server_state(self.client, request)?;
+        Survey::of(request.root).map_err(|value| request.error(value))
+    }
+
+    fn convert(&self, request: &Request<'_>) -> Result<Translation, Error> {
+        let (options, target, root) = (self.options, self.options.target, request.root);
+        let asked = endpoint::asked(self.client, self.path, root);
+        let mut model = options.model.clone().or_else(|| asked.model.clone());
+        let path = endpoint::path(target, model.as_deref(), asked.stream)?;
+        let profile = family::profile(target, model.as_deref().unwrap_or_default());
+        let mut reports = Reports::default();
+        let (body, tools, tool_list) = if self.passes_through() {
+            let body = pass_through::edit(request, options, &profile, &mut reports)?;
+            (body, Vec::new(), options.tool_list.then(|| self.own_tool_list(root, &profile)))
+        } else {
+            let mut conversation = self.fit(request, &profile, &mut reports)?;
+            conversation.settings.model = model;
+            conversation.settings.stream = asked.stream;
+            let body = write::request(&conversation, &profile, request.bytes.len(), &mut reports);
+            model = conversation.settings.model;
+            let list = options.tool_list.then(|| write::tool_list(&conversation.tools));
+            (body, conversation.tools.into_iter().map(Tool::name).collect(), list)
+        };
+        Ok(Translation {
+            request: body,
+            path,
+            headers: endpoint::headers(target),
+            reports: reports.in_input_order(root),
+            advice: Vec::new(),
+            model,
+            stream: asked.stream,
+            asked,
+            tools,
+            tool_list,
+            seed: seed(request.bytes),
+            input_estimate: 0,
+        })
+    }
+
+    fn fit<'a>(
+        &self,
+        request: &Request<'a>,
+        profile: &Profile,
+        reports: &mut Reports<'a>,
+    ) -> Result<Conversation<'a>, Error> {
+        let mut conversation = read::conversation(self.client, request.root, profile, reports)
+            .map_err(|value| request.error(value))?;
+        // Every provider but Anthropic caches without being asked, and an agent counts on it.
+        conversation.settings.caches = self.client != Client::Anthropic
+            && profile.target == Target::Anthropic
+            && !conversation.tools.is_empty();
+        passes::run(&mut conversation, profile, self.options, reports)
+            .map_err(|(at, finding)| Error::refused(vec![finding.at(request.path(at))]))?;
+        Ok(conversation)
+    }
+
+    fn own_tool_list(&self, root: Value<'_>, profile: &Profile) -> String {
+        let read = read::conversation(self.client, root, profile, &mut Reports::default());
+        write::tool_list(&read.map(|conversation| conversation.tools).unwrap_or_default())
+    }
 }
 
-fn check_and_convert(request: &[u8], options: &Options) -> Result<Translation, Error> {
-    let document = request::parse(request, &options.limits)?;
-    let request = Request::new(request, &document);
-    let (findings, root) = (check_parsed(&request, &options.limits)?, request.root);
-    if root.given("messages").is_none() {
-        return Err(
-            request.error(root.misshapen(r#"has no "messages", as one for Anthropic would"#))
-        );
-    }
-    if findings.iter().any(Finding::is_blocking) {
-        return Err(Error::refused(findings));
-    }
-    let mut reports = Reports::new(&request);
-    let mut output = String::with_capacity(request.bytes.len());
-    convert(root, options, &mut reports).write(&mut Writer::new(&mut output));
-    Ok(Translation { request: output, reports: reports.in_input_order(), advice: findings })
+/// Each request of a conversation has another length, so its two ends are enough to hash.
+fn seed(request: &[u8]) -> u64 {
+    const END_LEN: usize = 4096;
+    let (head, rest) = request.split_at(request.len().min(END_LEN));
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(head);
+    hasher.update(&rest[rest.len().saturating_sub(END_LEN)..]);
+    (request.len() as u64) << 32 | u64::from(hasher.finalize())
 }
 
-fn convert<'a>(request: Value<'a>, options: &'a Options, reports: &mut Reports) -> Json<'a> {
-    let converted = ["system", "messages", "tools", "tool_choice"];
-    reports.other_keys(request, &[&fields::KEYS[..], &converted].concat());
-    let mut fields = fields::convert(request, options, reports);
-    fields.push(("messages", messages::convert(request, options.target, reports)));
-    fields.extend(tools::convert(request, reports));
-    Json::Object(fields)
+fn estimate_tokens(request_len: usize, survey: &Survey<'_>) -> u64 {
+    const BYTES_PER_TOKEN: usize = 4;
+    const TOKENS_PER_FILE: usize = 1500;
+    let base64_len = |stop: &Stop<'_>| match stop {
+        Stop::Media(found) => found.inline.as_ref().map_or(0, |(it, _)| it.text().raw().len()),
+        Stop::TooDeep(..) => 0,
+    };
+    let text_len = request_len.saturating_sub(survey.stops.iter().map(base64_len).sum());
+    (text_len.div_ceil(BYTES_PER_TOKEN) + survey.stops.len() * TOKENS_PER_FILE) as u64
 }

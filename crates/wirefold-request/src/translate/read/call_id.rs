@@ -1,18 +1,14 @@
 //! Gives back the call ids that were escaped for Anthropic, which takes only letters, digits, `_`
-//! and `-`. `docs/requests.md` defines the escape.
+//! and `-`. An escaped id is `wf-` and then its bytes, with each that is not a letter, a digit or
+//! `_` written as `-` and two upper-case hex digits: `wf-functions-2Eread-3A0`.
 
-use std::borrow::Cow;
-
-use crate::text::Text;
+use crate::translate::json::{Str, escaped};
 
 const PREFIX: &str = "wf-";
 
-/// The id that the server gave, as the inside of a JSON string.
-pub(super) fn original(id: Text<'_>) -> Cow<'_, str> {
-    match unescape(&id.decode()) {
-        Some(original) => json_shape::escape(&original).collect::<String>().into(),
-        None => id.raw().into(),
-    }
+/// The id that the server gave.
+pub(super) fn original(id: Str<'_>) -> Str<'_> {
+    unescape(&id).map_or(id, |original| escaped(&original))
 }
 
 /// `None` unless escaping the result would give exactly `id`, so that a look-alike is left alone.

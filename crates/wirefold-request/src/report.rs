@@ -1,0 +1,95 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::iter::Peekable;
+use std::vec;
+
+use json_shape::Value;
+
+/// One thing that a repair or a translation dropped, replaced or made up. It prints as
+/// `path: reason`.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The JSON Pointer of the value in the input, or empty for the request as a whole.
+    pub path: String,
+    /// What happened to it, and why.
+    pub reason: String,
+}
+
+impl Report {
+    pub(crate) fn new(path: String, reason: &str) -> Self {
+        Self { path, reason: reason.into() }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = if self.path.is_empty() { "(request)" } else { &self.path };
+        write!(f, "{path}: {}", self.reason)
+    }
+}
+
+type Entry<'a> = (Value<'a>, Cow<'static, str>);
+
+/// The reports so far, which get their paths at the end.
+#[derive(Default)]
+pub(crate) struct Reports<'a>(Vec<Entry<'a>>);
+
+impl<'a> Reports<'a> {
+    pub(crate) fn add(&mut self, at: Value<'a>, reason: impl Into<Cow<'static, str>>) {
+        self.0.push((at, reason.into()));
+    }
+
+    pub(crate) fn in_input_order(mut self, root: Value<'a>) -> Vec<Report> {
+        if self.0.is_empty() {
+            return Vec::new();
+        }
+        self.0.sort_by_key(|(at, _)| at.index());
+        self.0.dedup_by(|a, b| a.0.index() == b.0.index() && a.1 == b.1);
+        let mut reports = Vec::with_capacity(self.0.len());
+        descend(
+            root,
+            &mut String::with_capacity(64),
+            &mut self.0.into_iter().peekable(),
+            &mut reports,
+        );
+        reports
+    }
+}
+
+/// Finds all the paths in one walk, which enters only the values that hold a report.
+fn descend<'a>(
+    value: Value<'a>,
+    path: &mut String,
+    pending: &mut Peekable<vec::IntoIter<Entry<'a>>>,
+    reports: &mut Vec<Report>,
+) {
+    while let Some((_, reason)) = pending.next_if(|(at, _)| at.index() <= value.index()) {
+        reports.push(Report { path: path.clone(), reason: reason.into_owned() });
+    }
+    let len = path.len();
+    for (place, child) in value.items().chain(value.members()).enumerate() {
+        match pending.peek().map(|(at, _)| at.span().start) {
+            Some(start) if start < child.span().end => {}
+            Some(start) if start < value.span().end => continue,
+            _ => return,
+        }
+        path.push('/');
+        match value.is_object().then(|| child.name()) {
+            Some(name) if name.bytes().any(|byte| matches!(byte, b'~' | b'/')) => {
+                *path += &name.replace('~', "~0").replace('/', "~1");
+            }
+            Some(name) => *path += &name,
+            None => push_number(path, place),
+        }
+        descend(child, path, pending, reports);
+        path.truncate(len);
+    }
+}
+
+fn push_number(path: &mut String, number: usize) {
+    if number >= 10 {
+        push_number(path, number / 10);
+    }
+    path.push(char::from(b'0' + (number % 10) as u8));
+}
