@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::json::{Node, Shape};
 use crate::key::spell;
+use crate::secrets::placeholder;
 use crate::{Request, mask, pointer};
 
 /// How much of a string is shown before and after the place where it differs.
@@ -23,7 +24,8 @@ pub struct Difference {
 
 impl Difference {
     pub fn between(tape: &Request, request: &Request) -> Self {
-        let mut difference = Self { other_path: tape.path != request.path, ..Self::default() };
+        let mut difference =
+            Self { other_path: !placeholder::fits(&tape.path, &request.path), ..Self::default() };
         difference.texts(&|| "the method".into(), tape.method.as_str(), request.method.as_str());
         difference.texts(&|| "the path".into(), &tape.path, &request.path);
         difference.members(&|name| format!("?{name}"), tape.query.root(), request.query.root());
@@ -31,6 +33,10 @@ impl Difference {
         difference.texts(&|| "the kind of body".into(), tape.kind.name(), request.kind.name());
         difference.values(&String::new, Some(tape.value.root()), Some(request.value.root()));
         difference
+    }
+
+    pub fn add_hosts(&mut self, tape: Option<&str>, request: Option<&str>) {
+        self.texts(&|| "the host".into(), tape.unwrap_or_default(), request.unwrap_or_default());
     }
 
     /// Smaller is nearer.
@@ -80,7 +86,7 @@ impl Difference {
     }
 
     fn texts(&mut self, place: Place<'_>, tape: &str, request: &str) {
-        if tape != request {
+        if !placeholder::fits(tape, request) {
             let shared = tape.bytes().zip(request.bytes()).take_while(|(a, b)| a == b).count();
             self.shared += shared;
             self.note(place, || (excerpt(tape, shared), excerpt(request, shared)));

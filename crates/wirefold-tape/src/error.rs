@@ -20,6 +20,8 @@ pub enum ErrorKind {
     Damaged,
     /// The response was larger than the recorder's limit.
     TooLarge,
+    /// A credential is in the exchange, or may be, where it cannot be overwritten.
+    Unmaskable,
     /// The text is not a [`Pointer`](crate::Pointer).
     InvalidPointer,
     /// The text is not a regular expression, which a [`Mask`](crate::Mask) must be.

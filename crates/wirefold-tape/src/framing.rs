@@ -1,5 +1,7 @@
 //! Where the frames of a body end.
 
+use std::ops::Range;
+
 use http::header::{CONTENT_TYPE, HeaderMap};
 use memchr::memmem;
 use wirefold::internal::Framing as Stream;
@@ -30,52 +32,56 @@ impl Framing {
         })
     }
 
-    /// The end offsets of the first `most` complete frames, in order. The list stops where the
-    /// framing is damaged.
-    pub fn ends(self, body: &[u8], most: usize) -> Vec<usize> {
+    /// The end offsets of the complete frames, in order. They stop where the framing is damaged.
+    pub fn ends<'a>(self, body: &'a [u8]) -> Box<dyn Iterator<Item = usize> + 'a> {
         let json = |parser: json_frame::Parser| {
             let mut parser = parser.with_max_frame(usize::MAX);
-            collect(body, most, move |input| Some(parser.next(input).ok()??.range().end as usize))
+            each_end(body, move |input| Some(parser.next(input).ok()??.range().end as usize))
         };
-        let Some(framing) = self.0 else { return Vec::new() };
-        match framing {
-            Stream::Sse => {
+        let lines = |parser| Box::new(json(parser).map(move |end| past_line_ending(body, end)));
+        match self.0 {
+            None => Box::new(std::iter::empty()),
+            Some(Stream::Sse) => {
                 let mut parser = sse_frame::Parser::new().with_max_frame(usize::MAX);
-                collect(body, most, |input| next_block_end(&mut parser, input, body))
+                each_end(body, move |input| next_block_end(&mut parser, input, body))
             }
-            Stream::JsonLines => with_line_endings(json(json_frame::Parser::lines()), body),
-            Stream::JsonArray => json(json_frame::Parser::array()),
-            Stream::JsonDocuments => with_line_endings(json(json_frame::Parser::sequence()), body),
-            Stream::EventStream => {
-                let mut parser = eventstream_parser();
-                collect(body, most, |input| Some(parser.next(input).ok()??.range().end as usize))
+            Some(Stream::JsonLines) => lines(json_frame::Parser::lines()),
+            Some(Stream::JsonArray) => json(json_frame::Parser::array()),
+            Some(Stream::JsonDocuments) => lines(json_frame::Parser::sequence()),
+            Some(Stream::EventStream) => {
+                let mut parser = eventstream::Parser::new().with_max_frame(usize::MAX);
+                each_end(body, move |input| Some(parser.next(input).ok()??.range().end as usize))
             }
         }
     }
 
-    /// Makes the checksums of complete frames right again after their bytes were changed.
-    pub fn reseal(self, body: &mut [u8], ends: &[usize]) {
-        if self.0 != Some(Stream::EventStream) {
-            return;
-        }
-        for (&start, &end) in [0].iter().chain(ends).zip(ends) {
-            if let Some((message, checksum)) = body[start..end].split_last_chunk_mut() {
-                *checksum = crc32fast::hash(message).to_be_bytes();
-            }
+    pub fn is_binary(self) -> bool {
+        self.0 == Some(Stream::EventStream)
+    }
+
+    /// The part of a frame that can hold text: all of it, but for the envelope of a binary one.
+    pub fn payload(self, body: &[u8], frame: Range<usize>) -> Range<usize> {
+        let prelude = body[frame.clone()].first_chunk::<12>().filter(|_| self.is_binary());
+        let Some(&[_, _, _, _, a, b, c, d, ..]) = prelude else { return frame };
+        let start = (frame.start + 12).saturating_add(u32::from_be_bytes([a, b, c, d]) as usize);
+        start.min(frame.end - 4)..frame.end - 4
+    }
+
+    /// Makes the checksum of a complete frame right again after its bytes were changed.
+    pub fn reseal(self, frame: &mut [u8]) {
+        if self.is_binary()
+            && let Some((message, checksum)) = frame.split_last_chunk_mut()
+        {
+            *checksum = crc32fast::hash(message).to_be_bytes();
         }
     }
 }
 
-fn collect<'a>(
+fn each_end<'a>(
     mut input: &'a [u8],
-    most: usize,
-    mut next_end: impl FnMut(&mut &'a [u8]) -> Option<usize>,
-) -> Vec<usize> {
-    std::iter::from_fn(|| next_end(&mut input)).take(most).collect()
-}
-
-fn eventstream_parser() -> eventstream::Parser {
-    eventstream::Parser::new().with_max_frame(usize::MAX)
+    mut next_end: impl FnMut(&mut &'a [u8]) -> Option<usize> + 'a,
+) -> Box<dyn Iterator<Item = usize> + 'a> {
+    Box::new(std::iter::from_fn(move || next_end(&mut input)))
 }
 
 /// The parser gives a comment line at once, but a block ends only at a blank line.
@@ -97,12 +103,8 @@ fn past_split_crlf(body: &[u8], end: usize) -> usize {
 }
 
 /// A client reads a line only once it has ended, so the ending belongs to the frame.
-fn with_line_endings(mut ends: Vec<usize>, body: &[u8]) -> Vec<usize> {
-    for end in ends.iter_mut().filter(|end| !body[..**end].ends_with(b"\n")) {
-        let blanks = body[*end..].iter().take_while(|byte| b" \t\r".contains(byte)).count();
-        if body.get(*end + blanks) == Some(&b'\n') {
-            *end += blanks + 1;
-        }
-    }
-    ends
+fn past_line_ending(body: &[u8], end: usize) -> usize {
+    let blanks = body[end..].iter().take_while(|byte| b" \t\r".contains(byte)).count();
+    let follows = !body[..end].ends_with(b"\n") && body.get(end + blanks) == Some(&b'\n');
+    if follows { end + blanks + 1 } else { end }
 }

@@ -8,7 +8,7 @@ use crate::json::{Node, Shape};
 
 /// A hash of a request, which is the same for all requests that count as equal. It prints as 64
 /// hexadecimal digits, or fewer with a precision such as `{:.8}`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key([u8; 32]);
 
 impl fmt::Display for Key {
@@ -23,6 +23,7 @@ impl Key {
         for text in [request.method.as_str(), &request.path, request.body.kind.name()] {
             add_text(&mut digest, b's', text);
         }
+        request.host.iter().for_each(|host| add_text(&mut digest, b'h', host));
         add_value(&mut digest, request.query.root());
         add_value(&mut digest, request.body.value.root());
         Self(digest.finalize().into())

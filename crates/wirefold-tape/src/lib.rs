@@ -30,7 +30,7 @@
 //!
 //! The file format is version 1 of wirefold's tapes, described in the project's
 //! `docs/recording.md`. A tape's frames, joined, are exactly the bytes that were pushed, with one
-//! exception: a credential from the request that the response repeats is overwritten, and
+//! exception: a credential that the response repeats or issues is overwritten, and
 //! [`Tape::masked`] says so. A string of more than 64 KiB in a request is stored as its length and
 //! SHA-256.
 //!
@@ -38,11 +38,11 @@
 //! [`Recorder::finish`] then returns an error rather than an incomplete tape.
 
 mod body;
-mod collapse;
 mod credentials;
 mod difference;
 mod error;
 mod format;
+mod frames;
 mod framing;
 mod headers;
 mod json;
@@ -50,11 +50,13 @@ mod key;
 mod large;
 mod library;
 mod mask;
+mod masking;
 mod multipart;
 mod pointer;
 mod recorder;
 mod request;
 mod secrets;
+mod summary;
 mod tape;
 mod view;
 
@@ -66,4 +68,6 @@ pub use mask::Mask;
 pub use pointer::Pointer;
 pub use recorder::Recorder;
 pub use request::Request;
+pub use secrets::KnownCredentials;
+pub use summary::Summary;
 pub use tape::{Ending, Frame, Tape};

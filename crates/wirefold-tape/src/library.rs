@@ -3,12 +3,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::difference::Difference;
+use crate::secrets::placeholder;
 use crate::view::View;
 use crate::{Key, Mask, Pointer, Request, Tape};
 
 /// A set of tapes that finds the one to answer each request, and remembers which have been played.
 ///
-/// A tape matches a request with the same method, path, query and body. Headers, credentials and
+/// A tape matches a request with the same method, host, path, query and body. Headers, credentials and
 /// the order of JSON keys do not count.
 #[derive(Debug)]
 pub struct Library {
@@ -35,9 +36,11 @@ struct Shelf {
 /// The tapes of equal requests.
 #[derive(Debug)]
 struct Sequence {
-    /// The request, without what comparisons leave out.
+    /// The request, without its host and what comparisons leave out.
     request: Request,
-    /// Places in the library's entries, by rank.
+    /// Whether it holds a placeholder, and so matches requests with other keys too.
+    is_masked: bool,
+    /// Places in the library's entries.
     entries: Vec<usize>,
 }
 
@@ -65,11 +68,6 @@ impl Library {
         self.add(Entry { name: name.into(), tape: tape.into(), played: false });
     }
 
-    /// Adds a tape that counts as played, such as one recorded a moment ago.
-    pub fn insert_played(&mut self, name: impl Into<String>, tape: impl Into<Arc<Tape>>) {
-        self.add(Entry { name: name.into(), tape: tape.into(), played: true });
-    }
-
     /// Returns the next tape for `request` with its name, and marks it as played. If several tapes
     /// match, they are returned in order of [rank](Tape::rank), and after that the last one
     /// repeats.
@@ -89,23 +87,19 @@ impl Library {
         entries.map(|entry| (entry.name.as_str(), &entry.tape)).collect()
     }
 
-    /// The names of the tapes that have not been played, sorted.
-    pub fn unplayed(&self) -> Vec<&str> {
-        let unplayed = self.entries.iter().filter(|entry| !entry.played);
-        let mut names: Vec<_> = unplayed.map(|entry| entry.name.as_str()).collect();
-        names.sort_unstable();
-        names
-    }
-
     fn add(&mut self, entry: Entry) {
         let Request { redacted, digest_masks, .. } = entry.tape.request.clone();
         let shelf = Shelf { redacted, digest_masks };
         let request = self.view(&shelf, &[], &entry.tape.request);
         let sequences = self.shelves.entry(shelf).or_default();
-        let Sequence { entries, .. } =
-            sequences.entry(Key::of(&request)).or_insert(Sequence { request, entries: vec![] });
-        let place = entries.partition_point(|&at| self.entries[at].tape.rank <= entry.tape.rank);
-        entries.insert(place, self.entries.len());
+        let texts = [request.path(), request.query_json(), request.body_json()];
+        let is_masked = texts.iter().any(|text| text.contains(placeholder::TEXT));
+        let Sequence { entries, .. } = sequences.entry(Key::of(&request)).or_insert(Sequence {
+            request,
+            is_masked,
+            entries: vec![],
+        });
+        entries.push(self.entries.len());
         self.entries.push(entry);
     }
 
@@ -113,10 +107,22 @@ impl Library {
         // The tapes that had least removed are the closest matches.
         let mut shelves: Vec<_> = self.shelves.iter().collect();
         shelves.sort_by_key(|(shelf, _)| shelf.redacted.len());
-        let sequence = shelves.into_iter().find_map(|(shelf, sequences)| {
-            sequences.get(&Key::of(&self.view(shelf, &shelf.redacted, request)))
-        });
-        let all = sequence.map_or(&[][..], |sequence| &sequence.entries);
+        let on_shelf = |&(shelf, sequences): &(&Shelf, &HashMap<Key, Sequence>)| {
+            let view = self.view(shelf, &shelf.redacted, request);
+            let fits = |sequence: &&Sequence| {
+                sequence.is_masked && Difference::between(&sequence.request, &view).first.is_none()
+            };
+            let exact = sequences.get(&Key::of(&view));
+            let sequence =
+                exact.or_else(|| sequences.values().filter(fits).min_by_key(|it| it.entries[0]));
+            Some(self.at_host(sequence?, request.host()))
+        };
+        // Requests can be equal although only some have a digest, if it is in an ignored field.
+        let alike = shelves.chunk_by(|a, b| a.0.redacted == b.0.redacted);
+        let mut found =
+            alike.map(|shelves| Vec::from_iter(shelves.iter().filter_map(on_shelf).flatten()));
+        let mut all = found.find(|places| !places.is_empty()).unwrap_or_default();
+        all.sort_by_key(|&at| (self.entries[at].tape.rank, at));
         // A file can hold a credential that was once not known for one, and so tell requests apart.
         let fit =
             |&at: &usize| self.entries[at].tape.request.secrets.removals_among(&request.secrets);
@@ -127,15 +133,40 @@ impl Library {
     fn view(&self, shelf: &Shelf, also_ignore: &[Pointer], request: &Request) -> Request {
         let digest_masks = shelf.digest_masks.as_ref().unwrap_or(&self.masks);
         let ignore = &[&self.ignore, also_ignore].concat();
-        View { ignore, masks: &self.masks, digest_masks }.of(request)
+        Request { host: None, ..View { ignore, masks: &self.masks, digest_masks }.of(request) }
+    }
+
+    /// The tapes for `host`. Failing those, an imported tape serves if either side has no host.
+    fn at_host(&self, sequence: &Sequence, host: Option<&str>) -> Vec<usize> {
+        let select = |is_wanted: &dyn Fn(&Tape) -> bool| -> Vec<usize> {
+            sequence
+                .entries
+                .iter()
+                .copied()
+                .filter(|&at| is_wanted(&self.entries[at].tape))
+                .collect()
+        };
+        let same = select(&|tape| {
+            placeholder::fits(tape.request.host().unwrap_or_default(), host.unwrap_or_default())
+        });
+        match same.is_empty() {
+            true => select(&|tape| tape.imported && host.and(tape.request.host()).is_none()),
+            false => same,
+        }
     }
 
     fn differences(&self, request: &Request) -> impl Iterator<Item = (Difference, &str)> {
         self.shelves.iter().flat_map(move |(shelf, sequences)| {
-            let request = self.view(shelf, &shelf.redacted, request);
+            let view = self.view(shelf, &shelf.redacted, request);
             sequences.values().map(move |sequence| {
-                let name = self.entries[sequence.entries[0]].name.as_str();
-                (Difference::between(&sequence.request, &request), name)
+                let mut difference = Difference::between(&sequence.request, &view);
+                let at_host = self.at_host(sequence, request.host()).first().copied();
+                let Entry { name, tape, .. } =
+                    &self.entries[at_host.unwrap_or(sequence.entries[0])];
+                if at_host.is_none() {
+                    difference.add_hosts(tape.request.host(), request.host());
+                }
+                (difference, name.as_str())
             })
         })
     }
@@ -145,6 +176,7 @@ impl Miss {
     /// Explains why none of `libraries` has a tape for `request`, after [`Library::matches`] found
     /// none. It compares the request with every tape, so it can be slow.
     pub fn among<'a>(libraries: impl IntoIterator<Item = &'a Library>, request: &Request) -> Self {
+        let request = &request.clone().masked();
         let candidates = libraries.into_iter().flat_map(|library| library.differences(request));
         let nearest = candidates.min_by_key(|(difference, name)| (difference.distance(), *name));
         let why = match nearest.and_then(|(difference, name)| Some((name, difference.first?))) {
@@ -153,7 +185,9 @@ impl Miss {
             }
             None => "there are no tapes".into(),
         };
-        Self { message: format!("no tape matches {} {}; {why}", request.method, request.path) }
+        let Request { method, host, path, .. } = request;
+        let host = host.as_deref().unwrap_or_default();
+        Self { message: format!("no tape matches {method} {host}{path}; {why}") }
     }
 }
 

@@ -8,7 +8,8 @@ use crate::{Error, ErrorKind};
 /// compared. Make one with [`str::parse`].
 ///
 /// It is a JSON Pointer (RFC 6901) into the body, in which a segment may be `*`:
-/// `/messages/*/name`. A form's fields are the members of its body. `?name` is a query parameter.
+/// `/messages/*/name`. A form's fields are the members of its body. `?name` is a query parameter,
+/// and the empty pointer is the whole body.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pointer(Place);
 
@@ -24,6 +25,9 @@ impl FromStr for Pointer {
     fn from_str(text: &str) -> Result<Self, Error> {
         if let Some(name) = text.strip_prefix('?') {
             return Ok(Self(Place::Query(name.to_owned())));
+        }
+        if text.is_empty() {
+            return Ok(Self(Place::Body(Vec::new())));
         }
         let Some(path) = text.strip_prefix('/') else {
             let message =
@@ -45,6 +49,11 @@ impl fmt::Display for Pointer {
 }
 
 impl Pointer {
+    /// Whether it is the empty pointer.
+    pub fn is_whole_body(&self) -> bool {
+        self.0 == Place::Body(Vec::new())
+    }
+
     /// The innermost segment that is neither `*` nor an index; none for the query.
     pub(crate) fn last_key(&self) -> Option<&str> {
         let Place::Body(path) = &self.0 else { return None };

@@ -2,12 +2,15 @@ use std::fmt;
 use std::time::Duration;
 
 use bytes::Bytes;
+use http::header::{CONTENT_ENCODING, HeaderName};
 use http::{HeaderMap, StatusCode};
 
+use crate::frames::FrameIndex;
 use crate::framing::Framing;
-use crate::{
-    Ending, Error, ErrorKind, Frame, Request, Tape, collapse, credentials, format, headers,
-};
+use crate::masking::{self, FramedBody};
+use crate::request::Masking;
+use crate::secrets::{Finder, placeholder};
+use crate::{Ending, Error, ErrorKind, Request, Summary, Tape, credentials, format, headers};
 
 /// Far above any answer, and small enough to hold while the tape is made.
 const DEFAULT_LIMIT: usize = 512 << 20;
@@ -26,6 +29,7 @@ pub struct Recorder {
     arrivals: Vec<(usize, Duration)>,
     limit: usize,
     over_limit: bool,
+    kept_headers: Vec<HeaderName>,
 }
 
 impl Recorder {
@@ -38,18 +42,37 @@ impl Recorder {
             upstream_name: None,
             upstream_url: None,
             imported: false,
-            request: request.with_digests(&[]),
+            request: request.with_digests(&[]).masked(),
             rank: 0,
             status,
             headers: headers.clone(),
             headers_at: whole_millis(at),
-            frames: Vec::new(),
+            unanswered: false,
+            body: Bytes::new(),
+            index: FrameIndex::default(),
+            frames: Default::default(),
             ending: Ending::Normal,
             ended_at: whole_millis(at),
             masked: false,
-            result: None,
+            summary: None,
+            stored_result: None,
         };
-        Self { tape, body: vec![], arrivals: vec![], limit: DEFAULT_LIMIT, over_limit: false }
+        let (body, arrivals, kept_headers) = Default::default();
+        Self { tape, body, arrivals, limit: DEFAULT_LIMIT, over_limit: false, kept_headers }
+    }
+
+    /// Starts the tape of a request whose client left at the time `at`, before any status came.
+    pub fn unanswered(request: Request, at: Duration) -> Self {
+        let status = StatusCode::from_u16(499).expect("it has three digits");
+        let mut recorder = Self::new(request, status, &HeaderMap::new(), at);
+        recorder.tape.unanswered = true;
+        recorder
+    }
+
+    /// Keeps these response headers, beside those that clients are known to need.
+    pub fn with_headers_kept(mut self, names: &[HeaderName]) -> Self {
+        self.kept_headers = names.to_vec();
+        self
     }
 
     /// Records which server answered: a name for it, such as `openai`, and its base URL.
@@ -95,44 +118,79 @@ impl Recorder {
         self.arrivals.push((self.body.len(), self.tape.ended_at));
     }
 
-    /// Ends the body at the time `at`, splits it into frames and makes the tape. It fails only if
-    /// the [limit](Self::with_limit) was exceeded.
+    /// Ends the body at the time `at`, splits it into frames and makes the tape. It fails if
+    /// the [limit](Self::with_limit) was exceeded, or if a credential cannot be masked.
     ///
     /// [`Ending::Left`] becomes [`Ending::Normal`] if the stream's last event, such as `[DONE]`,
     /// had come, since some clients hang up when they see it.
     pub fn finish(self, ending: Ending, at: Duration) -> Result<Tape, Error> {
-        let Self { mut tape, mut body, arrivals, limit, over_limit } = self;
+        let Self { mut tape, mut body, arrivals, limit, over_limit, kept_headers } = self;
         let most_frames = limit.saturating_sub(body.len()) / OVERHEAD;
+        let time_of = |end| format::millis(arrivals[arrivals.partition_point(|at| at.0 < end)].1);
         let framing = Framing::of(&tape.headers, &body);
-        let mut ends = framing.ends(&body, most_frames.saturating_add(1));
-        let whole_frames = ends.len();
-        ends.extend((ends.last().unwrap_or(&0) < &body.len()).then_some(body.len()));
-        if over_limit || ends.len() > most_frames {
+        for end in framing.ends(&body).take(most_frames.saturating_add(1)) {
+            tape.index.push(end, time_of(end));
+        }
+        let whole_frames = tape.index.count();
+        if tape.index.end() < body.len() {
+            tape.index.push(body.len(), time_of(body.len()));
+        }
+        if over_limit || tape.index.count() > most_frames {
             let message = format!("the response is over the limit of {limit} bytes");
             return Err(Error::new(ErrorKind::TooLarge, limit, message));
         }
 
-        let secrets = std::mem::take(&mut tape.request.secrets);
-        (tape.headers, tape.masked) = headers::keep(&tape.headers, &secrets);
-        if secrets.mask(&mut body) {
-            tape.masked = true;
-            framing.reseal(&mut body, &ends[..whole_frames]);
-        }
-
-        let mut rest = Bytes::from(body);
-        let mut start = 0;
-        for end in ends {
-            let (_, at) = arrivals[arrivals.partition_point(|&(length, _)| length < end)];
-            tape.frames.push(Frame { at, bytes: rest.split_to(end - start) });
-            start = end;
-        }
-        let result = tape.collapse();
-        let is_over = ending == Ending::Left && tape.has_end_marker(&result);
+        let summary = mask(&mut tape, &mut body, (framing, whole_frames), &kept_headers)?;
+        let last = &body[tape.index.ranges().last().unwrap_or_default()];
+        let is_over = ending == Ending::Left && summary.has_end_marker(last);
         tape.ending = if is_over { Ending::Normal } else { ending };
-        tape.result = collapse::for_people(&result, &secrets);
         tape.ended_at = tape.ended_at.max(whole_millis(at));
+        (tape.body, tape.summary) = (body.into(), Some(summary));
         Ok(tape)
     }
+}
+
+/// Takes the credentials out of the response, and gives the summary of what is left.
+fn mask(
+    tape: &mut Tape,
+    body: &mut [u8],
+    (framing, whole_frames): (Framing, usize),
+    kept_headers: &[HeaderName],
+) -> Result<Summary, Error> {
+    let mut secrets = std::mem::take(&mut tape.request.secrets);
+    let mut summary = Summary::of(tape.status, &tape.headers, body, &tape.index);
+    let mut framed = FramedBody { bytes: body, framing, frames: &tape.index };
+    let has_issued = summary.result.dialect.is_none() && framed.mask_issued(&mut secrets);
+    let finder = Finder::new(&secrets);
+    let is_error = tape.status.as_u16() >= 400 || summary.result.error.is_some();
+    let in_error = is_error.then(|| Finder::with_words(&secrets));
+    let has_changed = framed.mask_known(in_error.as_ref().unwrap_or(&finder)) | has_issued;
+
+    let is_compressed = tape.headers.get(CONTENT_ENCODING).is_some_and(|name| name != "identity");
+    (tape.headers, tape.masked) =
+        headers::keep(&tape.headers, kept_headers, in_error.as_ref().unwrap_or(&finder));
+    if let Some(url) = &mut tape.upstream_url {
+        *url = placeholder::put_in(url, &finder).unwrap_or_else(|| url.clone());
+    }
+    if has_changed {
+        tape.masked = true;
+        tape.index.ranges().take(whole_frames).for_each(|frame| framing.reseal(&mut body[frame]));
+    }
+    if tape.masked {
+        drop(summary);
+        summary = Summary::of(tape.status, &tape.headers, body, &tape.index);
+    }
+
+    let why = if tape.request.masking == Masking::Failed {
+        "a credential stands in the request where it cannot be masked"
+    } else if is_compressed && !body.is_empty() && !finder.is_idle() {
+        "the response's compression is unknown, so no credential in it could be masked"
+    } else if masking::reveals(&summary.result, &finder) {
+        "the response spells out a credential in a way that cannot be masked"
+    } else {
+        return Ok(summary);
+    };
+    Err(Error::new(ErrorKind::Unmaskable, 0, why))
 }
 
 /// Leaves out the response, from which no credential has been removed yet.

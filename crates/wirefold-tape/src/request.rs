@@ -8,9 +8,9 @@ use crate::body::{self, Body, Kind};
 use crate::credentials::{self, Cleaning};
 use crate::json::{Json, Node};
 use crate::pointer::Removal;
-use crate::secrets::Secrets;
+use crate::secrets::{Finder, Secrets, placeholder};
 use crate::view::{self, View};
-use crate::{Key, Mask, Pointer, large};
+use crate::{Key, KnownCredentials, Mask, Pointer, large};
 
 /// A request as a tape holds it: method, path, query and body, without credentials.
 ///
@@ -18,6 +18,7 @@ use crate::{Key, Mask, Pointer, large};
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) method: Method,
+    pub(crate) host: Option<String>,
     pub(crate) path: String,
     pub(crate) query: Json,
     pub(crate) body: Body,
@@ -28,6 +29,16 @@ pub struct Request {
     pub(crate) digest_masks: Option<Vec<Mask>>,
     /// What was removed, to be looked for in the response. Never written.
     pub(crate) secrets: Secrets,
+    pub(crate) masking: Masking,
+}
+
+/// Whether the secrets have been replaced where they stand outside their own fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Masking {
+    #[default]
+    Pending,
+    Done,
+    Failed,
 }
 
 impl Request {
@@ -41,14 +52,57 @@ impl Request {
         credentials::note_headers(&head.headers, &mut secrets);
         let request = Self {
             method: head.method.clone(),
+            host: None,
             path: head.uri.path().to_owned(),
             query: body::form(head.uri.query().unwrap_or_default().as_bytes()),
             body: Body::parse(&head.headers, body, redact),
             redacted: Vec::new(),
             digest_masks: None,
             secrets,
+            masking: Masking::Pending,
         };
         request.cleaned(redact)
+    }
+
+    /// The same request at another address. A host counts in matching, unless the tape was imported
+    /// and either side has none.
+    pub fn with_address(self, host: Option<&str>, path: &str) -> Self {
+        Self { host: host.map(str::to_owned), path: path.to_owned(), ..self }
+    }
+
+    /// Has `known` masked in this exchange too, and adds to it the tokens that the response issues.
+    pub fn with_known(mut self, known: &KnownCredentials) -> Self {
+        self.secrets.known = known.clone();
+        self
+    }
+
+    /// The request with a placeholder wherever else one of its credentials stands, such as in a
+    /// prompt or the path. That is how a [`Recorder`](crate::Recorder) stores it, and the form to
+    /// show in a log. The placeholder matches any word.
+    pub fn masked(mut self) -> Self {
+        if self.masking != Masking::Pending {
+            return self;
+        }
+        self.masking = Masking::Done;
+        let finder = Finder::new(&self.secrets);
+        for text in self.host.iter_mut().chain([&mut self.path]) {
+            *text = placeholder::put_in(text, &finder).unwrap_or_else(|| text.clone());
+        }
+        for json in [&mut self.query, &mut self.body.value] {
+            let Some(masked) = placeholder::put_in(json.root().text(), &finder) else { continue };
+            // It is no longer JSON if the credential stood as a number.
+            *json = Json::parse(masked).unwrap_or_else(|| {
+                self.masking = Masking::Failed;
+                body::form(b"")
+            });
+        }
+        self
+    }
+
+    /// The host, with its port unless that is the usual one, if [`with_address`](Self::with_address)
+    /// gave one.
+    pub fn host(&self) -> Option<&str> {
+        self.host.as_deref()
     }
 
     /// The method.
@@ -107,7 +161,9 @@ impl Request {
         let secrets = RefCell::new(std::mem::take(&mut self.secrets));
         let redacted = RefCell::new(BTreeSet::from_iter(std::mem::take(&mut self.redacted)));
         let on_removed = |pointer: &Pointer, value: Node<'_>| {
-            value.as_str().iter().for_each(|text| secrets.borrow_mut().note(text));
+            // Prose is redacted for privacy, and an answer that quotes it has to replay.
+            let word = value.as_str().filter(|text| !text.contains(char::is_whitespace));
+            word.inspect(|word| secrets.borrow_mut().note(word));
             redacted.borrow_mut().insert(pointer.clone());
         };
         let (in_query, in_body) = Removal::of(redact, &on_removed);

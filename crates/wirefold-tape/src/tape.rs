@@ -1,11 +1,15 @@
+use std::borrow::Cow;
 use std::io;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 use serde_json::value::RawValue;
+use wirefold::{Collapsed, Collapser};
 
-use crate::{Error, Request, format};
+use crate::frames::FrameIndex;
+use crate::{Error, Request, Summary, format};
 
 /// One recorded request and its response.
 ///
@@ -21,12 +25,18 @@ pub struct Tape {
     pub(crate) status: StatusCode,
     pub(crate) headers: HeaderMap,
     pub(crate) headers_at: Duration,
-    pub(crate) frames: Vec<Frame>,
+    pub(crate) unanswered: bool,
+    pub(crate) body: Bytes,
+    pub(crate) index: FrameIndex,
+    /// Listed only if someone asks.
+    pub(crate) frames: OnceLock<Vec<Frame>>,
     pub(crate) ending: Ending,
     pub(crate) ended_at: Duration,
     pub(crate) masked: bool,
-    /// For people only: nothing is ever read from it.
-    pub(crate) result: Option<Box<RawValue>>,
+    /// Kept from the recording, so that the frames are read only once.
+    pub(crate) summary: Option<Summary>,
+    /// The result in the file that it came from, which is for people only.
+    pub(crate) stored_result: Option<Box<RawValue>>,
 }
 
 /// One piece of a recorded body: a server-sent event, a line of NDJSON, an element of a JSON array
@@ -53,12 +63,6 @@ pub enum Ending {
 }
 
 impl Tape {
-    /// Whether a file that starts with these bytes is a tape. Its first 256 bytes are enough to
-    /// tell.
-    pub fn is_start(start: &[u8]) -> bool {
-        format::is_start(start)
-    }
-
     /// Reads a tape. Unknown keys are ignored, and a later version is refused.
     pub fn from_json(json: &[u8]) -> Result<Self, Error> {
         format::read(json)
@@ -86,6 +90,11 @@ impl Tape {
     /// [`Recorder::with_upstream`](crate::Recorder::with_upstream) gave it one.
     pub fn upstream_name(&self) -> Option<&str> {
         self.upstream_name.as_deref()
+    }
+
+    /// The base URL of the server that answered, without credentials.
+    pub fn upstream_url(&self) -> Option<&str> {
+        self.upstream_url.as_deref()
     }
 
     /// The request.
@@ -117,7 +126,42 @@ impl Tape {
 
     /// The response's body, one frame at a time.
     pub fn frames(&self) -> &[Frame] {
-        &self.frames
+        self.frames.get_or_init(|| self.each_frame().collect())
+    }
+
+    /// The same as [`frames`](Self::frames), without the memory for a list.
+    pub fn each_frame(&self) -> impl Iterator<Item = Frame> + Send {
+        self.index.iter().map(|(range, at)| Frame { at, bytes: self.body.slice(range) })
+    }
+
+    /// The frames, joined.
+    pub fn body(&self) -> &Bytes {
+        &self.body
+    }
+
+    /// Collapses the recorded response into its message. The result has no dialect if the body is
+    /// not an LLM's answer.
+    pub fn collapse(&self) -> Collapsed {
+        let mut collapser = Collapser::detect().with_head(self.status.as_u16(), &self.headers);
+        self.index.ranges().for_each(|frame| collapser.push(&self.body[frame]));
+        collapser.finish()
+    }
+
+    /// The result and its timing, within the memory that a server can spare.
+    pub fn summary(&self) -> Cow<'_, Summary> {
+        let read = || Cow::Owned(Summary::of(self.status, &self.headers, &self.body, &self.index));
+        self.summary.as_ref().map_or_else(read, Cow::Borrowed)
+    }
+
+    /// The time to first token. See [`Summary::first_token_at`].
+    pub fn first_token_at(&self) -> Option<Duration> {
+        self.summary().first_token_at
+    }
+
+    /// Whether the client left before any status came. The tape then has the status 499, which no
+    /// server sent.
+    pub fn is_unanswered(&self) -> bool {
+        self.unanswered
     }
 
     /// How the body ended.
@@ -130,7 +174,7 @@ impl Tape {
         self.ended_at
     }
 
-    /// Whether the response repeated a credential of the request, now overwritten with `*`.
+    /// Whether the response held a credential, now overwritten with `*`.
     pub fn masked(&self) -> bool {
         self.masked
     }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use crate::body::{Body, Kind};
-use crate::json::{Node, Rules, Shape};
+use crate::json::{Json, Node, Rules, Shape};
 use crate::pointer::Removal;
 use crate::{Mask, Pointer, Request, large, mask};
 
@@ -39,10 +39,14 @@ impl View<'_> {
         let strings = |kind| Strings { change: &change, kind };
         let (in_query, in_body) = Removal::of(self.ignore, &|_, _| {});
         let Body { kind, value } = &request.body;
+        let body = match self.ignore.iter().any(Pointer::is_whole_body) {
+            true => Body { kind: Kind::Json, value: Json::null() },
+            false => Body { kind: *kind, value: value.with((in_body, strings(*kind))) },
+        };
         Request {
             path: mask::apply(self.masks, (&request.path).into()).into_owned(),
             query: request.query.with((in_query, strings(Kind::Form))),
-            body: Body { kind: *kind, value: value.with((in_body, strings(*kind))) },
+            body,
             ..request.clone()
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use testkit::Cuts;
 use wirefold_tape::http::header::CONTENT_TYPE;
 use wirefold_tape::http::{self, StatusCode};
-use wirefold_tape::{Ending, Frame, Library, Recorder, Request, Tape};
+use wirefold_tape::{Ending, ErrorKind, Frame, Library, Recorder, Request, Tape};
 
 const MEDIA_TYPES: [&str; 5] = [
     "text/event-stream",
@@ -36,13 +36,16 @@ pub fn check(data: &[u8]) {
             recorder.push(chunk, at);
             time_of_byte.extend(chunk.iter().map(|_| at));
         }
-        (recorder.finish(Ending::Cut, Duration::ZERO).unwrap(), time_of_byte)
+        let tape = recorder.finish(Ending::Cut, Duration::ZERO);
+        assert!(tape.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Unmaskable));
+        Some((tape.ok()?, time_of_byte))
     };
 
-    // With no credential in the request, nothing may be masked.
+    // With no credential in the request, only a token that the response issues is masked.
     let bare = Request::new(&head, b"", &[]);
-    let (tape, time_of_byte) = record(&bare, cuts.split(body));
-    assert_eq!(bytes(tape.frames()).concat(), body);
+    let Some((tape, time_of_byte)) = record(&bare, cuts.split(body)) else { return };
+    let kept = bytes(tape.frames()).concat();
+    assert!(kept.len() == body.len() && (tape.masked() || kept == body));
     let mut end = 0;
     for frame in tape.frames() {
         assert!(!frame.bytes.is_empty());
@@ -56,7 +59,7 @@ pub fn check(data: &[u8]) {
         assert!(is_part_of(&kept, &sent), "{kept} from {sent}");
     }
 
-    let (whole, _) = record(&request, vec![body]);
+    let Some((whole, _)) = record(&request, vec![body]) else { return };
     assert!(whole.masked() || bytes(whole.frames()) == bytes(tape.frames()));
     let read = Tape::from_json(whole.to_json().as_bytes()).unwrap();
     assert_eq!(read.frames(), whole.frames());

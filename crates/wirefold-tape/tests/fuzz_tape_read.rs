@@ -9,7 +9,6 @@ pub fn check(data: &[u8]) {
         Err(error) => return assert!(error.offset() <= data.len() as u64),
     };
     let file = tape.to_json();
-    assert!(Tape::is_start(file.as_bytes()));
     let again = Tape::from_json(file.as_bytes()).unwrap();
     assert_eq!(again.to_json(), file);
     assert_eq!(again.frames(), tape.frames());
@@ -20,7 +19,7 @@ pub fn check(data: &[u8]) {
     library.insert("tape", again);
     let (head, ()) = http::Request::post("/").body(()).unwrap().into_parts();
     match library.play(&Request::new(&head, "{\"a\":[\"é\"]}".as_bytes(), &[])) {
-        Ok(_) => assert!(library.unplayed().is_empty()),
+        Ok((name, _)) => assert_eq!(name, "tape"),
         Err(miss) => assert!(miss.to_string().contains("the nearest is tape")),
     }
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use super::names::Name;
-use super::{clean_url, names_in_quotes, note_value};
+use super::places::{clean_url, names_in_quotes, note_value};
 use crate::body::Kind;
 use crate::json::{Node, Rules, Shape};
 use crate::large;

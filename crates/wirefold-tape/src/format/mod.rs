@@ -1,5 +1,6 @@
 //! The file: version 1 of the tape format.
 
+mod frames;
 mod request;
 mod stored;
 
@@ -10,14 +11,9 @@ use serde::Deserialize;
 
 use self::stored::Stored;
 use crate::body::without_bom;
-use crate::{Error, ErrorKind, Tape};
+use crate::{Error, ErrorKind, Summary, Tape};
 
 const VERSION: u64 = 1;
-
-pub fn is_start(start: &[u8]) -> bool {
-    let inside = without_bom(start).trim_ascii_start().strip_prefix(b"{");
-    inside.is_some_and(|inside| inside.trim_ascii_start().starts_with(b"\"wirefold_tape\""))
-}
 
 pub fn read(file: &[u8]) -> Result<Tape, Error> {
     let json = without_bom(file);
@@ -41,14 +37,21 @@ pub fn read(file: &[u8]) -> Result<Tape, Error> {
             return Err(Error::new(ErrorKind::NotATape, 0, message));
         }
     }
-    let stored: Stored<'_> = serde_json::from_slice(json).map_err(damaged)?;
+    let stored: Stored<'_, _> = serde_json::from_slice(json).map_err(damaged)?;
     stored
         .into_tape()
         .map_err(|why| Error::new(ErrorKind::Damaged, 0, format!("damaged tape: {why}")))
 }
 
 pub fn write(tape: &Tape, mut out: impl io::Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut out, &Stored::of(tape))?;
+    match &tape.summary {
+        Some(Summary { result, .. }) if result.dialect.is_some() || result.error.is_some() => {
+            serde_json::to_writer_pretty(&mut out, &Stored::of(tape, Some(result)))?;
+        }
+        _ => {
+            serde_json::to_writer_pretty(&mut out, &Stored::of(tape, tape.stored_result.as_ref()))?
+        }
+    }
     out.write_all(b"\n")
 }
 

@@ -15,6 +15,8 @@ const MAX_INDENTED: usize = 1 << 20;
 #[derive(Serialize, Deserialize)]
 pub struct StoredRequest<'a> {
     method: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host: Option<String>,
     path: String,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     query: Option<Document<'a>>,
@@ -37,6 +39,7 @@ impl<'a> StoredRequest<'a> {
         let unless = |json: &'a Json, empty| Some(json.root()).filter(|root| root.text() != empty);
         Self {
             method: request.method.to_string(),
+            host: request.host.clone(),
             path: request.path.clone(),
             query: unless(&request.query, "{}").map(Document),
             rank,
@@ -57,12 +60,14 @@ impl<'a> StoredRequest<'a> {
         }
         let request = Request {
             method: self.method.parse().map_err(|_| format!("{:?} is no method", self.method))?,
+            host: self.host,
             path: self.path,
             query,
             body: Body { kind: self.body_kind, value: self.body.map_or(Ok(Json::null()), read)? },
             redacted: parse_all(&self.redacted)?,
             digest_masks: self.digest_masks.as_deref().map(parse_all).transpose()?,
             secrets: Default::default(),
+            masking: Default::default(),
         };
         // The release that wrote the file may have known fewer credentials than this one removes.
         Ok(request.cleaned(&[]))

@@ -29,6 +29,11 @@ impl Json {
         Self::write(&Rewrite::checking(node, (), max_depth), node.text().len())
     }
 
+    /// For compact text that an edit may have made invalid.
+    pub fn parse(text: String) -> Option<Self> {
+        serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok().then(|| Self(text.into()))
+    }
+
     /// A copy changed by `rules`.
     pub fn with(&self, rules: impl Rules) -> Self {
         let copy = Self::write(&Rewrite::again(self.root(), rules), self.0.len());

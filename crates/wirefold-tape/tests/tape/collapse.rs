@@ -69,7 +69,6 @@ fn the_version_1_tapes_open() {
         let json = std::fs::read(&file).unwrap();
         let (tape, stored) =
             (Tape::from_json(&json).unwrap(), serde_json::from_slice::<Value>(&json).unwrap());
-        assert!(Tape::is_start(&json[..256]));
         assert_eq!(stored["wirefold_tape"], 1);
         assert_eq!(tape.frames().len(), stored["response"]["frames"].as_array().unwrap().len());
         let text = stored["result"]["choices"][0]["blocks"][0]["text"].as_str();

@@ -11,7 +11,7 @@ const SMALLEST: &str = r#"{
 #[test]
 fn the_file_has_one_frame_on_each_line() {
     let request = request("/p/chat?alt=sse", &[], br#"{"b":1,"a":"x"}"#, &[]);
-    let sent = headers(&[("retry-after", "7"), ("date", "today")]);
+    let sent = headers(&[("retry-after", "7"), ("server", "any")]);
     let mut recorder = Recorder::new(request, StatusCode::TOO_MANY_REQUESTS, &sent, ms(5))
         .with_upstream(Some("p"), "https://example.com/v1")
         .with_rank(2);
@@ -60,16 +60,8 @@ fn the_file_has_one_frame_on_each_line() {
 fn unknown_keys_a_bom_and_crlf_are_ignored() {
     let file = format!("\u{feff}{}", SMALLEST.replace("\"ms\"", "\"new\": [], \"ms\""));
     let file = file.replace('\n', "\r\n");
-    assert!(Tape::is_start(&file.as_bytes()[..32]));
     let tape = Tape::from_json(file.as_bytes()).unwrap();
     assert_eq!((body(&tape), tape.ending(), tape.ended_at()), (b"a".to_vec(), Ending::Cut, ms(7)));
-}
-
-#[test]
-fn streams_are_not_taken_for_tapes() {
-    for start in ["", "data: {\"wirefold_tape\"", r#"{"response":{"wirefold_tape":1}}"#] {
-        assert!(!Tape::is_start(start.as_bytes()), "{start}");
-    }
 }
 
 #[test]

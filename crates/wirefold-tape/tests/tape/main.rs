@@ -5,6 +5,7 @@ mod credentials;
 mod format;
 mod frames;
 mod large;
+mod masking;
 mod matching;
 
 use std::time::Duration;

@@ -85,7 +85,6 @@ fn equal_requests_play_in_rank_order_and_the_last_repeats() {
     }
     let played: Vec<_> = (0..4).map(|_| library.play(&post("{}")).unwrap().0).collect();
     assert_eq!(played, ["a", "b", "c", "c"]);
-    assert_eq!(library.unplayed(), ["other"]);
 }
 
 #[test]
@@ -139,4 +138,43 @@ fn a_key_is_still_the_one_in_the_names_of_released_tapes() {
         assert!(file.to_str().unwrap().ends_with(&ending), "{file:?}");
         assert_eq!(tape.to_json(), json);
     }
+}
+
+#[test]
+fn a_host_counts_unless_the_tape_was_imported_and_one_side_has_none() {
+    let at = |host| post("{}").with_address(host, "/chat");
+    let (a, b) = (Some("a.test"), Some("b.test"));
+    for (is_imported, recorded, sent, is_hit) in [
+        (false, a, a, true),
+        (false, a, b, false),
+        (false, a, None, false),
+        (false, None, a, false),
+        (true, a, b, false),
+        (true, a, None, true),
+        (true, None, a, true),
+    ] {
+        let mut library = Library::new(&[]);
+        library.insert("t", tape(recorder(at(recorded)).with_imported(is_imported), b""));
+        match library.play(&at(sent)) {
+            Ok(_) => assert!(is_hit, "{recorded:?} {sent:?}"),
+            Err(miss) => assert!(!is_hit && miss.to_string().contains("differs at the host")),
+        }
+    }
+}
+
+#[test]
+fn the_empty_pointer_ignores_any_body() {
+    let mut library = library(&[""], vec![("t", post(r#"{"a":1}"#))]);
+    for body in ["", "text", "[2]"] {
+        library.play(&post(body)).unwrap();
+    }
+    assert!(library.play(&request("/other", &[], b"", &[])).is_err());
+}
+
+#[test]
+fn tapes_with_and_without_a_digest_in_an_ignored_field_take_turns() {
+    let large = format!("[{:?}]", "x".repeat(100_000));
+    let mut library =
+        library(&[""], vec![("a", post("[1]")), ("b", post(&large)), ("c", post("[2]"))]);
+    assert_eq!([(); 3].map(|()| library.play(&post("")).unwrap().0), ["a", "b", "c"]);
 }
