@@ -1,8 +1,11 @@
 """What the recording checks share: the binary, a cache of installed tools, and loopback servers."""
 
+import fcntl
 import os
 import socket
+import struct
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -64,6 +67,35 @@ def bare_env(home: Path, **extra: str) -> dict[str, str]:
     return {"PATH": os.environ["PATH"], "HOME": str(home), **extra}
 
 
+def plugin_path(home: Path, wirefold: Path) -> str:
+    """A `PYTHONPATH` with the pytest plugin and its command, which needs no wheel to be built."""
+    package, record = home / "plugin/wirefold", home / "plugin/wirefold-0.dist-info"
+    package.mkdir(parents=True)
+    record.mkdir()
+    (package / "_pytest").symlink_to(
+        ROOT / "crates/wirefold-py/python/wirefold/_pytest"
+    )
+    (package / "__init__.py").touch()
+    (record / "METADATA").write_text("Name: wirefold\nVersion: 0\n")
+    (record / "RECORD").write_text(f"{wirefold},,\n")
+    (record / "entry_points.txt").write_text(
+        "[pytest11]\nwirefold = wirefold._pytest.plugin\n"
+    )
+    return str(package.parent)
+
+
+def cut_off_from_the_network() -> None:
+    """Starts this script again in a network namespace that has only loopback. It needs Linux."""
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        os.execvp(
+            "unshare",
+            ["unshare", "--map-root-user", "--net", sys.executable, *sys.argv],
+        )
+    set_flags, is_up = 0x8914, 1
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, set_flags, struct.pack("16sh14x", b"lo", is_up))
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
@@ -94,6 +126,22 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+class QuietHandler(BaseHTTPRequestHandler):
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def listening(handler: type[QuietHandler]) -> Iterator[str]:
+    """Runs a server on a free loopback port, and gives its URL."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
 @contextmanager
 def upstream(answer: Callable[[str], tuple[str, bytes]]) -> Iterator[str]:
     """Serves `answer(path)`, a media type and a body, in pieces that ignore its frames.
@@ -101,7 +149,7 @@ def upstream(answer: Callable[[str], tuple[str, bytes]]) -> Iterator[str]:
     A body in gzip is labelled as such.
     """
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self) -> None:
             self.rfile.read(int(self.headers["content-length"]))
             media_type, body = answer(self.path)
@@ -114,15 +162,8 @@ def upstream(answer: Callable[[str], tuple[str, bytes]]) -> Iterator[str]:
                 self.wfile.write(body[start : start + 97])
                 time.sleep(0.002)
 
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with listening(Handler) as url:
+        yield url
 
 
 def require(what: str, actual: object, expected: object) -> None:

@@ -1,14 +1,13 @@
 """Records six official Python SDKs, stops their servers, and requires the same answers on replay.
 
 openai, anthropic and ollama talk to a real model in Ollama. google-genai, cohere and boto3 read
-streams from `wirefold encode`. anthropic also reads the real model through the gateway example.
-The first run installs Ollama (with micromamba), the SDKs and the
-model. Every server is on loopback.
+streams from `wirefold encode`. The four clients of `wirefold serve` also talk to the real model
+through that. The first run installs Ollama (with micromamba), the SDKs and the model.
+Every server is on loopback.
 """
 
 import argparse
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -31,8 +30,12 @@ SDKS = [
     "huggingface_hub",
 ]
 WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CHATML = '''TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}<|im_end|>
+CHATML = '''TEMPLATE """{{ if .Tools }}<|im_start|>system
+Tools: {{ .Tools }}<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ if .ToolCalls }}{{ range .ToolCalls -}}
+{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
+{{- end }}{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
@@ -40,6 +43,18 @@ PARAMETER temperature 0
 PARAMETER num_predict 40
 PARAMETER num_thread 1
 '''
+
+# Ollama ignores `tool_choice`. But it holds a model to a schema, and reads this one as a call.
+CALL = {"const": {"name": "weather", "arguments": {"city": "Paris"}}}
+SERVE = """
+routes = [{{model = "forced", to = ["forced/{model}"]}}, {{model = "*", to = ["free/{model}"]}}]
+[upstreams.free]
+url = "{url}/v1"
+patch = {{temperature = 0}}
+[upstreams.forced]
+url = "{url}/v1"
+patch = '{{"response_format": {{"type": "json_schema", "json_schema": {{"schema": {call}}}}}}}'
+"""
 
 KEY = "sk-not-a-real-key-0123456789"
 KEY_VARIABLES = [
@@ -98,7 +113,7 @@ class Check:
         with self.ollama() as url:
             upstreams = {"openai": f"{url}/v1", "anthropic": url, "ollama": url}
             answers = self.record(upstreams, tapes)
-            self.gateway(url)
+            self.serve(url)
         for name, answer in answers.items():
             expected = "not found" if name == "openai_unknown_model" else "Paris"
             require(
@@ -107,38 +122,21 @@ class Check:
         self.replay(list(upstreams), tapes, answers)
         return tapes
 
-    def gateway(self, upstream: str) -> None:
-        """The Anthropic SDK reads Ollama's OpenAI endpoint through the gateway example."""
-        manifest = harness.ROOT / "Cargo.toml"
-        run(
-            [
-                "cargo",
-                "build",
-                "-q",
-                "--manifest-path",
-                manifest,
-                "-p",
-                "wirefold",
-                "--example",
-                "gateway",
-            ]
+    def serve(self, upstream: str) -> None:
+        config = self.scratch / "serve.toml"
+        config.write_text(
+            SERVE.format(url=upstream, model=MODEL, call=json.dumps(CALL))
         )
-        target = Path(os.environ.get("CARGO_TARGET_DIR", harness.ROOT / "target"))
-        port, env = harness.free_port(), bare_env(self.scratch)
-        server: Command = [
-            target / "debug/examples/gateway",
-            f"{upstream}/v1",
-            f"127.0.0.1:{port}",
-        ]
-        client: Command = [self.venv / "bin/python", harness.HERE / "gateway_client.py"]
-        with harness.serving(server, port, env, self.scratch / "gateway.log"):
-            seen = json.loads(run([*client, f"http://127.0.0.1:{port}"], env))
-        text, times = seen["text"], seen["times"]
-        require(f"'Paris' in {text!r}", "Paris" in text, True)
-        require("pieces and a token count", len(times) > 1 and seen["tokens"] > 1, True)
-        print(
-            f"ok gateway: {text!r} in {len(times)} pieces, from {times[0]:.2f} s to {times[-1]:.2f} s"
-        )
+        clients: Command = [self.venv / "bin/python", harness.HERE / "serve_clients.py"]
+        serve: Command = [self.wirefold, "serve", "--config", config, "--", *clients]
+        seen = json.loads(run(serve, bare_env(self.scratch)).splitlines()[-1])
+        call = ["tool_use", "weather", {"city": "Paris"}, True]
+        require("the forced call, and an answer to its result", seen.pop("call"), call)
+        print("ok a forced call through serve")
+        for name, (first, second) in seen.items():
+            is_right = "Paris" in first and "Rome" in second
+            require(f"the capitals in {first!r} and {second!r}", is_right, True)
+            print(f"ok {name} through serve: {first!r}, {second!r}")
 
     def encoded(self) -> Path:
         def answer(path: str) -> tuple[str, bytes]:

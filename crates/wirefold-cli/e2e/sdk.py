@@ -15,15 +15,18 @@ from harness import HERE, bare_env, build_wirefold, install
 SDKS = ["openai", "anthropic", "google-genai", "ollama", "cohere", "boto3"]
 
 
-def main() -> int:
-    wirefold = build_wirefold()
-    venv = install(
+def install_sdks() -> Path:
+    return install(
         "encoding-sdks",
         lambda venv: [
             [sys.executable, "-m", "venv", venv],
             [venv / "bin/pip", "install", "-q", *SDKS],
         ],
     )
+
+
+def main() -> int:
+    wirefold, venv = build_wirefold(), install_sdks()
     with tempfile.TemporaryDirectory() as home:
         return subprocess.call(
             [venv / "bin/python", HERE / "sdk_check.py", *sys.argv[1:]],

@@ -43,7 +43,9 @@ def content(result: Any) -> Answer | None:
 
 def must_raise(result: Any) -> bool:
     integrity, choices = result["integrity"], result.get("choices", [])
-    is_cut_short = any(choice.get("stop") == "length" for choice in choices)
+    is_cut_short = any(
+        choice.get("stop") in ("length", "filtered") for choice in choices
+    )
     return bool(
         result["outcome"] != "complete"
         or integrity["dropped_chunks"]

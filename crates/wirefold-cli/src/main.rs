@@ -1,8 +1,12 @@
 //! The `wirefold` command.
 
 mod commands;
+mod gateway;
 mod input;
+mod lock;
+mod recorder;
 mod server;
+mod tapes;
 mod terminal;
 
 use std::io;

@@ -14,18 +14,18 @@ pub fn warn(message: impl Display) {
 
 /// Escapes every control character, line breaks included.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    escape(text, steers)
+    escape(text, steers, char::escape_default)
 }
 
 /// Escapes control characters but keeps line feeds and tabs.
 pub fn prose(text: &str) -> Cow<'_, str> {
-    escape(text, |c| steers(c) && !matches!(c, '\n' | '\t'))
+    escape(text, |c| steers(c) && !matches!(c, '\n' | '\t'), char::escape_default)
 }
 
 /// JSON leaves some characters that steer a terminal as they are. This escapes them as JSON does.
 pub fn json(json: &str) -> Cow<'_, str> {
     // Below DEL, the only controls left are the line breaks between values.
-    escape_as(json, |c| c >= '\x7f' && steers(c), |c| format!("\\u{:04x}", u32::from(c)))
+    escape(json, |c| c >= '\x7f' && steers(c), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
 /// Escapes like [`one_line`], and shortens the text to at most `max` columns.
@@ -54,21 +54,17 @@ fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn escape(text: &str, unwanted: impl Fn(char) -> bool) -> Cow<'_, str> {
-    escape_as(text, unwanted, |c| c.escape_default().to_string())
-}
-
-fn escape_as(
+fn escape<S: Display>(
     text: &str,
-    unwanted: impl Fn(char) -> bool,
-    spell: fn(char) -> String,
+    unwanted: fn(char) -> bool,
+    spell: fn(char) -> S,
 ) -> Cow<'_, str> {
-    if !text.chars().any(&unwanted) {
+    if !text.chars().any(unwanted) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if unwanted(c) { escaped += &spell(c) } else { escaped.push(c) }
+        if unwanted(c) { escaped += &spell(c).to_string() } else { escaped.push(c) }
     }
     Cow::Owned(escaped)
 }

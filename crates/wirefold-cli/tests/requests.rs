@@ -148,10 +148,30 @@ fn omit_names_what_it_replaced_and_leaves_a_sendable_request() {
 }
 
 #[test]
-fn translate_takes_a_target_and_a_model() {
-    let translated =
-        run("translate --target compatible --model m", r#"{"max_tokens":1,"messages":[]}"#);
-    assert_eq!(translated.json(), json!({"model": "m", "max_tokens": 1, "messages": []}));
+fn translate_takes_a_client_a_target_and_a_model() {
+    let request = r#"{"contents": [{"parts": [{"text": "Hi"}]}]}"#;
+    let translated = run("translate --from gemini --target compatible --model m", request);
+    let messages = json!([{"role": "user", "content": "Hi"}]);
+    assert_eq!(translated.json(), json!({"model": "m", "messages": messages}));
+    let streamed =
+        run("translate --json --from gemini --stream --target bedrock --model m", request);
+    assert_eq!(streamed.json()["path"], "/model/m/converse-stream");
+
+    for (flags, why) in
+        [("", "try --from gemini"), (" --from gemini", "--model"), (" --stream", "--from gemini")]
+    {
+        let failed = run(&format!("translate{flags}"), request);
+        assert!(failed.status == 2 && failed.stderr.contains(why), "{failed:?}");
+    }
+}
+
+#[test]
+fn translate_applies_the_targets_limits() {
+    let block = json!({"type": "image", "source": {"type": "url", "url": "https://a.test/b"}});
+    let request =
+        json!({"model": "m", "messages": [{"role": "user", "content": vec![block; 101]}]});
+    let status = |flags| run(&format!("translate --target {flags}"), request.to_string()).status;
+    assert_eq!(["responses", "anthropic", "anthropic --provider gemini"].map(status), [0, 1, 0]);
 }
 
 #[test]
@@ -172,7 +192,7 @@ fn like_reports_are_folded_except_in_json() {
 
 #[test]
 fn a_key_cannot_steer_the_terminal() {
-    let translated = run("translate", r#"{"messages": [], "\u001b[2J\n": 1}"#);
+    let translated = run("translate", r#"{"system": "a", "messages": [], "\u001b[2J\n": 1}"#);
     assert!(translated.stderr.starts_with(r"wirefold: /\u{1b}[2J\n: dropped"));
 }
 

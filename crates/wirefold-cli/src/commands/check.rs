@@ -73,14 +73,11 @@ fn print(
     // The oldest images are omitted with no finding of their own, so only the reports name them.
     let reports = repaired.filter(|_| options.omit).map(|repaired| &repaired.reports[..]);
     if options.json {
-        // A JSON string cannot hold a line break, so joining the lines changes no value.
-        let one_line =
-            |json: &str| RawValue::from_string(json.split(['\r', '\n']).map(str::trim).collect());
         return output::print_json(&Output {
             findings: JsonFinding::list(findings),
             fixed: repaired.map(|repaired| JsonFinding::list(&repaired.fixed)),
             reports: reports.map(JsonReport::list),
-            request: repaired.map(|repaired| one_line(&repaired.request)).transpose()?,
+            request: repaired.map(|repaired| output::one_line(&repaired.request)).transpose()?,
         });
     }
     let fixed = repaired.iter().flat_map(|repaired| &repaired.fixed);

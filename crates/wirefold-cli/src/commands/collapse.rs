@@ -1,3 +1,4 @@
+pub(super) mod options;
 mod text;
 
 use std::num::NonZeroUsize;
@@ -5,8 +6,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::value::RawValue;
-use wirefold::{Collapser, Dialect, Encoded};
+use wirefold::{Collapser, Encoded};
 
+use self::options::Options;
 use self::text::LiveText;
 use super::check::output::print_json;
 use crate::input::{self, Finished, Input, Reading};
@@ -22,20 +24,11 @@ pub struct Args {
     /// is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
-    /// The API format of the input, instead of detecting it
-    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
-    dialect: Option<Dialect>,
+    #[command(flatten)]
+    options: Options,
     /// Read the input in chunks of at most this many bytes, to test that the cuts do not matter
     #[arg(long, value_name = "N", default_value = "65536")]
     chunk_size: NonZeroUsize,
-    /// Parse the reasoning and tool calls that an open model wrote as tags in the text, such as
-    /// <think> and <tool_call>
-    #[arg(long)]
-    markup: bool,
-    /// A JSON file with the request's `tools`; with --markup, calls must name one of them, and
-    /// their arguments get the types in its schema
-    #[arg(long, value_name = "FILE")]
-    tools: Option<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Json)]
     format: Format,
@@ -54,17 +47,10 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (tools, mut worst) = (args.tools.as_deref().map(input::read_tools).transpose()?, 0);
-    let collapser = || {
-        Collapser::builder()
-            .dialect(args.dialect)
-            .markup(args.markup)
-            .build()
-            .with_tools(tools.clone())
-    };
+    let (tools, mut worst) = (args.options.read_tools()?, 0);
     for path in &args.files {
         worst = worst.max(input::for_each_response(path, |name, input| {
-            print(name, input, collapser(), &args)
+            print(name, input, args.options.collapser(tools.clone()), &args)
         })?);
     }
     Ok(worst.into())

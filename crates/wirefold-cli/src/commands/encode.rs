@@ -15,16 +15,14 @@ const DEFAULT_PIECE_SIZE: NonZeroUsize = NonZeroUsize::new(Encoder::DEFAULT_PIEC
 ///
 /// What that format cannot carry, and what had to be made up, is reported on standard error.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  wirefold collapse gemini.sse | wirefold encode --dialect anthropic"
-)]
+#[command(after_help = "Example:\n  wirefold collapse gemini.sse | wirefold encode --to anthropic")]
 pub struct Args {
     /// A result, as `wirefold collapse` prints it; none, or -, is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     result: PathBuf,
     /// The API format to write, such as openai-chat
-    #[arg(long)]
-    dialect: Dialect,
+    #[arg(long, visible_alias = "dialect", value_name = "D", value_parser = input::dialect_parser())]
+    to: Dialect,
     /// The most bytes of text in one event; a character is never split
     #[arg(long, value_name = "N", default_value_t = DEFAULT_PIECE_SIZE)]
     piece_size: NonZeroUsize,
@@ -35,7 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let result = read(&args.result).with_context(|| input::name(&args.result))?;
-    let encoder = Encoder::new(args.dialect).with_piece_size(args.piece_size.get());
+    let encoder = Encoder::new(args.to).with_piece_size(args.piece_size.get());
     let encoded =
         if args.native { encoder.encode_native(&result) } else { encoder.encode(&result) };
 

@@ -13,7 +13,7 @@ use wirefold_tape::{Key, Tape};
 use self::criteria::Criteria;
 use self::response::{Losses, Response};
 use crate::input::MAX_BYTES;
-use crate::server::tapes;
+use crate::tapes;
 use crate::terminal;
 
 /// Print recorded tapes as one fixture file for the aimock mock server

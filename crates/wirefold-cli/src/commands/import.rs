@@ -6,9 +6,8 @@ use anyhow::{Context, bail, ensure};
 
 use crate::input;
 use crate::input::archive::{self, Converted, Exchange, Listed};
-use crate::server::Matching;
-use crate::server::scope::ScopeName;
-use crate::server::store::{Batch, Store};
+use crate::tapes::store::{Batch, Filling, Store};
+use crate::tapes::{Matching, ScopeName};
 use crate::terminal;
 
 /// The extensions of the files that are imported from a directory.
@@ -50,27 +49,38 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (mut saved, mut is_flawed) = (0, false);
     for (scope, path) in sources {
         let (name, batch) = (input::name(&path), Batch::new(scope));
-        let exchanges = input::read_document(&path).and_then(|file| archive::parse(&file));
+        let parse = |file: Vec<u8>| Ok((archive::parse(&file)?, expansion_limit(file.len())));
+        let exchanges = input::read_document(&path).and_then(parse);
         let report = |error: &_| terminal::warn(format_args!("{name}: {error:#}"));
-        let Ok(exchanges) = exchanges.inspect_err(report) else {
+        let Ok((exchanges, limit)) = exchanges.inspect_err(report) else {
             is_flawed = true;
             continue;
         };
-        let before = saved;
+        let (before, mut expanded, mut is_whole) = (saved, 0, true);
         for (number, Listed { exchange, .. }) in (1..).zip(exchanges) {
-            let flaw = exchange.and_then(|exchange| save(exchange, &store, &batch, &args.matching));
+            if expanded > limit {
+                let limit = limit >> 20;
+                terminal::warn(format_args!(
+                    "{name}#{number}: stopped, as the file expands to over {limit} MiB"
+                ));
+                (is_flawed, is_whole) = (true, false);
+                break;
+            }
+            let flaw =
+                exchange.and_then(|it| save(it, &store, &batch, &args.matching, &mut expanded));
             saved += usize::from(flaw.is_ok());
             if let Some(flaw) = flaw.unwrap_or_else(|error| Some(format!("skipped: {error:#}"))) {
                 terminal::warn(format_args!("{name}#{number}: {flaw}"));
                 is_flawed = true;
             }
         }
-        if !args.quiet {
+        if store.end(&batch, is_whole).is_ok() && is_whole && !args.quiet {
             let (count, folder) = (saved - before, batch.scope.folder_in(&args.dir));
             let plural = if count == 1 { "" } else { "s" };
             terminal::warn(format_args!("{name}: {count} tape{plural} in {}", folder.display()));
         }
     }
+    is_flawed |= !store.close();
     Ok(ExitCode::from(match (is_flawed, saved) {
         (false, _) => 0,
         (true, 0) => crate::UNUSABLE,
@@ -78,17 +88,31 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }))
 }
 
-/// Returns the tape's flaw, if it has one.
+/// How many bytes of bodies a file of `size` may hold, through aliases and compression together.
+/// Real streams shrink some thirty times.
+fn expansion_limit(size: usize) -> usize {
+    (16 << 20) + size.min(5 << 20) * 100 + size
+}
+
+/// Returns the tape's flaw, if it has one, and adds the size of its bodies to `expanded`.
 fn save(
     exchange: Exchange,
     store: &Store,
     batch: &Batch,
     matching: &Matching,
+    expanded: &mut usize,
 ) -> anyhow::Result<Option<String>> {
-    let mut slot = None;
-    let Converted { tape, flaw } = exchange
-        .into_tape(matching, |request| slot.insert(batch.reserve(matching.key(request))).rank)?;
-    store.save(batch, slot.context("it has no place in its scope")?, &tape)?;
+    let mut reserved = None;
+    let converted = exchange.into_tape(matching, |request| {
+        let asked = format!("{} {}", request.method(), request.path());
+        reserved.insert((batch.reserve(matching.key(request)), asked)).0.rank
+    });
+    if let Some((slot, asked)) = reserved {
+        let filling = converted.as_ref().map_or(Filling::Lost, |it| Filling::Tape(&it.tape));
+        store.fill(batch, slot, &asked, filling)?;
+    }
+    let Converted { tape, flaw } = converted?;
+    *expanded += tape.body().len() + tape.request().body_json().len();
     Ok(flaw.map(str::to_owned))
 }
 

@@ -8,14 +8,12 @@ mod table;
 mod timing;
 mod walk;
 
-use std::io::{self, BufWriter};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use wirefold::Dialect;
 
-use self::page::Page;
-use self::table::Table;
+use self::frame::Framing;
 use self::walk::Walk;
 use crate::input::{self, Input, Reading};
 use crate::terminal;
@@ -42,41 +40,50 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// Returns this response's exit status.
 fn report(name: &str, mut input: Input, args: &Args) -> anyhow::Result<u8> {
-    let mut page = Page::new(BufWriter::new(io::stdout().lock()));
     let mut reading = Reading::frame_by_frame(args.dialect, &input);
-    let mut walk = Walk::new(input.origin(), input.tape().is_some(), !args.all);
-    let mut table = Table::new(name, &input, !args.all);
-
+    let mut walk = Walk::new(name, &input, !args.all);
     while reading.wants_more()
         && let Some(chunk) = input.next_chunk()
     {
-        for row in walk.push(chunk.bytes, chunk.at, &mut reading) {
-            if let Some(dialect) = reading.confirmed_dialect() {
-                table.start(&mut page, Some(dialect), walk.framing())?;
-            }
-            table.add(&mut page, row)?;
+        walk.push(chunk.bytes, chunk.at, &mut reading);
+        // Nothing is printed for a file that is in no dialect.
+        match reading.confirmed_dialect() {
+            None => walk.table.page.hold_back(),
+            known => walk.table.page.print(|| heading(name, &input, known, walk.frame.framing))?,
         }
-        page.flush()?;
     }
 
-    let (finished, last_row) = match walk.finish(reading, &input) {
+    let finished = match walk.finish(reading, &input) {
         Ok(finished) => finished,
         Err(error) => return Ok(input::unusable(name, &error)),
     };
-    let result = &finished.result;
-    table.start(&mut page, result.dialect, walk.framing())?;
-    table.finish(&mut page, last_row)?;
-    summary::write_message(&mut page, result)?;
-    if let Some(tape) = input.timed_tape() {
-        walk.timing().write(&mut page, tape, result)?;
-    }
-    for diagnostic in walk.into_diagnostics(&finished) {
-        diagnostic.write(&mut page, name)?;
-    }
-    summary::write_verdict(&mut page, result)?;
-    page.flush()?;
+    let diagnostics = walk.take_diagnostics(&finished);
+    let (page, result) = (&mut walk.table.page, &finished.result);
+    summary::write_message(page, result);
+    input.timed_tape().inspect(|tape| walk.timing.write(page, tape, result));
+    diagnostics.into_iter().for_each(|diagnostic| page.diagnostic(diagnostic));
+    summary::write_verdict(page, result);
+    page.print(|| heading(name, &input, result.dialect, walk.frame.framing))?;
 
     let (Some(complaint), false) = finished.into_complaint() else { return Ok(0) };
     terminal::warn(format_args!("{name}: {complaint}"));
     Ok(crate::FLAWED)
+}
+
+/// Names the dialect, the framing, and what was around the body.
+fn heading(name: &str, input: &Input, dialect: Option<Dialect>, framing: Framing) -> String {
+    let framing = match framing {
+        Framing::Sse => "server-sent events",
+        Framing::JsonLines | Framing::JsonDocuments => "JSON",
+        Framing::JsonArray => "a JSON array",
+        Framing::EventStream => "AWS EventStream",
+    };
+    let request = input.tape().map(|tape| tape.request());
+    let tape =
+        request.map(|it| format!("a tape of {} {}", it.method(), terminal::clip(it.path(), 100)));
+    let status = input.status().map(|status| format!("HTTP {}", status.as_u16()));
+    let layers = input.layers().iter().map(|&layer| layer.to_owned());
+    let around = Vec::from_iter(tape.into_iter().chain(status).chain(layers)).join(", ");
+    let around = if around.is_empty() { around } else { format!(" ({around})") };
+    format!("{name}: {}, as {framing}{around}", dialect.map_or("an error", Dialect::name))
 }

@@ -9,6 +9,7 @@ mod import;
 mod inspect;
 mod record;
 mod replay;
+mod serve;
 mod sniff;
 mod transcode;
 mod translate;
@@ -21,6 +22,7 @@ pub enum Command {
     Inspect(inspect::Args),
     Encode(encode::Args),
     Transcode(transcode::Args),
+    Serve(serve::Args),
     Record(record::Args),
     Replay(replay::Args),
     Import(import::Args),
@@ -38,6 +40,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args),
             Self::Encode(args) => encode::run(args),
             Self::Transcode(args) => transcode::run(args),
+            Self::Serve(args) => serve::run(args),
             Self::Record(args) => record::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Import(args) => import::run(args),

@@ -1,17 +1,17 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::server::{self, Mode};
+use crate::recorder::{self, Mode};
 
 /// Pass requests on to real APIs, and save each with its response as a tape (a JSON file)
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  wirefold record --upstream openai=https://api.openai.com/v1 --dir tapes -- pytest")]
+  wirefold record --dir tapes -- pytest")]
 pub struct Args {
-    /// An API to record. NAME=URL is served under /NAME/, and a bare URL under every other path.
+    /// An API to record, which a command does not need. NAME=URL is served under /NAME/, and a bare URL under every other path.
     /// The names openai, anthropic, gemini, ollama, cohere and bedrock also point that SDK at the
     /// server when it runs a command
-    #[arg(long, value_name = "[NAME=]URL", required = true, num_args = 1..)]
+    #[arg(long, value_name = "[NAME=]URL", required_unless_present = "command", num_args = 1..)]
     upstream: Vec<String>,
 
     /// The directory to save tapes in
@@ -19,9 +19,9 @@ pub struct Args {
     dir: PathBuf,
 
     #[command(flatten)]
-    options: server::Options,
+    options: recorder::Options,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    server::run(Mode::Record, &args.dir, &args.upstream, args.options)
+    recorder::run(Mode::Record, &args.dir, &args.upstream, args.options)
 }

@@ -2,9 +2,10 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wirefold::{Collapser, Dialect, Tools};
+use wirefold::{Dialect, Tools, Transcoded};
 
-use crate::input::{self, Input, Reading};
+use super::collapse::options::Options;
+use crate::input::{self, Finished, Input, Reading};
 use crate::terminal;
 
 /// Convert a response to another API's streaming format, as it arrives
@@ -21,27 +22,18 @@ pub struct Args {
     /// The API format to write
     #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
     to: Dialect,
-    /// The API format of the input, instead of detecting it
-    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
-    dialect: Option<Dialect>,
-    /// Parse the reasoning and tool calls that an open model wrote as tags in the text, such as
-    /// <think> and <tool_call>
-    #[arg(long)]
-    markup: bool,
-    /// A JSON file with the request's `tools`; with --markup, calls must name one of them, and
-    /// their arguments get the types in its schema
-    #[arg(long, value_name = "FILE")]
-    tools: Option<PathBuf>,
-    /// The model's prompt template ends in a tag such as <think>, so the text starts as reasoning
-    #[arg(long, requires = "markup")]
-    open_reasoning: bool,
+    #[command(flatten)]
+    options: Options,
     /// The model's name to write, instead of the provider's
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// Make the ids that have to be made up the same in every run
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let tools = args.tools.as_deref().map(input::read_tools).transpose()?;
+    let tools = args.options.read_tools()?;
     let write = |name: &str, input| transcode(name, input, tools.clone(), &args);
     Ok(input::for_each_response(&args.file, write)?.into())
 }
@@ -53,17 +45,20 @@ fn transcode(
     tools: Option<Tools>,
     args: &Args,
 ) -> anyhow::Result<u8> {
-    let builder = Collapser::builder().dialect(args.dialect).markup(args.markup);
+    let builder = args.options.builder();
     let mut transcoder = (builder.build_transcoder(args.to).with_tools(tools.clone()))
-        .with_open_reasoning(args.open_reasoning)
+        .with_open_reasoning(args.options.open_reasoning)
         // Nobody is waiting on a file's output, so the ending can wait until all of it has been
         // read.
         .with_ending_at_finish(args.file != Path::new("-") && args.file.is_file());
     if let Some(model) = &args.model {
         transcoder = transcoder.with_model(model);
     }
+    if let Some(seed) = args.seed {
+        transcoder = transcoder.with_seed(seed);
+    }
     let (mut relay, mut out) = (transcoder.into_relay(), Vec::new());
-    let mut reading = Reading::new(builder.build().with_tools(tools), &input, usize::MAX);
+    let mut reading = Reading::new(args.options.collapser(tools), &input, usize::MAX);
     while reading.wants_more()
         && let Some(chunk) = input.next_chunk()
     {
@@ -74,13 +69,12 @@ fn transcode(
         Ok(finished) => finished,
         Err(error) => return Ok(input::unusable(name, &error)),
     };
-    let reports = relay.finish(&finished.result, &mut out);
+    let Transcoded { result, reports, error, .. } = relay.finish(finished.result, &mut out);
     print(&mut out)?;
     reports.iter().for_each(|report| terminal::warn(format_args!("{name}: {report}")));
-    let (complaint, is_whole) = finished.into_complaint();
+    let (complaint, is_whole) = Finished { result, ..finished }.into_complaint();
     complaint.inspect(|complaint| terminal::warn(format_args!("{name}: {complaint}")));
-    let has_failed = reports.iter().any(|report| report.path == "error");
-    Ok(if is_whole && !has_failed { 0 } else { crate::FLAWED })
+    Ok(if is_whole && error.is_none() { 0 } else { crate::FLAWED })
 }
 
 fn print(frames: &mut Vec<u8>) -> io::Result<()> {

@@ -1,33 +1,41 @@
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use wirefold_request::{ErrorKind, Finding, Provider, Target, Translation};
+use wirefold_request::{Client, ErrorKind, Finding, Provider, Target, Translation};
 
 use super::check::fold;
 use super::check::options::{self, Options};
 use super::check::output::{self, JsonFinding, JsonReport};
 use crate::terminal;
 
-/// Check an Anthropic Messages request and rewrite it for OpenAI Chat Completions
+/// Check a request and rewrite it for another provider's API
 ///
 /// Everything that is dropped, replaced or invented is reported on standard error.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wirefold translate --repair anthropic.json > openai.json
-  wirefold translate --omit --target compatible --model qwen3 anthropic.json")]
+  wirefold translate --from openai-responses --target anthropic --model claude-sonnet-5 codex.json
+  wirefold translate --from gemini --stream --target compatible --model qwen3 gemini.json")]
 pub struct Args {
-    /// The provider whose limits on images and documents to apply
-    #[arg(long, default_value = "openai", value_parser = options::providers())]
-    provider: Provider,
-    /// The kind of server: OpenAI's own, or one that imitates it (vLLM, llama.cpp, Ollama, ...)
+    /// The API that the request is written for
+    #[arg(long, value_name = "DIALECT", default_value_t, value_parser = clients())]
+    from: Client,
+    /// The kind of server; compatible is one that imitates OpenAI (vLLM, llama.cpp, Ollama, ...)
     #[arg(long, default_value_t, value_parser = targets())]
     target: Target,
-    /// The model to name, in place of the request's own
+    /// The model to name, in place of the request's own; a Gemini request has none
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(required_if_eq("from", "gemini"))]
     model: Option<String>,
+    /// Ask for a stream, as a Gemini request does in its URL
+    #[arg(long)]
+    stream: bool,
+    /// The provider whose limits on images and documents to apply [default: the target's]
+    #[arg(long, value_parser = options::providers())]
+    provider: Option<Provider>,
     #[command(flatten)]
     options: Options,
 }
@@ -35,16 +43,22 @@ pub struct Args {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Output<'a> {
-    Translated { request: &'a RawValue, reports: Vec<JsonReport<'a>> },
+    Translated { request: &'a RawValue, path: &'a str, reports: Vec<JsonReport<'a>> },
     Refused { findings: Vec<JsonFinding<'a>> },
 }
 
-pub fn run(Args { provider, target, model, options }: Args) -> anyhow::Result<ExitCode> {
-    let mut chosen = options.for_library(provider).with_target(target);
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let Args { from, target, model, stream, provider, options } = args;
+    ensure!(
+        !stream || from == Client::Gemini,
+        r#"--stream is for --from gemini; any other request asks with "stream": true"#
+    );
+    let mut chosen = options.for_library(provider.unwrap_or(target.provider())).with_target(target);
     if let Some(model) = model {
         chosen = chosen.with_model(model);
     }
-    match wirefold_request::translate_with(&options.read_request()?, &chosen) {
+    let path = if stream { "/models/-:streamGenerateContent" } else { "" };
+    match wirefold_request::translate_from(from, path, &options.read_request()?, &chosen) {
         Ok(translation) => print(&translation, options.json).map(|()| ExitCode::SUCCESS),
         Err(error) if error.kind() == ErrorKind::Refused => {
             if options.json {
@@ -56,16 +70,23 @@ pub fn run(Args { provider, target, model, options }: Args) -> anyhow::Result<Ex
             }
             Ok(output::verdict(&options.name(), error.findings()))
         }
-        Err(error) => Err(error).context(options.name()),
+        Err(error) => match error.likely_client() {
+            Some(client) => bail!("{}: {error}; try --from {client}", options.name()),
+            None => Err(error).context(options.name()),
+        },
     }
 }
 
 fn print(translation: &Translation, json: bool) -> anyhow::Result<()> {
     warn_of(&translation.advice);
-    let request: &RawValue = serde_json::from_str(&translation.request)?;
-    let reports = &translation.reports;
+    let request = &*output::one_line(&translation.request)?;
+    let Translation { path, reports, .. } = translation;
     if json {
-        output::print_json(&Output::Translated { request, reports: JsonReport::list(reports) })
+        output::print_json(&Output::Translated {
+            request,
+            path,
+            reports: JsonReport::list(reports),
+        })
     } else {
         fold::alike(reports.iter().map(ToString::to_string)).iter().for_each(terminal::warn);
         output::print_json(&request)
@@ -79,4 +100,9 @@ fn warn_of(findings: &[Finding]) {
 fn targets() -> impl TypedValueParser<Value = Target> {
     PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name()))
         .try_map(|name| name.parse::<Target>())
+}
+
+fn clients() -> impl TypedValueParser<Value = Client> {
+    PossibleValuesParser::new(Client::ALL.iter().map(|client| client.name()))
+        .try_map(|name| name.parse::<Client>())
 }

@@ -2,12 +2,17 @@
 
 use std::path::Path;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
+use wirefold::Tools;
 
-use super::Input;
+use super::body::Input;
+use super::file::{MAX_BYTES, name};
 
-/// The most that is read into memory.
-pub const MAX_BYTES: usize = 512 << 20;
+/// Reads `--tools`.
+pub fn read_tools(path: &Path) -> anyhow::Result<Tools> {
+    let read = || anyhow::Ok(Tools::from_json(read_document(path)?)?);
+    read().with_context(|| name(path))
+}
 
 /// The document in UTF-8, with whatever was around it taken off.
 pub fn read_document(path: &Path) -> anyhow::Result<Vec<u8>> {

@@ -9,14 +9,10 @@ use super::source::Source;
 /// Several times what servers allow.
 const MAX_HEAD: u64 = 1 << 20;
 
-/// What matters of a response's head.
+/// A response's head.
 pub struct Head {
     pub status: StatusCode,
-    pub is_chunked: bool,
-    /// The `Content-Encoding`, which curl may or may not have undone.
-    pub coding: Option<String>,
-    /// The headers that say when to try again.
-    pub timing: Vec<(String, String)>,
+    pub headers: Vec<(String, String)>,
 }
 
 impl Head {
@@ -33,36 +29,31 @@ impl Head {
         let Some(status) = status.or(is_request.then_some(StatusCode::OK)) else {
             anyhow::bail!("this starts like an HTTP response, but has no status code");
         };
-        let mut head = Self { status, is_chunked: false, coding: None, timing: Vec::new() };
+        let mut headers = Vec::new();
         while !starts_body(source) {
             let line = source.skip_line(end - source.skipped().offset);
             ensure!(source.skipped().offset < end, "the HTTP headers are over {MAX_HEAD} bytes");
-            let line = String::from_utf8_lossy(&line);
-            let header = line.split_once(':').filter(|(name, _)| is_timing(name));
-            head.timing.extend(header.map(|(name, value)| (name.to_owned(), value.to_owned())));
-            let line = line.to_ascii_lowercase();
-            match line.split_once(':') {
-                Some(("transfer-encoding", value)) => head.is_chunked = value.contains("chunked"),
-                Some(("content-encoding", value)) => head.coding = Some(value.trim().to_owned()),
-                None if line.trim().is_empty() => break,
-                _ => {}
+            match String::from_utf8_lossy(&line).split_once(':') {
+                Some((name, value)) => headers.push((name.into(), value.trim().into())),
+                None if line.trim_ascii().is_empty() => break,
+                None => {}
             }
         }
-        Ok(Some(head))
+        Ok(Some(Self { status, headers }))
     }
 
     pub fn of_tape(tape: &Tape) -> Self {
-        let coding = tape.headers().get("content-encoding").and_then(|value| value.to_str().ok());
-        let timing = tape.headers().iter().filter(|(name, _)| is_timing(name.as_str()));
-        let timing = timing
-            .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())))
-            .collect();
-        Self { status: tape.status(), is_chunked: false, coding: coding.map(str::to_owned), timing }
+        let headers = tape.headers().iter();
+        let headers =
+            headers.filter_map(|(name, it)| Some((name.to_string(), it.to_str().ok()?.into())));
+        Self { status: tape.status(), headers: headers.collect() }
     }
-}
 
-fn is_timing(name: &str) -> bool {
-    ["retry-after", "retry-after-ms", "date"].iter().any(|it| it.eq_ignore_ascii_case(name))
+    /// The last value of a header, in lower case. curl may or may not have undone what it says.
+    pub fn get(&self, name: &str) -> String {
+        let found = self.headers.iter().rfind(|(it, _)| it.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.to_ascii_lowercase()).unwrap_or_default()
+    }
 }
 
 /// Pasting can lose the blank line, and the first event must not then pass for headers.

@@ -1,12 +1,13 @@
 //! Collapses a body, and checks the result against what else is known of the file.
 
 use anyhow::bail;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wirefold::internal::Sink;
 use wirefold::{Collapsed, Collapser, Delta, Dialect, Truncation, TruncationKind};
 use wirefold_tape::{Ending, Tape};
 
-use super::Input;
-use super::look::Look;
+use super::body::Input;
+use super::file_kind::FileKind;
 use crate::terminal;
 
 /// How much of a body is kept, to tell what it looks like.
@@ -33,11 +34,17 @@ pub struct Finished {
     pub notes: Vec<String>,
 }
 
+/// Reads `--dialect`, so that help and completions list the names.
+pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(Dialect::ALL.iter().map(|dialect| dialect.name()))
+        .try_map(|name| name.parse::<Dialect>())
+}
+
 impl Reading {
     /// The collapser gets at most `chunk_size` bytes at a time.
     pub fn new(collapser: Collapser, input: &Input, chunk_size: usize) -> Self {
         let headers =
-            input.head.iter().flat_map(|head| &head.timing).map(|(name, value)| (name, value));
+            input.head.iter().flat_map(|head| &head.headers).map(|(name, value)| (name, value));
         Self {
             probe: collapser.dialect().map(|_| Collapser::builder().metadata_only(true).build()),
             collapser: collapser.with_head(input.status().map_or(200, |it| it.as_u16()), headers),
@@ -112,17 +119,17 @@ impl Reading {
 
         let has_content = result.choices.iter().any(|choice| !choice.blocks.is_empty());
         if !has_content && input.status().is_none_or(|status| status.as_u16() < 400) {
-            let look = Look::of(&self.sample);
-            let is_response = match look {
-                Look::Result => false,
-                Look::Page { .. } | Look::Binary(_) => seen.is_some(),
+            let kind = FileKind::of(&self.sample);
+            let is_response = match kind {
+                FileKind::Result => false,
+                FileKind::Page { .. } | FileKind::Binary(_) => seen.is_some(),
                 _ if result.error.is_some() => true,
-                Look::Request => false,
-                Look::Stream(_) => seen.is_some() || is_named,
+                FileKind::Request => false,
+                FileKind::Stream(_) => seen.is_some() || is_named,
                 _ => seen.is_some(),
             };
             if !is_response {
-                bail!(refusal(&look, input, &result));
+                bail!(refusal(&kind, input, &result));
             }
         }
 
@@ -152,7 +159,7 @@ impl Reading {
         let was_patient = self.len <= PATIENCE;
         self.len += bytes.len() as u64;
         if was_patient && self.len > PATIENCE && self.detector().dialect().is_none() {
-            self.is_hopeless = !matches!(Look::of(&self.sample), Look::Stream(_));
+            self.is_hopeless = !matches!(FileKind::of(&self.sample), FileKind::Stream(_));
         }
     }
 }
@@ -167,23 +174,24 @@ impl Finished {
     }
 }
 
-fn refusal(look: &Look, input: &Input, result: &Collapsed) -> String {
-    let coding = input.head.as_ref().and_then(|head| head.coding.as_deref());
-    let coding = coding.filter(|coding| !["identity", "gzip", "x-gzip", "zstd"].contains(coding));
+fn refusal(kind: &FileKind, input: &Input, result: &Collapsed) -> String {
+    let coding = input.head.as_ref().map(|head| head.get("content-encoding")).unwrap_or_default();
+    let is_still_coded = !["", "identity", "gzip", "x-gzip", "zstd"].contains(&&coding[..])
+        && !input.layers().iter().any(|layer| coding.contains(layer));
     let truncation = result.integrity.truncation.as_ref();
     let damage = truncation.filter(|truncation| truncation.kind != TruncationKind::NoEnding);
-    let what = match (look, input.source.fault(), coding) {
-        (Look::Empty, Some(fault), _) => format!("nothing could be read: {}", fault.reason),
-        (Look::Empty, ..) if input.head.is_some() => "the body is empty".to_owned(),
-        (Look::Empty, ..) => "the input is empty".to_owned(),
-        (Look::Binary(_), _, Some(coding)) => {
+    let what = match (kind, input.source.fault(), is_still_coded) {
+        (FileKind::Empty, Some(fault), _) => format!("nothing could be read: {}", fault.reason),
+        (FileKind::Empty, ..) if input.head.is_some() => "the body is empty".to_owned(),
+        (FileKind::Empty, ..) => "the input is empty".to_owned(),
+        (FileKind::Binary(_), _, true) => {
             format!("the body is compressed with {coding}; save it with curl --compressed")
         }
-        (Look::Stream(_), ..) => {
+        (FileKind::Stream(_), ..) => {
             let damage = damage.map(|damage| format!(": {damage}")).unwrap_or_default();
-            format!("this looks like {look}, but nothing in it shows a known dialect{damage}")
+            format!("this looks like {kind}, but nothing in it shows a known dialect{damage}")
         }
-        _ => format!("not a response in any known dialect: this looks like {look}"),
+        _ => format!("not a response in any known dialect: this looks like {kind}"),
     };
     match input.status() {
         Some(status) => format!("HTTP {}: {what}", status.as_u16()),

@@ -1,6 +1,5 @@
 //! The responses that a path holds: one in most files, and many in an archive or a folder of tapes.
 
-use std::io;
 use std::path::Path;
 
 use anyhow::anyhow;
@@ -9,10 +8,9 @@ use hyper::header::CONTENT_TYPE;
 use wirefold_tape::Tape;
 
 use super::archive::{self, Exchanges, Listed};
-use super::http::Head;
-use super::source::Source;
-use super::{Input, name};
-use crate::server::{Matching, tapes};
+use super::body::Input;
+use super::file::name;
+use crate::tapes::{self, Matching};
 use crate::terminal;
 
 /// What to call a response in a message, and the response or why it cannot be read.
@@ -68,7 +66,7 @@ fn open(path: &Path) -> anyhow::Result<Holds> {
         return tapes::list(path).map(Holds::Folder);
     }
     let mut input = Input::open(path)?;
-    let is_bare = input.tape.is_none() && input.head.is_none();
+    let is_bare = input.tape().is_none() && input.head.is_none();
     let exchanges = if is_bare { archive::read(&mut input.source)? } else { None };
     Ok(exchanges.map_or_else(|| Holds::One(input.into()), Holds::Archive))
 }
@@ -99,11 +97,4 @@ fn is_for_a_model(tape: &Tape) -> bool {
     result.dialect.is_some()
         || tape.request().method() == Method::POST
             && (result.error.is_some() || has_failed || is("event-stream") || is("eventstream"))
-}
-
-impl Input {
-    fn of_tape(tape: Tape) -> Self {
-        let (source, head) = (Source::new(Box::new(io::empty()), 0), Some(Head::of_tape(&tape)));
-        Self { source, tape: Some(tape), frames_read: 0, head, layers: Vec::new() }
-    }
 }

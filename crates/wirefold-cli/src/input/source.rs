@@ -1,6 +1,7 @@
 //! One layer of a file's bytes, with look-ahead that waits for no more than it needs.
 
 use std::cell::{Cell, OnceCell};
+use std::fmt::Display;
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::rc::Rc;
 
@@ -130,16 +131,8 @@ impl Source {
     }
 
     fn layer(reader: Box<dyn Read>, file: Rc<Shared>) -> Self {
-        let (reader, buffer) = (Some(reader), vec![0; CAPACITY].into());
-        Self {
-            reader,
-            buffer,
-            start: 0,
-            end: 0,
-            skipped: Position::START,
-            is_unpacked: false,
-            file,
-        }
+        let (reader, buffer, skipped) = (Some(reader), vec![0; CAPACITY].into(), Position::START);
+        Self { reader, buffer, start: 0, end: 0, skipped, is_unpacked: false, file }
     }
 
     fn available(&self) -> &[u8] {
@@ -215,6 +208,6 @@ pub fn cut(encoding: &str) -> io::Error {
 }
 
 /// The error for an encoding that is damaged.
-pub fn corrupt(encoding: &str, how: &str) -> io::Error {
+pub fn corrupt(encoding: &str, how: impl Display) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, format!("the {encoding} data {how}"))
 }

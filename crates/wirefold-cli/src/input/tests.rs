@@ -6,7 +6,7 @@ use flate2::write::GzEncoder;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use wirefold::TruncationKind;
 
-use super::Input;
+use super::body::Input;
 use super::source::Source;
 
 const BODY: &str = "data: {\"text\":\"Tromsø 🌍\"}\n\ndata: {\"text\":\"Tromsø again\"}\n\n";
@@ -122,6 +122,20 @@ fn what_came_before_damage_is_kept() {
     assert_eq!(read_all(&open), (BODY.into(), Some(TruncationKind::Cut)));
     let reserved_block = [open, vec![0xff; 20]].concat();
     assert_eq!(read_all(&reserved_block), (BODY.into(), Some(TruncationKind::Corrupt)));
+}
+
+#[test]
+fn a_body_of_many_pieces_is_kept_up_to_the_damage() {
+    for len in [32 << 10, 100_000, 128 << 10] {
+        let body = &BODY.repeat(3000).into_bytes()[..len];
+        for file in [gzip(body), zstd(body)] {
+            assert!(read_all(&file) == (body.into(), None), "{len}");
+        }
+        for file in [gzip_flushed(body), zstd(body)] {
+            let read = read_all(&[file, vec![0xff; 20]].concat());
+            assert!(read == (body.into(), Some(TruncationKind::Corrupt)), "{len}");
+        }
+    }
 }
 
 #[test]

@@ -1,9 +1,7 @@
-//! Bedrock's credentials, neither of which can simply pass through a recorder.
+//! Bedrock's credentials, neither of which can simply pass through `/bedrock/`.
 //!
 //! A signature covers the host name, and boto3 sends an API key to HTTPS endpoints only. So the
 //! recorder keeps the key, the SDK signs with anything, and the key takes the signature's place.
-
-use std::net::IpAddr;
 
 use anyhow::{Context, ensure};
 use hyper::header::{AUTHORIZATION, HeaderValue};
@@ -11,12 +9,13 @@ use hyper::http::uri::Scheme;
 use hyper::{HeaderMap, Uri};
 use tokio::process::Command;
 
-use super::first_set;
+use super::client::is_loopback;
+use super::variables::first_set;
 
 pub const NAME: &str = "bedrock";
 
-pub const ADVICE: &str = "an AWS signature covers the host name, so it cannot pass through a \
-    recorder: name the upstream `bedrock`, and set AWS_BEARER_TOKEN_BEDROCK to an API key";
+pub const ADVICE: &str = "an AWS signature covers the host name, so it passes only through the \
+    proxy that a command gets: give no upstream for it, or name that `bedrock` and set AWS_BEARER_TOKEN_BEDROCK to an API key";
 
 const KEY_VARIABLE: &str = "AWS_BEARER_TOKEN_BEDROCK";
 
@@ -62,10 +61,7 @@ pub fn make_sign(command: &mut Command) {
 }
 
 fn is_private(origin: &Uri) -> bool {
-    let host = origin.host().unwrap_or_default().trim_matches(['[', ']']);
-    origin.scheme() == Some(&Scheme::HTTPS)
-        || host == "localhost"
-        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    origin.scheme() == Some(&Scheme::HTTPS) || origin.host().is_some_and(is_loopback)
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -10,44 +9,25 @@ use anyhow::Context;
 use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
-use super::providers::{PROVIDERS, Provider};
 use super::signals::{Signals, Stop};
-use super::{Server, bedrock, first_set};
 
 /// Ctrl-C reaches the command too, and a second interrupt would spoil its own clean-up.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
 /// How long a command that was asked to stop may take, before it is killed.
 const STOP_GRACE: Duration = Duration::from_secs(5);
 
-pub fn spawn(words: &[OsString], at: SocketAddr, server: &Server) -> anyhow::Result<Option<Child>> {
-    let Some((program, arguments)) = words.split_first() else { return Ok(None) };
-    let address = reachable(at);
+/// The command that `words` spell, if there are any.
+pub fn command(words: &[OsString]) -> Option<Command> {
+    let (program, arguments) = words.split_first()?;
     let mut command = Command::new(program);
-    command.args(arguments).env("WIREFOLD_URL", format!("http://{address}"));
+    command.args(arguments);
+    Some(command)
+}
 
-    let names = server.names();
-    for Provider { name, base_url, keys, .. } in PROVIDERS.iter().filter(|p| names.contains(p.name))
-    {
-        command.env(base_url, format!("http://{address}/{name}"));
-        // SDKs refuse to start without a key, and a CI job that only replays has none.
-        let is_live = server.upstreams.names().any(|live| live == *name);
-        if let Some(key) = keys.first().filter(|_| !is_live && first_set(keys).is_none()) {
-            command.env(key, "replay");
-        }
-    }
-    let live = server.upstreams.named(Some(bedrock::NAME));
-    if names.contains(bedrock::NAME) && live.is_none_or(|live| live.bedrock_key.is_some()) {
-        bedrock::make_sign(&mut command);
-    }
-    if first_set(&["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]).is_some() {
-        let direct = match first_set(&["no_proxy", "NO_PROXY"]) {
-            Some(all) if all == "*" => all,
-            Some(hosts) => format!("{hosts},{}", address.ip()),
-            None => address.ip().to_string(),
-        };
-        command.env("no_proxy", &direct).env("NO_PROXY", &direct);
-    }
-    command.spawn().map(Some).with_context(|| format!("cannot run {}", program.display()))
+pub fn spawn(mut command: Command) -> anyhow::Result<Child> {
+    command
+        .spawn()
+        .with_context(|| format!("cannot run {}", command.as_std().get_program().display()))
 }
 
 /// How the command ended.
@@ -82,15 +62,6 @@ pub async fn wait(mut child: Child, signals: &mut Signals) -> io::Result<Exit> {
         _ = child.wait() => {}
     }
     Ok(Exit { code: code(child.wait().await?), was_stopped })
-}
-
-fn reachable(mut address: SocketAddr) -> SocketAddr {
-    match address {
-        _ if !address.ip().is_unspecified() => {}
-        SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-        SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
-    }
-    address
 }
 
 #[cfg(unix)]

@@ -1,48 +1,36 @@
-//! The content codings of requests.
-
-use std::io::{self, Read};
+//! The content codings of bodies that have all arrived.
 
 use bytes::Bytes;
-use flate2::read;
 use hyper::HeaderMap;
 use hyper::header::CONTENT_ENCODING;
-use ruzstd::decoding::StreamingDecoder;
+use wirefold::internal::Decompressor;
 
 pub struct TooLarge;
 
 /// Decompresses a request's body and takes the coding out of its headers. A body in a coding that
 /// is unknown, or that it does not follow, stays as it is.
 pub fn decode(headers: &mut HeaderMap, body: Bytes, limit: usize) -> Result<Bytes, TooLarge> {
-    let mut decoded = Vec::new();
-    let mut append = |decoder: &mut dyn Read| {
-        let room = (limit + 1).saturating_sub(decoded.len());
-        decoder.take(room as u64).read_to_end(&mut decoded).map(drop)
-    };
-    let mut input = &body[..];
-    let outcome = match coding(headers).as_deref() {
-        Some("gzip" | "x-gzip") => append(&mut read::MultiGzDecoder::new(input)),
-        Some("deflate") => append(&mut read::ZlibDecoder::new(input)),
-        Some("zstd") => loop {
-            let frame = StreamingDecoder::new(&mut input).map_err(io::Error::other);
-            match frame.and_then(|mut frame| append(&mut frame)) {
-                Ok(()) if !input.is_empty() => {}
-                outcome => break outcome,
-            }
-        },
-        _ => return Ok(body),
-    };
-    if decoded.len() > limit {
-        return Err(TooLarge);
-    }
-    if outcome.is_err() {
-        return Ok(body);
-    }
+    let Some(decompressor) = Decompressor::take_over(&mut headers.clone()) else { return Ok(body) };
+    let (plain, true) = decompress(decompressor, body.clone(), limit)? else { return Ok(body) };
     headers.remove(CONTENT_ENCODING);
-    Ok(decoded.into())
+    Ok(plain.into())
 }
 
-fn coding(headers: &HeaderMap) -> Option<String> {
-    Some(headers.get(CONTENT_ENCODING)?.to_str().ok()?.trim().to_ascii_lowercase())
+/// Gives what could be decompressed, and whether that is all.
+pub fn decompress(
+    mut decompressor: Decompressor,
+    body: Bytes,
+    limit: usize,
+) -> Result<(Vec<u8>, bool), TooLarge> {
+    decompressor.push(body);
+    let mut plain = Vec::new();
+    loop {
+        match decompressor.next_piece() {
+            Ok(Some(piece)) if plain.len() + piece.len() > limit => return Err(TooLarge),
+            Ok(Some(piece)) => plain.extend_from_slice(&piece),
+            end => return Ok((plain, end.is_ok() && decompressor.is_complete())),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -9,10 +10,10 @@ use bytes::Bytes;
 use hyper::body::Frame;
 use hyper::header::{CONNECTION, HeaderName};
 use hyper::{HeaderMap, Response, StatusCode};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
 
-/// How many chunks a client may fall behind before it holds up their source.
-const BACKLOG: usize = 256;
+/// How many chunks, and how many bytes, a client may fall behind before it holds up their source.
+const BACKLOG: (usize, usize) = (256, 256 << 10);
 
 /// The time before a cut in which a client can read what it has, since some then throw it away.
 const LINGER: Duration = Duration::from_millis(10);
@@ -36,6 +37,7 @@ pub struct Feed {
     pieces: mpsc::Sender<Piece>,
     /// Has a receiver for the head and for each chunk, until it is written to the connection.
     unwritten: watch::Sender<()>,
+    room: Arc<Semaphore>,
 }
 
 /// The end that hyper reads.
@@ -55,16 +57,17 @@ enum Piece {
 struct Tracked {
     bytes: Bytes,
     _unwritten: watch::Receiver<()>,
+    _room: Option<OwnedSemaphorePermit>,
 }
 
 pub fn open(status: StatusCode, mut headers: HeaderMap) -> (Feed, Response<Body>) {
     remove_hop_by_hop(&mut headers);
-    let (pieces, receiver) = mpsc::channel(BACKLOG);
+    let (pieces, receiver) = mpsc::channel(BACKLOG.0);
     let (unwritten, head) = watch::channel(());
     let source = Source::Fed { pieces: receiver, unwritten_head: Some(head) };
     let mut response = Response::new(Body(source));
     (*response.status_mut(), *response.headers_mut()) = (status, headers);
-    (Feed { pieces, unwritten }, response)
+    (Feed { pieces, unwritten, room: Semaphore::new(BACKLOG.1).into() }, response)
 }
 
 pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
@@ -80,7 +83,10 @@ impl Feed {
     /// Does nothing once the client has left.
     pub async fn send(&self, bytes: Bytes) {
         if !bytes.is_empty() {
-            let tracked = Tracked { bytes, _unwritten: self.unwritten.subscribe() };
+            // Two chunks of any size fit, so that one can be read while the other is written.
+            let size = bytes.len().min(BACKLOG.1 / 2) as u32;
+            let _room = Arc::clone(&self.room).acquire_many_owned(size).await.ok();
+            let tracked = Tracked { bytes, _unwritten: self.unwritten.subscribe(), _room };
             let _ = self.pieces.send(Piece::Data(Bytes::from_owner(tracked))).await;
         }
     }

@@ -1,21 +1,35 @@
 //! Connections from clients, in HTTP/1.1 or cleartext HTTP/2.
 
 use std::convert::Infallible;
+use std::error::Error;
 use std::io;
 use std::net::ToSocketAddrs;
-use std::sync::Arc;
+use std::pin::pin;
 use std::time::Duration;
 
+use bytes::Bytes;
+use hyper::body::{Body, Incoming};
 use hyper::service::service_fn;
+use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
-use super::{Server, exchange};
 use crate::terminal;
 
 /// How many clients may wait to be accepted, and how many streams one of them may have open.
 const CROWD: u32 = 4096;
+
+/// What answers requests.
+pub trait Handler: Clone + Send + Sync + 'static {
+    type Body: Body<Data = Bytes, Error: Into<Box<dyn Error + Send + Sync>>> + Send;
+
+    fn answer(
+        self,
+        request: Request<Incoming>,
+    ) -> impl Future<Output = Response<Self::Body>> + Send;
+}
 
 pub fn bind(address: &str) -> io::Result<TcpListener> {
     // Where `localhost` has both kinds, more clients try the IPv4 address.
@@ -43,10 +57,14 @@ pub fn allow_many_connections() {
     }
 }
 
-pub async fn accept(listener: TcpListener, server: Arc<Server>) {
+pub async fn accept(listener: TcpListener, mut take: impl FnMut(TcpStream)) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(converse(stream, Arc::clone(&server)))),
+            Ok((stream, _)) => {
+                // Otherwise the kernel holds small chunks back, and the pace is lost.
+                let _ = stream.set_nodelay(true);
+                take(stream);
+            }
             Err(error) => {
                 terminal::warn(format_args!("cannot accept a connection: {error}"));
                 tokio::time::sleep(Duration::from_millis(250)).await;
@@ -55,16 +73,33 @@ pub async fn accept(listener: TcpListener, server: Arc<Server>) {
     }
 }
 
-async fn converse(stream: TcpStream, server: Arc<Server>) {
-    // Otherwise the kernel holds small chunks back, and the pace is lost.
-    let _ = stream.set_nodelay(true);
+pub async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    handler: impl Handler,
+) {
+    converse_until(stream, handler, std::future::pending()).await;
+}
+
+/// After `closing`, the connection takes no new request, and ends once its responses are sent.
+pub async fn converse_until(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    handler: impl Handler,
+    closing: impl Future<Output = ()>,
+) {
     let service = service_fn(move |request| {
-        let response = exchange::answer(Arc::clone(&server), request);
+        let response = handler.clone().answer(request);
         async { Ok::<_, Infallible>(response.await) }
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder.http2().max_concurrent_streams(CROWD);
     // A connection fails whenever the upstream or the client hangs up early, and its exchange logs
     // that.
-    let _ = builder.serve_connection(TokioIo::new(stream), service).await;
+    let mut connection =
+        pin!(builder.serve_connection_with_upgrades(TokioIo::new(stream), service));
+    tokio::select! {
+        biased;
+        _ = &mut connection => return,
+        () = closing => connection.as_mut().graceful_shutdown(),
+    }
+    let _ = connection.await;
 }

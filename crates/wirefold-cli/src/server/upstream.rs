@@ -7,7 +7,6 @@ use hyper::{HeaderMap, Uri};
 use percent_encoding::percent_decode_str;
 
 use super::bedrock::{self, ApiKey};
-use super::client::Client;
 
 pub struct Upstreams(Vec<Upstream>);
 
@@ -20,9 +19,8 @@ pub struct Upstream {
     /// From the URL's user and password.
     authorization: Option<HeaderValue>,
     pub bedrock_key: Option<ApiKey>,
-    pub client: Client,
     scheme: Scheme,
-    base: Uri,
+    pub base: Uri,
 }
 
 impl Upstreams {
@@ -40,8 +38,15 @@ impl Upstreams {
         Ok(Self(upstreams))
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|upstream| upstream.name.as_deref())
+    /// Adds one, unless its name is taken.
+    pub fn add(&mut self, upstream: Upstream) {
+        if self.named(upstream.name.as_deref()).is_none() {
+            self.0.push(upstream);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Upstream> {
+        self.0.iter()
     }
 
     pub fn named(&self, name: Option<&str>) -> Option<&Upstream> {
@@ -77,7 +82,7 @@ impl Upstream {
         }
     }
 
-    fn parse(argument: &str) -> anyhow::Result<Self> {
+    pub fn parse(argument: &str) -> anyhow::Result<Self> {
         let (name, url) = match argument.split_once('=') {
             Some((name, url)) if !name.contains(':') => (Some(name), url),
             _ => (None, argument),
@@ -103,7 +108,6 @@ impl Upstream {
             url: url.to_owned(),
             authorization: (!user.is_empty()).then(|| basic(user)).transpose()?,
             bedrock_key: if is_bedrock { ApiKey::from_env(&origin)? } else { None },
-            client: Client::new(&origin)?,
             host,
             scheme,
             base,

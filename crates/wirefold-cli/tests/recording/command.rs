@@ -44,7 +44,9 @@ async fn the_command_gets_base_urls_and_in_replay_keys() {
     let address = server.address;
     let exit = server.exit().await;
     assert_urls(&exit, address);
-    for line in ["OPENAI_API_KEY=replay\n", "CO_API_KEY=mine\n", "NO_PROXY=inside,127.0.0.1\n"] {
+    for line in
+        ["OPENAI_API_KEY=replay\n", "CO_API_KEY=replay\n", "NO_PROXY=localhost,127.0.0.1,::1\n"]
+    {
         assert!(exit.stdout.contains(line), "{}", exit.stdout);
     }
     assert_eq!(exit.code, Some(0));

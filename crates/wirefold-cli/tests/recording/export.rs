@@ -119,6 +119,7 @@ async fn signatures_searches_harmony_calls_and_the_order_of_blocks_are_kept() {
         block(0, json!({"type": "redacted_thinking", "data": "cmVk"})),
         block(1, json!({"type": "thinking", "thinking": "Hm.", "signature": "c2ln"})),
         block(2, json!({"type": "tool_use", "id": "t1", "name": "f", "input": {}})),
+        json!({"type": "content_block_stop", "index": 2}),
         block(3, json!({"type": "text", "text": "Done."})),
         json!({"type": "message_stop"}),
     ]))

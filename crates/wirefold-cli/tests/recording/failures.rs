@@ -71,7 +71,7 @@ async fn a_client_that_leaves_ends_the_upstream_request() {
         let server = Wirefold::replay(dir.path()).await;
         let mut answer = server.ask("/chat", "{}").await;
         answer.expect([HELLO, STOP].concat()).await;
-        answer.expect_cut().await;
+        answer.expect_silence().await;
     }
 }
 
@@ -92,7 +92,7 @@ async fn a_client_that_leaves_at_done_is_a_normal_end() {
 }
 
 #[tokio::test]
-async fn a_client_that_leaves_before_the_status_leaves_no_tape() {
+async fn a_client_that_leaves_before_the_status_is_left_waiting_on_replay() {
     let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);
     let mut server = Wirefold::record(dir.path(), &upstream.url).await;
     let peer = tokio::select! {
@@ -100,9 +100,13 @@ async fn a_client_that_leaves_before_the_status_leaves_no_tape() {
         peer = async { Peer::read(upstream.connection().await).await } => peer,
     };
     peer.expect_hang_up().await;
-    server.logged("not recorded", 1).await;
+    server.logged("left by the client before any answer", 1).await;
     server.stop().await;
-    assert!(tapes(dir.path()).is_empty());
+    assert!(only_tape(dir.path()).is_unanswered());
+
+    let server = Wirefold::replay(dir.path()).await;
+    assert!(is_silent(server.ask("/chat", "{}")).await);
+    assert!(!server.stop().await.log.contains("no tape"));
 }
 
 #[tokio::test]

@@ -179,3 +179,23 @@ async fn the_indent_after_a_line_separator_is_not_text() {
         assert_eq!(tapes[0]["response"]["frames"][0]["text"], "a\u{2028}b\u{2029}\nc");
     }
 }
+
+#[tokio::test]
+async fn a_stream_that_chrome_saved_as_events_is_rebuilt_with_its_times() {
+    let events = json!([
+        {"time": 100.0, "eventName": "start", "eventId": "", "data": "a\nb"},
+        {"time": 100.25, "eventName": "message", "eventId": "2", "data": "[DONE]"},
+    ]);
+    let entry = json!({
+        "request": {"method": "POST", "url": "https://a.test/"},
+        "response": {"status": 200, "content": {"size": 40, "mimeType": "text/event-stream"}},
+        "timings": {"wait": 50, "receive": 300},
+        "_eventSourceMessages": events,
+    });
+    let (_, tapes) = import_text(json!({"log": {"entries": [entry]}}).to_string()).await;
+    let frames = json!([
+        {"ms": 50, "text": "event: start\ndata: a\ndata: b\n\n"},
+        {"ms": 300, "text": "id: 2\ndata: [DONE]\n\n"},
+    ]);
+    assert_eq!(tapes[0]["response"]["frames"], frames);
+}

@@ -1,6 +1,7 @@
 //! `record`, `replay`, `import` and `export`, as real processes between a client and an upstream on loopback.
 #![cfg(unix)]
 
+mod answers;
 mod archives;
 mod codings;
 mod command;
@@ -12,6 +13,7 @@ mod import;
 mod load;
 mod log;
 mod offline;
+mod proxy;
 mod replacing;
 mod replaying;
 mod requests;

@@ -7,9 +7,9 @@ use crate::support::*;
 const OK: &str = "200 OK";
 
 #[tokio::test]
-async fn offline_sets_all_six_base_urls_with_no_tape_and_says_that_there_is_none() {
+async fn replay_sets_all_six_base_urls_with_no_tape_and_says_that_there_is_none() {
     let dir = tempdir().unwrap();
-    let (server, running) = hold(wirefold("replay").arg(dir.path()).arg("--offline"), "env").await;
+    let (server, running) = hold(wirefold("replay").arg(dir.path()), "env").await;
     let url = format!("=http://{}/", server.address);
     assert_eq!(server.ask("/openai/chat/completions", "{}").await.status, 404);
     drop(running);
@@ -17,9 +17,38 @@ async fn offline_sets_all_six_base_urls_with_no_tape_and_says_that_there_is_none
     assert_eq!((exit.code, exit.stdout.matches(&url).count()), (Some(1), 6));
     assert!(exit.stdout.contains("OPENAI_API_KEY=replay\n"));
     assert!(exit.log.contains("there are no tapes in"));
+}
 
-    let exit = Exit::of(wirefold("replay").arg(dir.path()).args(["--", "true"])).await;
-    assert!(exit.log.contains("without --offline, SDKs call their providers"));
+#[tokio::test]
+async fn replay_takes_away_every_key_but_those_of_what_it_may_reach() {
+    let (dir, upstream) = (tempdir().unwrap(), Upstream::new().await);
+    let kept = ["ANTHROPIC_API_KEY", "MISTRAL_API_KEY"];
+    let taken = ["OPENAI_API_KEY", "GROQ_API_KEY", "GOOGLE_API_KEY", "AWS_SECRET_ACCESS_KEY"];
+    let mut command = wirefold("replay");
+    command.arg(dir.path()).envs(kept.iter().chain(&taken).map(|name| (name, "real")));
+    command.args(["--upstream", &format!("anthropic={}", upstream.url), "--allow", "*.mistral.ai"]);
+    let stdout = Exit::of(command.args(["--", "env"])).await.stdout;
+    let mut real: Vec<_> = stdout.lines().filter_map(|line| line.strip_suffix("=real")).collect();
+    real.sort();
+    assert_eq!(real, kept);
+
+    let allowed = ["--allow", "*.amazonaws.com", "--allow", "api.openai.com", "--", "env"];
+    let stdout = Exit::of(wirefold("replay").arg(dir.path()).args(allowed)).await.stdout;
+    assert!(
+        !stdout.contains("/bedrock") && !stdout.contains("/openai") && stdout.contains("/cohere")
+    );
+
+    let mut command = wirefold("replay");
+    command.arg(dir.path()).args(["--offline", "--allow", "a.test"]);
+    assert_eq!(Exit::of(&mut command).await.code, Some(2));
+}
+
+#[tokio::test]
+async fn a_run_that_uses_no_tape_prunes_none() {
+    let dir = tempdir().unwrap();
+    record_run(dir.path(), &[["a", "[1]", OK, ""]]).await;
+    let exit = Exit::of(wirefold("replay").arg(dir.path()).args(["--prune", "--", "true"])).await;
+    assert_eq!((exit.code, snapshot(dir.path()).len()), (Some(0), 1));
 }
 
 #[tokio::test]

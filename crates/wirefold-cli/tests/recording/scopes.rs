@@ -152,3 +152,27 @@ async fn with_an_upstream_a_miss_is_added_to_its_scope() {
     server.stop().await;
     assert_eq!(bodies(&dir.path().join("a")), ["later", "new", "old"]);
 }
+
+#[tokio::test]
+async fn a_scope_can_have_options_of_its_own_and_the_tapes_of_another() {
+    let dir = tempdir().unwrap();
+    let exchange = |asked, body| ["all/file/test", asked, OK, body];
+    record_run(dir.path(), &[exchange("[1]", "a"), exchange("[1]", "b"), exchange("[2]", "c")])
+        .await;
+    let server = Wirefold::replay(dir.path()).await;
+    for (query, asked, answers) in [
+        ("ignore=", ["x", "y", "z"], ["a", "b", "c"]),
+        ("ignore=", ["[2]", "y", "z"], ["c", "a", "b"]),
+        ("ignore=/0&speed=9", ["[7]", "[8]", "[9]"], ["a", "b", "c"]),
+    ] {
+        let route = format!("scope?or=file/test&{query}");
+        assert_eq!(server.control(hyper::Method::PUT, &route, "own").await.status, 204);
+        for (asked, answer) in asked.into_iter().zip(answers) {
+            assert_eq!(server.ask("/chat", asked).await.text().await, answer);
+        }
+    }
+    server.set_scope("all/file/test").await;
+    assert_eq!(server.ask("/chat", "[7]").await.status, 404);
+    let misses = server.control(hyper::Method::GET, "misses", "").await.text().await;
+    assert!(misses.contains("differs at /0"), "{misses}");
+}

@@ -26,6 +26,34 @@ fn a_flawed_stream_gives_its_result_and_one_line_on_why() {
 }
 
 #[test]
+fn an_error_gets_its_class_from_the_head_and_the_body() {
+    let files = ["faults", "endings"].map(|it| testkit::files_under(&testkit::corpus(it)));
+    let mut checked = 0;
+    for path in files.concat().iter().filter(|path| path.extension().unwrap() == "http") {
+        let expected = std::fs::read(path.with_extension("expected.json")).unwrap();
+        let expected: Value = serde_json::from_slice(&expected).unwrap();
+        for (pointer, value) in expected["has"].as_object().into_iter().flatten() {
+            let command = format!("collapse --dialect {}", expected["dialect"].as_str().unwrap());
+            let result = run(&command, std::fs::read(path).unwrap()).json();
+            assert_eq!(
+                result.pointer(pointer).unwrap_or(&Value::Null),
+                value,
+                "{}",
+                path.display()
+            );
+            checked += 1;
+        }
+    }
+    assert!(checked > 8);
+}
+
+#[test]
+fn a_document_of_another_api_gives_no_output() {
+    let models = run("collapse", r#"{"object":"list","data":[{"id":"m"}]}"#);
+    assert_eq!((models.status, &models.stdout[..]), (2, ""));
+}
+
+#[test]
 fn one_bad_file_does_not_stop_the_others() {
     let error = "quirks/anthropic/error-event.sse";
     let all = run(&format!("collapse {OLLAMA} missing.sse quirks {error} {BEDROCK}"), "");

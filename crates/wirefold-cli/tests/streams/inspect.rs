@@ -99,6 +99,13 @@ fn no_text_of_a_stream_steers_the_terminal() {
 }
 
 #[test]
+fn rows_that_wait_for_a_dialect_are_bounded() {
+    let run = run("inspect --all", ": ping\n".repeat(30_000) + &token("a") + STOP);
+    assert_eq!((run.status, run.stdout.matches("(frames not listed)").count()), (0, 1));
+    assert!(run.stdout.lines().count() < 15_000 && run.stdout.contains(" 30001 "));
+}
+
+#[test]
 fn rows_are_printed_while_the_input_is_open() {
     let mut child = spawn("inspect");
     child.stdin.as_mut().unwrap().write_all((token("live") + ": ping\n\n").as_bytes()).unwrap();

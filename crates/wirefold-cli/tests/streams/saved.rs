@@ -1,5 +1,8 @@
 //! Files as people save them, and files that are something else.
 
+use std::io::Write;
+
+use flate2::write::{DeflateEncoder, ZlibEncoder};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::json;
 
@@ -18,9 +21,28 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
     [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(order).collect()
 }
 
+fn brotli(body: &[u8], window_bits: u32) -> Vec<u8> {
+    let mut encoder = brotli::CompressorWriter::new(Vec::new(), 0, 5, window_bits);
+    encoder.write_all(body).unwrap();
+    encoder.into_inner()
+}
+
+fn coded(coding: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
+    under(&format!("HTTP/2 200\r\ncontent-encoding: {coding}\r\n\r\n"), body)
+}
+
 fn saved_forms(body: &[u8]) -> Vec<(&'static str, Vec<u8>)> {
     let zstd = |bytes: &[u8]| compress_to_vec(bytes, CompressionLevel::Fastest);
+    let (mut zlib, mut deflate) = (Vec::new(), Vec::new());
+    ZlibEncoder::new(&mut zlib, Default::default()).write_all(body).unwrap();
+    DeflateEncoder::new(&mut deflate, Default::default()).write_all(body).unwrap();
     let mut forms = vec![
+        ("br", coded("br", brotli(body, 22))),
+        ("br that curl has undone", coded("br", body)),
+        ("gzip over br", coded("br, gzip", gzip(brotli(body, 22)))),
+        ("br over gzip", coded("gzip, br", brotli(&gzip(body), 22))),
+        ("deflate", coded("deflate", zlib)),
+        ("deflate with no header of its own", coded("Deflate", deflate)),
         ("headers", under(HEAD, body)),
         ("several heads", under(DETOURS, body)),
         ("LF headers", under("HTTP/2 200\nserver: x\n\n", body)),
@@ -83,6 +105,26 @@ fn damaged_compression_is_a_truncation_even_after_a_whole_stream() {
 }
 
 #[test]
+fn each_kind_of_damage_to_compression_is_named() {
+    let stream = token("Hi") + STOP;
+    let (file, br) = (gzip(&stream), coded("br", brotli(stream.as_bytes(), 22)));
+    run("collapse", [&file[..], b"\nEOF"].concat()).complains(1, "is followed by something else");
+    run("collapse", [&file[..], b"\x1f!"].concat()).complains(1, "the gzip data has a bad header");
+    run("collapse", &br[..br.len() - 1]).complains(1, "the br data is cut off");
+    run("collapse", b"\x28\xb5\x2f\xfd\0\xa0\x01\0\0").complains(2, "needs too large a window");
+}
+
+#[test]
+fn brotli_may_start_with_what_looks_like_a_blank() {
+    // A block that is stored as it is, and then the end.
+    let stream = format!("{:\n<259}", token("Hi") + STOP);
+    let header = ((stream.len() as u32 - 1) << 4 | 1 << 20).to_le_bytes();
+    assert_eq!(header[0], b' ');
+    let file = coded("br", [&header[..3], stream.as_bytes(), b"\x03"].concat());
+    assert_eq!(run("collapse", file), run("collapse", stream));
+}
+
+#[test]
 fn layers_have_a_limit() {
     let nest = |depth| (0..depth).fold(sample(OLLAMA), |file, _| gzip(file));
     assert_eq!(run("collapse", nest(8)).status, 0);
@@ -130,7 +172,7 @@ fn anything_else_is_refused_as_what_it_looks_like() {
         ("Dear reader,\n\nhello.\n".into(), "plain text that starts \"Dear reader,\""),
         (vec![0; 100], "binary data"),
         ("d\0a\0t\0a\0:\0".into(), "UTF-16 without a byte-order mark"),
-        (under("HTTP/2 200\ncontent-encoding: br\n\n", b"\x1b\x03\0\xf8\xa5"), "with br"),
+        (under("HTTP/2 200\ncontent-encoding: dcb\n\n", b"\x1b\x03\0\xf8\xa5"), "with dcb"),
     ];
     for command in ["collapse", "collapse --dialect anthropic", "inspect --dialect bedrock-invoke"]
     {

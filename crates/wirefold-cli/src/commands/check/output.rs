@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use wirefold_request::{Finding, Report};
 
 use crate::terminal;
@@ -55,6 +56,11 @@ pub fn verdict(name: &str, findings: &[Finding]) -> ExitCode {
     };
     terminal::warn(format_args!("{name}: {count}; not retryable until the request is changed"));
     ExitCode::from(crate::FLAWED)
+}
+
+/// A JSON string cannot hold a line break, so joining the lines changes no value.
+pub fn one_line(json: &str) -> serde_json::Result<Box<RawValue>> {
+    RawValue::from_string(json.split(['\r', '\n']).map(str::trim).collect())
 }
 
 /// Prints `value` as one line.

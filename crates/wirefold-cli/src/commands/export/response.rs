@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use wirefold::{Block, Choice, Collapsed, Content, Dialect, Stop, Usage};
 use wirefold_tape::{Ending, Tape};
 
-use crate::server::log;
+use crate::tapes::outcome;
 
 /// The only objects that aimock allows in `usage`.
 const USAGE_DETAILS: [&str; 3] =
@@ -33,7 +33,7 @@ impl Response {
             return Err("the response is in no known dialect".into());
         }
         if !result.is_whole() || tape.ending() != Ending::Normal {
-            return Err(log::outcome(tape, &result));
+            return Err(outcome::describe(tape, &result));
         }
         losses.extend((result.integrity.unknown_events > 0).then_some("events of an unknown type"));
         losses.extend((result.choices.len() > 1).then_some("more than one choice"));

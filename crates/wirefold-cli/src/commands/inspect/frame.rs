@@ -5,8 +5,10 @@ use std::ops::Range;
 pub use wirefold::internal::Framing;
 
 /// A copy of one frame.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Frame {
+    /// What to call its file.
+    pub file: String,
     /// Counts from 1.
     pub number: u64,
     pub offset: u64,
@@ -21,6 +23,10 @@ pub struct Frame {
 }
 
 impl Frame {
+    pub fn new(file: &str) -> Self {
+        Self { file: file.to_owned(), ..Self::default() }
+    }
+
     pub fn fill(&mut self, raw: &[u8], label: &[u8], framing: Framing) {
         raw.clone_into(&mut self.raw);
         self.label = String::from_utf8_lossy(&label[..label.len().min(100)]).into_owned();
@@ -50,14 +56,5 @@ impl Frame {
             let start = end - value.trim_ascii_start().len();
             Some(start..start + value.trim_ascii().len())
         })
-    }
-}
-
-pub fn framing_name(framing: Framing) -> &'static str {
-    match framing {
-        Framing::Sse => "server-sent events",
-        Framing::JsonLines | Framing::JsonDocuments => "JSON",
-        Framing::JsonArray => "a JSON array",
-        Framing::EventStream => "AWS EventStream",
     }
 }

@@ -1,11 +1,10 @@
 //! What a frame, or a run of like frames, does to the message.
 
-use std::io;
-
+use anstyle::Style;
 use wirefold::{Attachment, Delta, Field, Kind, Metadata, Stop, Usage};
 
 use super::frame::{Frame, Framing};
-use super::page::{BAD, FAINT, GOOD, KIND, ODD, PLAIN, Page, count};
+use super::page::{BAD, FAINT, GOOD, KIND, ODD, PLAIN, count};
 use crate::terminal::clip;
 
 /// More than a line can show.
@@ -18,100 +17,85 @@ pub struct Meaning {
     facts: Vec<Fact>,
     /// Bookkeeping, shown only where no content grows.
     asides: Vec<String>,
-    has_token: bool,
+    pub has_token: bool,
 }
 
-#[derive(PartialEq)]
-pub enum Fact {
-    Grows(Growth),
-    Says(String),
-    Finishes(String, Stop),
-    Dropped(String),
-    Bad(String),
-    /// What SSE's rules make of it, and its text.
-    Ignored(&'static str, String),
-}
-
-#[derive(PartialEq)]
-pub struct Growth {
-    target: (u64, usize, Field),
-    start: String,
-    chars: u64,
-}
-
-impl From<Fact> for Meaning {
-    fn from(fact: Fact) -> Self {
-        Self { facts: vec![fact], ..Self::default() }
-    }
+#[derive(Default, PartialEq)]
+struct Fact {
+    style: Style,
+    title: String,
+    /// What may differ within a run: the start of some content, or a reason.
+    detail: String,
+    /// If content grows: its choice, block and field, and by how many characters.
+    target: Option<(u64, usize, Field)>,
+    chars: usize,
 }
 
 impl Meaning {
+    /// For bytes that are no frame.
+    pub fn flaw(title: &str) -> Self {
+        let fact = Fact { style: BAD, title: title.into(), ..Fact::default() };
+        Self { facts: vec![fact], ..Self::default() }
+    }
+
     pub fn take(&mut self, delta: Delta<'_>) {
         self.has_token |= delta.is_token();
-        let short = |text| clip(text, MAX_CHARS);
         match delta {
             Delta::Start { choice, kind: Kind::ToolCall, name, id, .. } => {
                 let name = name.filter(|name| !name.is_empty()).unwrap_or("with no name");
-                self.add(Fact::Says(of(choice, &format!("call {}", short(name)))));
-                id.into_iter().for_each(|id| self.aside(format!("id {}", short(id))));
+                self.say(KIND, &of(choice, &format!("call {name}")), "");
+                id.into_iter().for_each(|id| self.aside(&format!("id {id}")));
             }
             Delta::Start { choice, kind: Kind::Other, name: Some(name), .. } => {
-                self.add(Fact::Says(of(choice, &short(name))));
+                self.say(KIND, &of(choice, name), "");
             }
             Delta::Start { choice, block, kind, .. } => {
-                self.aside(of(choice, &format!("block {block} opens: {}", kind_name(kind))));
+                self.aside(&of(choice, &format!("block {block} opens: {}", in_words(kind))));
             }
-            Delta::End { choice, block } => self.aside(of(choice, &format!("block {block} ends"))),
-            Delta::Append { field: Field::Raw, .. } => {}
-            Delta::Append { choice, block, field, text } => {
-                let (start, chars) = (text.chars().take(MAX_CHARS).collect(), text.chars().count());
-                let target = (choice, block, field);
-                self.add(Fact::Grows(Growth { target, start, chars: chars as u64 }));
-            }
+            Delta::End { choice, block } => self.aside(&of(choice, &format!("block {block} ends"))),
+            Delta::Append { choice, block, field, text } if field != Field::Raw => self.add(Fact {
+                style: KIND,
+                title: of(choice, &in_words(field)),
+                detail: text.chars().take(MAX_CHARS).collect(),
+                target: Some((choice, block, field)),
+                chars: text.chars().count(),
+            }),
             Delta::Replace { choice, field, text, .. } => {
-                let change = format!("{} becomes \"{}\"", field_name(field), short(text));
-                self.add(Fact::Says(of(choice, &change)));
+                self.say(KIND, &of(choice, &format!("{} becomes \"{text}\"", in_words(field))), "");
             }
             Delta::Attach { attachment, .. } => match attachment {
-                Attachment::Signature(_) => self.add(Fact::Says("signature".into())),
-                Attachment::Citation(_) => self.add(Fact::Says("citation".into())),
-                Attachment::Logprobs(_) => self.aside("log probabilities".into()),
+                Attachment::Signature(_) => self.say(KIND, "signature", ""),
+                Attachment::Citation(_) => self.say(KIND, "citation", ""),
+                Attachment::Logprobs(_) => self.aside("log probabilities"),
                 _ => {}
             },
             Delta::Finish { choice, reason, stop } => {
-                self.add(Fact::Finishes(of(choice, &format!("finish: {}", short(reason))), stop));
+                let style = if matches!(stop, Stop::End | Stop::ToolCalls) { GOOD } else { ODD };
+                self.say(style, &of(choice, &format!("finish: {reason}")), "");
             }
             Delta::Usage(usage) => {
                 self.asides.retain(|aside| !aside.starts_with("usage"));
-                self.aside(format!("usage {}", tokens(usage)));
+                self.aside(&format!("usage {}", tokens(usage)));
             }
-            Delta::Metadata(Metadata::Model(model)) => {
-                self.aside(format!("model {}", short(model)))
-            }
-            Delta::Error(error) => self.add(Fact::Bad(short(&format!("error: {error}")))),
-            Delta::Dropped { reason, .. } => self.add(Fact::Dropped(short(reason))),
+            Delta::Metadata(Metadata::Model(model)) => self.aside(&format!("model {model}")),
+            Delta::Error(error) => self.say(BAD, &format!("error: {error}"), ""),
+            Delta::Dropped { reason, .. } => self.say(BAD, "dropped:", reason),
             _ => {}
         }
     }
 
     /// Describes a frame that changed nothing by what it is.
-    pub fn or_else_of(mut self, frame: &Frame) -> Self {
-        if self.is_empty() {
-            let raw = frame.raw.trim_ascii();
-            let mut payloads = frame.payloads().map(|range| &frame.raw[range]);
-            if payloads.any(|payload| payload == b"[DONE]") {
-                self.add(Fact::Says("[DONE]".into()));
-            } else if frame.framing == Framing::Sse && frame.payloads().next().is_none() {
-                let start = String::from_utf8_lossy(&raw[..raw.len().min(MAX_CHARS)]).into();
-                self.add(Fact::Ignored(
-                    if raw.starts_with(b":") { "comment" } else { "no data" },
-                    start,
-                ));
-            } else if frame.event().is_empty() {
-                self.aside("no content".into());
-            }
+    pub fn describe(&mut self, frame: &Frame) {
+        let raw = frame.raw.trim_ascii();
+        if frame.payloads().any(|range| &frame.raw[range] == b"[DONE]") {
+            self.say(KIND, "[DONE]", "");
+        } else if frame.framing == Framing::Sse && frame.payloads().next().is_none() {
+            let start = String::from_utf8_lossy(&raw[..raw.len().min(MAX_CHARS)]);
+            let title = if raw.starts_with(b":") { "comment" } else { "no data" };
+            self.say(FAINT, title, &format!("\"{start}\""));
+        } else if frame.event().is_empty() {
+            self.aside("no content");
         }
-        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -122,116 +106,66 @@ impl Meaning {
         !self.facts.is_empty()
     }
 
-    pub fn has_token(&self) -> bool {
-        self.has_token
-    }
-
     /// Whether `next` belongs on the same line. A frame with no content does not break a run.
     pub fn goes_on_with(&self, next: &Self) -> bool {
-        let covers = |a: &Self, b: &Self| {
-            b.facts.iter().all(|fact| a.facts.iter().any(|known| known.is_like(fact)))
+        let is_like = |a: &Fact, b: &Fact| match a.target.zip(b.target) {
+            Some(((.., a), (.., b))) => a == b,
+            None => a.title == b.title,
         };
+        let covers = |a: &[Fact], b: &[Fact]| b.iter().all(|b| a.iter().any(|a| is_like(a, b)));
         match (self.has_substance(), next.has_substance()) {
             (false, false) => self.asides == next.asides,
-            (true, false) => self.facts.iter().all(|fact| matches!(fact, Fact::Grows(_))),
-            (_, true) => covers(self, next) && covers(next, self),
+            (true, false) => self.facts.iter().all(|fact| fact.target.is_some()),
+            (_, true) => covers(&self.facts, &next.facts) && covers(&next.facts, &self.facts),
         }
     }
 
     /// Takes in the next frame of a run.
     pub fn absorb(&mut self, next: Self) {
-        let growth = next.facts.into_iter().filter(|fact| matches!(fact, Fact::Grows(_)));
-        growth.for_each(|fact| self.add(fact));
+        next.facts.into_iter().filter(|fact| fact.target.is_some()).for_each(|fact| self.add(fact));
     }
 
-    /// Writes what fits on the line, which the previews share.
-    pub fn write(&self, page: &mut Page) -> io::Result<()> {
-        let previews = self.facts.iter().filter(|fact| matches!(fact, Fact::Grows(_))).count();
-        let fixed: usize = self.facts.iter().map(|fact| fact.fixed_width() + ", ".len()).sum();
-        let share =
-            ((page.room() + ", ".len()).saturating_sub(fixed) / previews.max(1)).max(MIN_PREVIEW);
-        let mut separator = "";
-        for fact in &self.facts {
-            if page.room() > separator.len() {
-                fact.write(page.put(FAINT, separator)?, share)?;
-            }
-            separator = ", ";
+    /// The rest of a row, in which the facts share `room` columns.
+    pub fn into_parts(self, room: usize) -> Vec<(Style, String)> {
+        let (share, mut parts) = (room / self.facts.len().max(1), Vec::new());
+        let separator = |parts: &[_]| if parts.is_empty() { "  " } else { ", " };
+        let has_growth = self.facts.iter().any(|fact| fact.target.is_some());
+        for Fact { style, title, detail, target, chars } in self.facts {
+            let width = share.saturating_sub(title.len() + ",  \"\"".len()).max(MIN_PREVIEW);
+            let detail = match target {
+                None if detail.is_empty() => detail,
+                Some((.., Field::Data)) => format!(" of {}", count(chars as u64, "character")),
+                None | Some((.., Field::Arguments)) => format!(" {}", clip(&detail, width)),
+                Some(_) => format!(" \"{}\"", clip(&detail, width)),
+            };
+            parts.extend([(FAINT, separator(&parts).into()), (style, title), (PLAIN, detail)]);
         }
-        if previews == 0 && page.room() > MIN_PREVIEW && !self.asides.is_empty() {
-            page.put(FAINT, separator)?.put_clipped(FAINT, &self.asides.join(", "))?;
+        if !has_growth && !self.asides.is_empty() {
+            parts.push((FAINT, separator(&parts).to_owned() + &self.asides.join(", ")));
         }
-        Ok(())
+        parts
+    }
+
+    fn say(&mut self, style: Style, title: &str, detail: &str) {
+        let [title, detail] = [title, detail].map(|text| clip(text, MAX_CHARS));
+        self.add(Fact { style, title, detail, ..Fact::default() });
     }
 
     fn add(&mut self, fact: Fact) {
-        if let Fact::Grows(new) = &fact {
-            for known in &mut self.facts {
-                if let Fact::Grows(known) = known
-                    && known.target == new.target
-                {
-                    let room = (MAX_CHARS as u64).saturating_sub(known.chars);
-                    known.start.extend(new.start.chars().take(room as usize));
-                    known.chars += new.chars;
-                    return;
-                }
-            }
-        }
-        if self.facts.len() < MAX_FACTS && !self.facts.contains(&fact) {
+        let is_same = |known: &&mut Fact| fact.target.is_some() && known.target == fact.target;
+        if let Some(known) = self.facts.iter_mut().find(is_same) {
+            known.detail.extend(fact.detail.chars().take(MAX_CHARS.saturating_sub(known.chars)));
+            known.chars += fact.chars;
+        } else if self.facts.len() < MAX_FACTS && !self.facts.contains(&fact) {
             self.facts.push(fact);
         }
     }
 
-    fn aside(&mut self, aside: String) {
+    fn aside(&mut self, aside: &str) {
+        let aside = clip(aside, MAX_CHARS);
         if self.asides.len() < MAX_FACTS && !self.asides.contains(&aside) {
             self.asides.push(aside);
         }
-    }
-}
-
-impl Fact {
-    fn is_like(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Grows(a), Self::Grows(b)) => a.target.2 == b.target.2,
-            (Self::Dropped(_), Self::Dropped(_)) => true,
-            (Self::Ignored(a, _), Self::Ignored(b, _)) => a == b,
-            _ => self == other,
-        }
-    }
-
-    /// Its width without any preview.
-    fn fixed_width(&self) -> usize {
-        match self {
-            Self::Grows(growth) => growth.name().len() + " \"\"".len(),
-            Self::Says(text) | Self::Finishes(text, _) | Self::Dropped(text) | Self::Bad(text) => {
-                text.len()
-            }
-            Self::Ignored(..) => 0,
-        }
-    }
-
-    fn write<'p>(&self, page: &'p mut Page, preview_width: usize) -> io::Result<&'p mut Page> {
-        match self {
-            Self::Grows(growth) => {
-                let preview = match growth.target.2 {
-                    Field::Data => format!(" of {}", count(growth.chars, "character")),
-                    Field::Arguments => format!(" {}", clip(&growth.start, preview_width + 2)),
-                    _ => format!(" \"{}\"", clip(&growth.start, preview_width)),
-                };
-                page.put_clipped(KIND, &growth.name())?.put_clipped(PLAIN, &preview)
-            }
-            Self::Says(text) => page.put_clipped(KIND, text),
-            Self::Finishes(text, Stop::End | Stop::ToolCalls) => page.put_clipped(GOOD, text),
-            Self::Finishes(text, _) => page.put_clipped(ODD, text),
-            Self::Dropped(reason) => page.put_clipped(BAD, &format!("dropped: {reason}")),
-            Self::Bad(text) => page.put_clipped(BAD, text),
-            Self::Ignored(what, text) => page.put_clipped(FAINT, &format!("{what} \"{text}\"")),
-        }
-    }
-}
-
-impl Growth {
-    fn name(&self) -> String {
-        of(self.target.0, field_name(self.target.2))
     }
 }
 
@@ -242,35 +176,9 @@ pub fn tokens(usage: &Usage) -> String {
     known.reduce(|a, b| format!("{a}, {b}")).unwrap_or_else(|| "with no counts".into())
 }
 
-pub fn kind_name(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Text => "text",
-        Kind::Reasoning => "reasoning",
-        Kind::RedactedReasoning => "redacted",
-        Kind::Refusal => "refusal",
-        Kind::ToolCall => "tool call",
-        Kind::WebSearch => "web search",
-        Kind::Audio => "audio",
-        Kind::Media => "media",
-        _ => "other",
-    }
-}
-
-fn field_name(field: Field) -> &'static str {
-    match field {
-        Field::Text => "text",
-        Field::Reasoning => "reasoning",
-        Field::Refusal => "refusal",
-        Field::Arguments => "arguments",
-        Field::Data => "data",
-        Field::Transcript => "transcript",
-        Field::Query => "query",
-        Field::Name => "name",
-        Field::Id => "id",
-        Field::Citations => "citations",
-        Field::Kind => "kind",
-        _ => "content",
-    }
+/// A kind of block or a field, as in "tool call".
+pub fn in_words(name: impl serde::Serialize) -> String {
+    serde_json::json!(name).as_str().unwrap_or_default().replace('_', " ")
 }
 
 /// Names the choice, unless it is the usual one.

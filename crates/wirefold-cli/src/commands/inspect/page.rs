@@ -1,13 +1,13 @@
-//! Where the report goes, and how its words and numbers look.
+//! The report's text, and how its words and numbers look.
 
-use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, Write};
 use std::time::Duration;
 
+use annotate_snippets::{Group, Renderer};
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::terminal;
+use crate::terminal::{clip, one_line};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -16,93 +16,68 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const ODD: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const KIND: Style = AnsiColor::Cyan.on_default();
-pub const MARGIN: Style = AnsiColor::Blue.on_default().bold();
 
 const WIDTH_OFF_TERMINAL: usize = 120;
 const MIN_WIDTH: usize = 60;
+const TOPIC_WIDTH: usize = 15;
+/// The bytes of lines that may wait to be printed.
+const MAX_WAITING: usize = 256 << 10;
 
-/// Everything goes through [`put`](Self::put), so no text of a stream can steer the terminal.
+/// Lines that are not printed yet. Each is escaped, so no text of a stream can steer the terminal.
+#[derive(Default)]
 pub struct Page {
-    out: BufWriter<StdoutLock<'static>>,
-    has_colour: bool,
-    width: usize,
-    column: usize,
-    /// Spaces that are written only if something follows them.
-    padding: usize,
+    text: String,
+    pub width: usize,
+    has_heading: bool,
 }
 
 impl Page {
-    pub fn new(out: BufWriter<StdoutLock<'static>>) -> Self {
-        let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-            || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    pub fn new() -> Self {
         let size = terminal_size::terminal_size_of(io::stdout());
         let width = size.map_or(WIDTH_OFF_TERMINAL, |(width, _)| width.0.into()).max(MIN_WIDTH);
-        let has_colour = io::stdout().is_terminal() && !is_declined;
-        Self { out, has_colour, width, column: 0, padding: 0 }
+        Self { text: String::new(), width, has_heading: false }
     }
 
-    /// The columns left on this line.
-    pub fn room(&self) -> usize {
-        self.width.saturating_sub(self.column)
-    }
-
-    pub fn column(&self) -> usize {
-        self.column
-    }
-
-    pub fn put(&mut self, style: Style, text: impl Display) -> io::Result<&mut Self> {
-        let text = text.to_string();
-        let text = terminal::one_line(&text);
-        if !text.is_empty() {
-            let style = if self.has_colour { style } else { PLAIN };
-            let padding = std::mem::take(&mut self.padding);
-            write!(self.out, "{:padding$}{style}{text}{style:#}", "")?;
-            self.column += text.width();
-        }
-        Ok(self)
-    }
-
-    /// Puts as much as fits on the line.
-    pub fn put_clipped(&mut self, style: Style, text: &str) -> io::Result<&mut Self> {
-        self.put(style, terminal::clip(text, self.room().max(1)))
-    }
-
-    /// Puts words, going on under the first when the line is full.
-    pub fn put_wrapped(&mut self, style: Style, text: &str) -> io::Result<&mut Self> {
-        let (indent, text) = (self.column, terminal::one_line(text));
-        let mut line = String::new();
-        for word in text.split_inclusive(' ') {
-            if !line.is_empty() && line.width() + word.trim_end().width() > self.room() {
-                self.put(style, std::mem::take(&mut line).trim_end())?.end()?;
-                self.pad(indent);
+    /// Adds as much as fits on one line.
+    pub fn line(&mut self, parts: impl IntoIterator<Item = (Style, String)>) {
+        let mut room = self.width;
+        for (style, text) in parts {
+            if room > 0 {
+                let text = clip(&text, room);
+                room = room.saturating_sub(text.width());
+                self.text += &format!("{style}{text}{style:#}");
             }
-            line += word;
         }
-        self.put(style, line)
+        self.text.push('\n');
     }
 
-    pub fn pad(&mut self, columns: usize) -> &mut Self {
-        self.padding += columns;
-        self.column += columns;
-        self
+    /// Adds a line of the summary. The value makes room for the remark.
+    pub fn topic(&mut self, topic: &str, value: &str, remark: &str) {
+        let gap = if value.is_empty() { "" } else { " " };
+        let remark = if remark.is_empty() { String::new() } else { format!("{gap}({remark})") };
+        let value = clip(value, self.width.saturating_sub(TOPIC_WIDTH + remark.len()));
+        let topic = format!("{:>TOPIC_WIDTH$}", format!("{topic}  "));
+        self.line([(BOLD, topic), (PLAIN, value), (FAINT, remark)]);
     }
 
-    pub fn pad_to(&mut self, column: usize) -> &mut Self {
-        self.pad(column.saturating_sub(self.column))
+    pub fn diagnostic(&mut self, diagnostic: Group<'_>) {
+        let shown = Renderer::styled().term_width(self.width).render(&[diagnostic]);
+        self.text += &format!("\n{shown}\n");
     }
 
-    /// Starts a line of the summary.
-    pub fn topic(&mut self, topic: &str) -> io::Result<&mut Self> {
-        self.put(BOLD, format_args!("{topic:>13}")).map(|page| page.pad(2))
+    /// Bounds the lines that wait, as they do while the input may be no stream at all.
+    pub fn hold_back(&mut self) {
+        if let Some(len) = self.text.bytes().skip(MAX_WAITING).position(|byte| byte == b'\n') {
+            self.text.replace_range(MAX_WAITING + len.., "\n(frames not listed)\n");
+        }
     }
 
-    pub fn end(&mut self) -> io::Result<()> {
-        (self.column, self.padding) = (0, 0);
-        self.out.write_all(b"\n")
-    }
-
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+    /// Prints the lines so far, the first time under `heading`. Only a terminal gets the colours.
+    pub fn print(&mut self, heading: impl FnOnce() -> String) -> io::Result<()> {
+        if !std::mem::replace(&mut self.has_heading, true) {
+            self.text.insert_str(0, &format!("{}\n\n", one_line(&heading())));
+        }
+        anstream::stdout().write_all(std::mem::take(&mut self.text).as_bytes())
     }
 }
 
@@ -112,9 +87,8 @@ pub fn count(number: u64, noun: &str) -> String {
 }
 
 pub fn duration(time: Duration) -> String {
-    if time.as_secs() < 10 {
-        format!("{} ms", time.as_millis())
-    } else {
-        format!("{:.1} s", time.as_secs_f64())
+    match time.as_secs() {
+        ..10 => format!("{} ms", time.as_millis()),
+        _ => format!("{:.1} s", time.as_secs_f64()),
     }
 }

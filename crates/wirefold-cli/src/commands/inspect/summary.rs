@@ -1,61 +1,44 @@
 //! The message that the frames add up to, and the verdict.
 
-use std::io;
-
 use wirefold::{Block, Collapsed, Content, Outcome, TruncationKind};
 
-use super::meaning::{kind_name, tokens};
-use super::page::{BAD, BOLD, FAINT, GOOD, PLAIN, Page, count};
+use super::meaning::{in_words, tokens};
+use super::page::{BAD, BOLD, GOOD, Page, count};
 use crate::terminal::clip;
 
 const MAX_CHOICES: usize = 4;
 const MAX_BLOCKS: usize = 12;
 
-pub fn write_message(page: &mut Page, result: &Collapsed) -> io::Result<()> {
+pub fn write_message(page: &mut Page, result: &Collapsed) {
     if result.model.is_some() || result.usage.is_some() || !result.choices.is_empty() {
-        page.end()?;
+        page.line([]);
     }
-    for (topic, value) in [("model", &result.model), ("id", &result.id)] {
-        if let Some(value) = value {
-            page.topic(topic)?.put_clipped(PLAIN, value)?.end()?;
-        }
-    }
+    result.model.iter().for_each(|model| page.topic("model", model, ""));
+    result.id.iter().for_each(|id| page.topic("id", id, ""));
     for choice in result.choices.iter().take(MAX_CHOICES) {
         if result.choices.len() > 1 {
-            page.topic("choice")?.put(PLAIN, choice.index)?.end()?;
+            page.topic("choice", &choice.index.to_string(), "");
         }
-        for block in choice.blocks.iter().take(MAX_BLOCKS) {
-            write_block(page, block)?;
-        }
-        write_rest(page, choice.blocks.len().saturating_sub(MAX_BLOCKS), "more block")?;
-        let reason = choice.finish_reason.as_deref();
-        page.topic("finish")?.put_clipped(PLAIN, reason.unwrap_or("none given"))?.end()?;
+        choice.blocks.iter().take(MAX_BLOCKS).for_each(|block| write_block(page, block));
+        write_rest(page, choice.blocks.len().saturating_sub(MAX_BLOCKS), "more block");
+        page.topic("finish", choice.finish_reason.as_deref().unwrap_or("none given"), "");
     }
-    write_rest(page, result.choices.len().saturating_sub(MAX_CHOICES), "more choice")?;
+    write_rest(page, result.choices.len().saturating_sub(MAX_CHOICES), "more choice");
     if let Some(usage) = &result.usage {
-        page.topic("tokens")?.put(PLAIN, tokens(usage))?;
-        for (part, name) in
-            [(usage.cache_read_tokens, "cached"), (usage.reasoning_tokens, "reasoning")]
-        {
-            if let Some(part @ 1..) = part {
-                page.put(FAINT, format_args!(" ({part} {name})"))?;
-            }
-        }
-        page.end()?;
+        let parts = [(usage.cache_read_tokens, "cached"), (usage.reasoning_tokens, "reasoning")];
+        let parts = parts.map(|(part, name)| Some(format!("{} {name}", part.filter(|&n| n > 0)?)));
+        page.topic("tokens", &tokens(usage), &list(parts));
     }
-    Ok(())
 }
 
-pub fn write_verdict(page: &mut Page, result: &Collapsed) -> io::Result<()> {
-    let integrity = &result.integrity;
+pub fn write_verdict(page: &mut Page, result: &Collapsed) {
+    let (integrity, error) = (&result.integrity, result.error.as_ref());
+    let class = error.and_then(|error| {
+        let not = if error.is_retryable() { "" } else { "not " };
+        Some(format!(" ({}, {not}retryable)", error.class?))
+    });
     let outcome = match (result.outcome(), &integrity.truncation) {
-        (Outcome::Error, _) => {
-            match result.error.as_ref().and_then(|it| Some((it.class?, it.is_retryable()))) {
-                Some((class, true)) => format!("error from the provider ({class}, retryable)"),
-                Some((class, false)) => format!("error from the provider ({class}, not retryable)"),
-                None => "error from the provider".to_owned(),
-            }
-        }
+        (Outcome::Error, _) => format!("error from the provider{}", class.unwrap_or_default()),
         (_, Some(second)) if second.kind == TruncationKind::Restarted => {
             format!("restarted at byte {}", second.offset)
         }
@@ -64,64 +47,48 @@ pub fn write_verdict(page: &mut Page, result: &Collapsed) -> io::Result<()> {
         _ => "complete but not whole".to_owned(),
     };
     let dropped = integrity.dropped_chunks;
-    let losses = [
+    let verdict = list([
+        Some(outcome),
         (dropped > 0).then(|| format!("{} dropped", count(dropped, "chunk"))),
         (integrity.broken_calls > 0).then(|| count(integrity.broken_calls, "broken call")),
         integrity.harmony_unparsed.then(|| "harmony left unparsed".to_owned()),
-    ];
-    let verdict = losses.into_iter().flatten().fold(outcome, |all, loss| all + ", " + &loss);
-    page.end()?;
-    let style = if result.is_whole() { GOOD } else { BAD };
-    page.put(BOLD, "verdict:")?.pad(1).put(style, verdict)?.end()
+    ]);
+    page.line([]);
+    page.line([(BOLD, "verdict: ".into()), (if result.is_whole() { GOOD } else { BAD }, verdict)]);
 }
 
-fn write_block(page: &mut Page, block: &Block) -> io::Result<()> {
-    page.topic(kind_name(block.kind()))?;
-    let mut facts = Vec::new();
-    let size = |text: &str| count(text.chars().count() as u64, "character");
-    let (name, body) = match &block.content {
+fn write_block(page: &mut Page, block: &Block) {
+    let chars = |text: &str| Some(count(text.chars().count() as u64, "character"));
+    let bytes = |data| Some(count(media_sniff::decoded_len(data) as u64, "byte"));
+    let mut cited = 0;
+    let (name, body, size) = match &block.content {
         Content::Text { text, citations } => {
-            facts.push(size(text));
-            facts
-                .extend((!citations.is_empty()).then(|| count(citations.len() as u64, "citation")));
-            (None, &text[..])
+            cited = citations.len() as u64;
+            (None, Some(text), chars(text))
         }
-        Content::Reasoning { text } | Content::Refusal { text } => {
-            facts.push(size(text));
-            (None, &text[..])
-        }
-        Content::RedactedReasoning { data } => {
-            facts.push(size(data));
-            (Some("reasoning"), "")
-        }
-        Content::ToolCall { name, arguments } => (Some(&name[..]), &arguments[..]),
-        Content::WebSearch { query, .. } => (None, query.as_deref().unwrap_or_default()),
+        Content::Reasoning { text } | Content::Refusal { text } => (None, Some(text), chars(text)),
+        Content::RedactedReasoning { data } => (None, None, chars(data)),
+        Content::ToolCall { name, arguments } => (Some(name), Some(arguments), None),
+        Content::WebSearch { query, .. } => (None, query.as_ref(), None),
         Content::Audio { mime_type, data, transcript } => {
-            facts.push(count(media_sniff::decoded_len(data) as u64, "byte"));
-            (mime_type.as_deref(), &transcript[..])
+            (mime_type.as_ref(), Some(transcript), bytes(data))
         }
-        Content::Media { mime_type, data } => {
-            facts.push(count(media_sniff::decoded_len(data) as u64, "byte"));
-            (mime_type.as_deref(), "")
-        }
-        Content::Other { kind, .. } => (Some(&kind[..]), ""),
-        _ => (None, ""),
+        Content::Media { mime_type, data } => (mime_type.as_ref(), None, bytes(data)),
+        Content::Other { kind, .. } => (Some(kind), None, None),
+        _ => (None, None, None),
     };
-    facts.extend(block.signature.as_ref().map(|_| "signed".to_owned()));
-    let facts = if facts.is_empty() { String::new() } else { format!("({})", facts.join(", ")) };
-    if let Some(name) = name {
-        page.put(PLAIN, clip(name, page.room() / 2))?.pad(1);
-    }
-    if !body.is_empty() {
-        let room = page.room().saturating_sub(facts.len() + 1).max(1);
-        page.put(PLAIN, clip(body, room))?.pad(1);
-    }
-    page.put(FAINT, facts)?.end()
+    let value = Vec::from_iter(name.into_iter().chain(body).map(|part| clip(part, page.width)));
+    let signed = block.signature.as_ref().map(|_| "signed".to_owned());
+    let remark = list([size, (cited > 0).then(|| count(cited, "citation")), signed]);
+    page.topic(in_words(block.kind()).trim_end_matches(" reasoning"), &value.join(" "), &remark);
 }
 
-fn write_rest(page: &mut Page, left_out: usize, noun: &str) -> io::Result<()> {
-    if left_out == 0 {
-        return Ok(());
+fn write_rest(page: &mut Page, left_out: usize, noun: &str) {
+    if left_out > 0 {
+        page.topic("", &format!("and {}", count(left_out as u64, noun)), "");
     }
-    page.topic("")?.put(FAINT, format_args!("and {}", count(left_out as u64, noun)))?.end()
+}
+
+fn list(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }

@@ -1,13 +1,12 @@
 //! The pace of a taped stream.
 
-use std::io;
 use std::time::Duration;
 
 use wirefold::{Collapsed, Kind};
 use wirefold_tape::Tape;
 
 use super::meaning::Meaning;
-use super::page::{FAINT, KIND, PLAIN, Page, count, duration};
+use super::page::{Page, count, duration};
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const MAX_BARS: usize = 40;
@@ -23,7 +22,7 @@ pub struct Timing {
 
 impl Timing {
     pub fn add(&mut self, frame: u64, at: Duration, meaning: &Meaning) {
-        if meaning.has_token() {
+        if meaning.has_token {
             self.last_token = at;
             self.token_frames += 1;
         }
@@ -32,40 +31,31 @@ impl Timing {
         }
     }
 
-    pub fn write(&self, page: &mut Page, tape: &Tape, result: &Collapsed) -> io::Result<()> {
-        page.end()?;
+    pub fn write(&self, page: &mut Page, tape: &Tape, result: &Collapsed) {
         let first_token = self.frames.first().map(|&(_, at)| at);
-        page.topic("first token")?.put(PLAIN, first_token.map_or("none".into(), duration))?;
         let (headers, end) = (duration(tape.headers_at()), duration(tape.ended_at()));
-        page.put(FAINT, format_args!(" (headers at {headers}, end at {end})"))?.end()?;
-        let Some(first_token) = first_token else { return Ok(()) };
+        let remark = format!("headers at {headers}, end at {end}");
+        page.line([]);
+        page.topic("first token", &first_token.map_or("none".into(), duration), &remark);
 
-        let span = self.last_token.saturating_sub(first_token);
+        let span = self.last_token.saturating_sub(first_token.unwrap_or_default());
         if !span.is_zero() {
-            let (number, noun) = match streamed_tokens(result) {
-                Some(tokens) => (tokens, "token"),
-                None => (self.token_frames, "frame"),
-            };
-            let rate = number as f64 / span.as_secs_f64();
-            page.topic("speed")?.put(PLAIN, format_args!("{rate:.1} {noun}s per second"))?;
-            let basis = format!(" ({} in {})", count(number, noun), duration(span));
-            page.put(FAINT, basis)?.end()?;
+            let (number, noun) =
+                streamed_tokens(result).map_or((self.token_frames, "frame"), |it| (it, "token"));
+            let speed = format!("{:.1} {noun}s per second", number as f64 / span.as_secs_f64());
+            page.topic("speed", &speed, &format!("{} in {}", count(number, noun), duration(span)));
         }
 
-        let next_times = self.frames.iter().skip(1).map(|&(_, at)| at).chain([tape.ended_at()]);
-        let gaps =
-            self.frames.iter().zip(next_times).map(|(&(_, at), next)| next.saturating_sub(at));
-        let gaps: Vec<_> = gaps.collect();
+        let times = Vec::from_iter(self.frames.iter().map(|&(_, at)| at).chain([tape.ended_at()]));
+        let mut gaps = Vec::from_iter(times.windows(2).map(|at| at[1].saturating_sub(at[0])));
         let stall = gaps.iter().zip(&self.frames).rev().max_by_key(|(gap, _)| **gap);
         if let Some((&longest, &(frame, at))) = stall.filter(|(gap, _)| !gap.is_zero()) {
-            page.topic("longest stall")?.put(PLAIN, duration(longest))?;
-            page.put(FAINT, format_args!(" (after frame {frame}, at {})", duration(at)))?.end()?;
-            let mut sorted = gaps.clone();
-            let (_, &mut median, _) = sorted.select_nth_unstable(gaps.len() / 2);
-            page.topic("gaps")?.put(KIND, timeline(&gaps, longest))?;
-            page.put(FAINT, format_args!(" (median {})", duration(median)))?.end()?;
+            let remark = format!("after frame {frame}, at {}", duration(at));
+            page.topic("longest stall", &duration(longest), &remark);
+            let bars = timeline(&gaps, longest);
+            gaps.sort_unstable();
+            page.topic("gaps", &bars, &format!("median {}", duration(gaps[gaps.len() / 2])));
         }
-        Ok(())
     }
 }
 

@@ -9,8 +9,8 @@ use wirefold::{Delta, DroppedSample, TruncationKind};
 
 use super::diagnostic::{self, Diagnostic};
 use super::frame::{Frame, Framing};
-use super::meaning::{Fact, Meaning};
-use super::table::Row;
+use super::meaning::Meaning;
+use super::table::Table;
 use super::timing::Timing;
 use crate::input::{Finished, Input, Position, Reading};
 
@@ -19,16 +19,18 @@ const MAX_DROPS_SHOWN: usize = 5;
 /// Enough of a frame that never ended to show what is wrong with it.
 const MAX_UNFRAMED: usize = 1 << 20;
 
+#[derive(Default)]
 pub struct Walk {
+    pub table: Table,
+    pub timing: Timing,
     origin: u64,
     /// How far lines have been counted.
     position: Position,
     /// A tape's lines are not its body's.
     is_tape: bool,
-    folds: bool,
     at: Option<Duration>,
     /// The latest frame, and whether it did nothing.
-    frame: Frame,
+    pub frame: Frame,
     was_idle: bool,
     /// The start of what has come since, and where that is.
     unframed: (Vec<u8>, Position),
@@ -36,10 +38,9 @@ pub struct Walk {
     meaning: Meaning,
     drops: Vec<DroppedSample>,
     error: Option<String>,
-    rows: Vec<Row>,
     diagnostics: Vec<Diagnostic>,
-    drops_shown: usize,
-    timing: Timing,
+    drops_seen: usize,
+    has_shown_error: bool,
 }
 
 /// A walk, and the part of a chunk in which it has not counted lines yet.
@@ -53,7 +54,8 @@ impl Sink for Step<'_, '_> {
             walk.meaning.take(delta);
         }
         match delta {
-            Delta::Dropped { reason, offset, sample } if walk.drops.len() < MAX_DROPS_SHOWN => {
+            Delta::Dropped { reason, offset, sample } if walk.drops_seen < MAX_DROPS_SHOWN => {
+                walk.drops_seen += 1;
                 let mut dropped = DroppedSample::default();
                 (dropped.reason, dropped.sample) = (reason.to_owned(), sample.to_owned());
                 dropped.offset = walk.origin + offset;
@@ -73,10 +75,9 @@ impl Sink for Step<'_, '_> {
 
         // A file can hold millions of the same keep-alive.
         let is_idle = walk.meaning.is_empty();
-        let is_copy = walk.folds && is_idle && walk.was_idle && walk.frame.raw == frame.raw;
+        let is_copy = is_idle && walk.was_idle && walk.frame.raw == frame.raw;
         walk.was_idle = is_idle;
-        if let Some(row) = walk.rows.last_mut().filter(|_| is_copy) {
-            row.repeat();
+        if is_copy && walk.table.repeat() {
             return walk.place_frame(start);
         }
         walk.frame.fill(frame.raw, frame.label(), frame.framing());
@@ -84,50 +85,37 @@ impl Sink for Step<'_, '_> {
         walk.place_frame(start);
         // Only the result shows whether an unfinished frame is cut off.
         if !frame.is_unfinished {
-            let row = walk.row();
-            walk.rows.push(row);
+            walk.add_row();
         }
     }
 }
 
 impl Walk {
-    pub fn new(origin: Position, is_tape: bool, folds: bool) -> Self {
+    pub fn new(file: &str, input: &Input, folds: bool) -> Self {
+        let origin = input.origin();
         Self {
+            table: Table::new(input.timed_tape().is_some(), folds),
             origin: origin.offset,
             position: origin,
-            is_tape,
-            folds,
-            at: None,
-            frame: Frame::default(),
-            was_idle: false,
+            is_tape: input.tape().is_some(),
+            frame: Frame::new(file),
             unframed: (Vec::new(), origin),
-            meaning: Meaning::default(),
-            drops: Vec::new(),
-            error: None,
-            rows: Vec::new(),
-            diagnostics: Vec::new(),
-            drops_shown: 0,
-            timing: Timing::default(),
+            ..Self::default()
         }
     }
 
-    /// Reads a chunk, which arrived at `at`, and gives a row for each frame that it completes.
-    pub fn push(&mut self, chunk: &[u8], at: Option<Duration>, reading: &mut Reading) -> Vec<Row> {
+    /// Reads a chunk, which arrived at `at`, and adds a row for each frame that it completes.
+    pub fn push(&mut self, chunk: &[u8], at: Option<Duration>, reading: &mut Reading) {
         self.at = at;
         let mut step = Step(self, chunk);
         reading.push_to(chunk, &mut step);
         let (rest, unframed) = (step.1, &mut self.unframed.0);
         unframed.extend_from_slice(&rest[..rest.len().min(MAX_UNFRAMED - unframed.len())]);
         self.position.advance(rest);
-        mem::take(&mut self.rows)
     }
 
-    /// Gives the result, and a row for bytes that no frame's end followed.
-    pub fn finish(
-        &mut self,
-        reading: Reading,
-        input: &Input,
-    ) -> anyhow::Result<(Finished, Option<Row>)> {
+    /// Gives the result, and adds a row for bytes that no frame's end followed.
+    pub fn finish(&mut self, reading: Reading, input: &Input) -> anyhow::Result<Finished> {
         let (has_stopped, frames) = (reading.has_stopped(), self.frame.number);
         let finished = reading.finish_to(input, &mut Step(self, &[]))?;
         let truncation = finished.result.integrity.truncation.as_ref();
@@ -138,42 +126,35 @@ impl Walk {
             let skipped = (stop.offset - start.offset).min(unframed.len() as u64);
             let (blanks, rest) = unframed.split_at(skipped as usize);
             start.advance(blanks);
-            let framing = if frames == 0 { Framing::of(&unframed) } else { self.framing() };
+            let framing = if frames == 0 { Framing::of(&unframed) } else { self.frame.framing };
             self.frame.fill(rest, b"", framing);
             self.place_frame(Position { offset: stop.offset, ..start });
-            self.meaning = Meaning::from(Fact::Bad("unreadable".into()));
-        } else if self.frame.number == frames {
-            self.diagnose();
-            return Ok((finished, None));
+            self.meaning = Meaning::flaw("unreadable");
         } else if truncation.is_some_and(|cut| cut.kind != TruncationKind::NoEnding)
             && !self.meaning.has_substance()
         {
-            self.meaning = Meaning::from(Fact::Bad("cut off".into()));
+            self.meaning = Meaning::flaw("cut off");
         }
-        Ok((finished, Some(self.row())))
-    }
-
-    pub fn framing(&self) -> Framing {
-        self.frame.framing
-    }
-
-    pub fn timing(&self) -> &Timing {
-        &self.timing
+        if self.frame.number > frames {
+            self.add_row()
+        } else {
+            self.diagnose()
+        }
+        self.table.end_run();
+        Ok(finished)
     }
 
     /// All that is wrong or doubtful.
-    pub fn into_diagnostics(mut self, finished: &Finished) -> Vec<Diagnostic> {
-        let result = &finished.result;
-        if let Some(error) = &result.error
-            && !self.diagnostics.iter().any(|diagnostic| diagnostic.is_provider_error)
-        {
-            self.diagnostics.push(Diagnostic::provider_error(&error.to_string(), &self.frame));
-        }
+    pub fn take_diagnostics(&mut self, Finished { result, notes }: &Finished) -> Vec<Diagnostic> {
+        let mut found = mem::take(&mut self.diagnostics);
+        let error = result.error.as_ref().filter(|_| !self.has_shown_error);
+        found
+            .extend(error.map(|error| diagnostic::provider_error(&error.to_string(), &self.frame)));
         let truncation = result.integrity.truncation.as_ref();
-        self.diagnostics.extend(truncation.map(|cut| Diagnostic::truncation(cut, &self.frame)));
-        self.diagnostics.extend(diagnostic::of_content(result));
-        self.diagnostics.extend(finished.notes.iter().map(Diagnostic::warning));
-        self.diagnostics
+        found.extend(truncation.map(|cut| diagnostic::truncation(cut, &self.frame)));
+        found.extend(diagnostic::of_content(result));
+        found.extend(notes.iter().map(diagnostic::warning));
+        found
     }
 
     fn place_frame(&mut self, start: Position) {
@@ -184,22 +165,24 @@ impl Walk {
         self.unframed.1 = self.position;
     }
 
-    fn row(&mut self) -> Row {
+    fn add_row(&mut self) {
         self.diagnose();
-        let meaning = mem::take(&mut self.meaning);
+        let mut meaning = mem::take(&mut self.meaning);
         if let Some(at) = self.at {
             self.timing.add(self.frame.number, at, &meaning);
         }
-        Row::new(&self.frame, self.at, meaning.or_else_of(&self.frame))
+        if meaning.is_empty() {
+            meaning.describe(&self.frame);
+        }
+        self.table.add(&self.frame, self.at, meaning);
     }
 
     fn diagnose(&mut self) {
-        for dropped in self.drops.drain(..).take(MAX_DROPS_SHOWN - self.drops_shown) {
-            self.diagnostics.push(Diagnostic::dropped(&dropped, &self.frame));
-            self.drops_shown += 1;
-        }
+        let drops = self.drops.drain(..).map(|it| diagnostic::dropped(&it, &self.frame));
+        self.diagnostics.extend(drops);
         if let Some(error) = self.error.take() {
-            self.diagnostics.push(Diagnostic::provider_error(&error, &self.frame));
+            self.diagnostics.push(diagnostic::provider_error(&error, &self.frame));
+            self.has_shown_error = true;
         }
     }
 }

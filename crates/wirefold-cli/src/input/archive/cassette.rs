@@ -35,6 +35,7 @@ pub fn exchange(request: &Tree, response: &Tree) -> anyhow::Result<Exchange> {
         status: status.number().context("it has no response")?,
         response: message(response).context("the response")?,
         headers_at: took,
+        arrivals: Vec::new(),
         ended_at: took,
     })
 }

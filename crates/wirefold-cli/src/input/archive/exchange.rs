@@ -2,18 +2,20 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use bytes::Bytes;
 use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, Request, StatusCode, Uri};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use wirefold::internal::Decompressor;
 use wirefold_tape::{Ending, Recorder, Tape};
 
-use crate::input::{MAX_BYTES, gzip, zstd};
-use crate::server::providers::Provider;
-use crate::server::{Matching, coding};
-use wirefold::internal::Decompressor;
+use crate::input::compressed::{GZIP_MAGIC, ZSTD_MAGIC};
+use crate::input::file::MAX_BYTES;
+use crate::server::coding;
+use crate::tapes::Matching;
+use crate::tapes::providers::{Provider, host_of, split};
 
 /// What a client would have escaped. A filter's placeholder, such as `<KEY>`, was never sent.
 const UNSENDABLE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
@@ -25,6 +27,8 @@ pub struct Exchange {
     pub status: f64,
     pub response: Message,
     pub headers_at: Duration,
+    /// How long the response's body had grown at each time, if the file says.
+    pub arrivals: Vec<(usize, Duration)>,
     pub ended_at: Duration,
 }
 
@@ -57,18 +61,12 @@ impl Message {
     /// Some tools store a body as it came, and some decompress it but leave the header. Returns
     /// false if the compressed data was damaged or cut off.
     fn decompress(&mut self) -> anyhow::Result<bool> {
-        let Some(mut decoder) = Decompressor::take_over(&mut self.headers) else { return Ok(true) };
-        decoder.push(self.body.clone());
-        let mut plain = Vec::new();
-        let is_complete = loop {
-            match decoder.next_piece() {
-                Ok(Some(piece)) => plain.extend_from_slice(&piece),
-                Ok(None) => break decoder.is_complete(),
-                Err(_) => break false,
-            }
-            ensure!(plain.len() <= MAX_BYTES, "the response is over {} MiB", MAX_BYTES >> 20);
-        };
-        let has_magic = self.body.starts_with(gzip::MAGIC) || self.body.starts_with(zstd::MAGIC);
+        let Some(decoder) = Decompressor::take_over(&mut self.headers) else { return Ok(true) };
+        let (plain, is_complete) =
+            coding::decompress(decoder, self.body.clone(), MAX_BYTES)
+                .ok()
+                .with_context(|| format!("the response is over {} MiB", MAX_BYTES >> 20))?;
+        let has_magic = self.body.starts_with(GZIP_MAGIC) || self.body.starts_with(ZSTD_MAGIC);
         let was_plain = !is_complete && !has_magic && (plain.is_empty() || self.is_text());
         if !was_plain {
             self.body = plain.into();
@@ -102,22 +100,30 @@ impl Exchange {
         let mut head = self.head(&target)?;
         let body = coding::decode(&mut head.headers, self.request.body, MAX_BYTES).ok();
         let request = matching.request(&head, &body.context("the request is too large")?);
-        let request = matching.shortened(&request);
+        let host = url.as_ref().filter(|_| provider.is_none()).and_then(host_of);
+        let request = matching.shortened(&request.with_address(host.as_deref(), head.uri.path()));
 
         // A filter may have taken away all the headers, and with them the coding.
         let Message { headers, body } = &mut self.response;
-        if !headers.contains_key(CONTENT_TYPE) && body.starts_with(gzip::MAGIC) {
+        if !headers.contains_key(CONTENT_TYPE) && body.starts_with(GZIP_MAGIC) {
             headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
         }
         let is_complete = self.response.decompress()?;
         let rank = rank(&request);
         let mut recorder = Recorder::new(request, status, &self.response.headers, self.headers_at)
             .with_rank(rank)
+            .with_headers_kept(&matching.kept_headers)
             .with_imported(true);
         if url.is_some() {
             recorder = recorder.with_upstream(provider.map(|provider| provider.name), &base);
         }
-        recorder.push(&self.response.body, self.ended_at);
+        let mut start = 0;
+        for (end, at) in
+            self.arrivals.into_iter().chain([(self.response.body.len(), self.ended_at)])
+        {
+            recorder.push(&self.response.body[start..end], at);
+            start = end;
+        }
         let tape = recorder
             .finish(if is_complete { Ending::Normal } else { Ending::Cut }, self.ended_at)?;
         let flaw = match (url, is_complete) {
@@ -135,17 +141,4 @@ impl Exchange {
         head.headers = std::mem::take(&mut self.request.headers);
         Ok(head)
     }
-}
-
-/// The base URL that the SDK had, and what it will ask of a server that stands in for that.
-fn split(url: &Uri, provider: Option<&Provider>) -> (String, String) {
-    let (name, base_path) =
-        provider.map_or(("", ""), |provider| (provider.name, provider.base_path));
-    let rest = url.path().strip_prefix(base_path).filter(|rest| rest.starts_with('/'));
-    let (base_path, rest) = rest.map_or(("", url.path()), |rest| (base_path, rest));
-    let authority = url.authority().map_or("", |authority| authority.as_str());
-    let base = format!("{}://{authority}{base_path}", url.scheme_str().unwrap_or_default());
-    let prefix = if name.is_empty() { String::new() } else { format!("/{name}") };
-    let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
-    (base, format!("{prefix}{rest}{query}"))
 }

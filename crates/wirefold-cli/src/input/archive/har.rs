@@ -19,24 +19,30 @@ pub fn exchange(entry: &Tree) -> anyhow::Result<Exchange> {
     let (sent, received) = (request.get("postData"), response.get("content"));
     // Browsers leave out a body that is large, or that they no longer had.
     let is_empty = received.get("size").number().is_none_or(|size| size <= 0.0);
-    ensure!(is_empty || !received.get("text").is_null(), "the response's body was not saved");
+    let has_text = received.get("text").bytes().is_some_and(|text| !text.is_empty());
+    let events =
+        entry.get("_eventSourceMessages").items().filter(|_| !has_text).unwrap_or_default();
+    let is_saved = is_empty || !events.is_empty() || !received.get("text").is_null();
+    ensure!(is_saved, "the response's body was not saved");
 
     // A time that is not known is -1.
     let phase = |name| entry.get("timings").get(name).number().unwrap_or_default().max(0.0);
     let time = |milliseconds: f64| Duration::from_micros((milliseconds * 1e3).round() as u64);
     let waited = phase("send") + phase("wait");
+    let (stream, arrivals) = rebuild(events, |since_first| time(waited + since_first))?;
     Ok(Exchange {
         method: request.get("method").text().unwrap_or_default(),
         url: request.get("url").text().unwrap_or_default(),
-        request: message(request, sent).context("the request")?,
+        request: message(request, sent, None).context("the request")?,
         status: response.get("status").number().context("it has no response")?,
-        response: message(response, received).context("the response")?,
+        response: message(response, received, stream).context("the response")?,
         headers_at: time(waited),
+        arrivals,
         ended_at: time(waited + phase("receive")),
     })
 }
 
-fn message(message: &Tree, content: &Tree) -> anyhow::Result<Message> {
+fn message(message: &Tree, content: &Tree, rebuilt: Option<Bytes>) -> anyhow::Result<Message> {
     let header = |header: &Tree| Some((header.get("name").text()?, header.get("value").bytes()?));
     let listed = message.get("headers").items().unwrap_or_default();
     let mut headers: Vec<_> = listed.iter().filter_map(header).collect();
@@ -44,7 +50,36 @@ fn message(message: &Tree, content: &Tree) -> anyhow::Result<Message> {
         let media_type = content.get("mimeType").bytes().filter(|text| !text.is_empty());
         headers.extend(media_type.map(|media_type| ("content-type".into(), media_type)));
     }
-    Ok(Message::new(headers, body(content)?))
+    let Some(stream) = rebuilt else { return Ok(Message::new(headers, body(content)?)) };
+    headers.retain(|(name, _)| !name.eq_ignore_ascii_case("content-encoding"));
+    Ok(Message::new(headers, stream))
+}
+
+type Arrivals = Vec<(usize, Duration)>;
+
+/// Chrome keeps a stream's events, each with its time in seconds, in place of its bytes.
+fn rebuild(
+    events: &[Tree],
+    time: impl Fn(f64) -> Duration,
+) -> anyhow::Result<(Option<Bytes>, Arrivals)> {
+    let seconds = |event: &Tree| event.get("time").number().unwrap_or_default();
+    let (mut stream, mut arrivals, mut last_id) = (String::new(), Vec::new(), String::new());
+    for event in events {
+        let data = event.get("data").text().context("the data of its events was not saved")?;
+        let field = |name| event.get(name).text().unwrap_or_default().replace(['\r', '\n'], "");
+        let (name, id) = (field("eventName"), field("eventId"));
+        if !name.is_empty() && name != "message" {
+            stream += &format!("event: {name}\n");
+        }
+        if id != last_id {
+            stream += &format!("id: {id}\n");
+            last_id = id;
+        }
+        stream.extend(data.split(['\r', '\n']).map(|line| format!("data: {line}\n")));
+        stream.push('\n');
+        arrivals.push((stream.len(), time((seconds(event) - seconds(&events[0])) * 1e3)));
+    }
+    Ok(((!events.is_empty()).then(|| stream.into()), arrivals))
 }
 
 fn body(content: &Tree) -> anyhow::Result<Bytes> {

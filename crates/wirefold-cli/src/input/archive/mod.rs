@@ -13,7 +13,7 @@ use memchr::memmem;
 
 pub use self::exchange::{Converted, Exchange};
 use self::tree::Tree;
-use super::MAX_BYTES;
+use super::file::MAX_BYTES;
 use super::source::Source;
 
 /// The first key of an archive in JSON. No dialect's frames start with one of these.

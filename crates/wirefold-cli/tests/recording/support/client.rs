@@ -6,7 +6,7 @@ use hyper::{HeaderMap, Method, Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
 
-use super::{Wirefold, patiently};
+use super::{Wirefold, is_silent, patiently};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Protocol {
@@ -42,9 +42,13 @@ impl Wirefold {
     }
 
     pub async fn set_scope(&self, name: &str) {
-        let mut request = post("/_wirefold/scope", &[], name);
-        *request.method_mut() = Method::PUT;
-        assert_eq!(self.send(request).await.status, 204);
+        assert_eq!(self.control(Method::PUT, "scope", name).await.status, 204);
+    }
+
+    pub async fn control(&self, method: Method, route: &str, body: &str) -> Answer {
+        let mut request = post(&format!("/_wirefold/{route}"), &[], body);
+        *request.method_mut() = method;
+        self.send(request).await
     }
 
     pub async fn journal_of(&self, headers: &[(&str, &str)]) -> serde_json::Value {
@@ -75,12 +79,16 @@ impl Wirefold {
                 patiently(sender.send_request(request)).await.unwrap()
             }
         };
-        let (head, body) = response.into_parts();
-        Answer { status: head.status.as_u16(), headers: head.headers, body }
+        Answer::of(response)
     }
 }
 
 impl Answer {
+    pub fn of(response: Response<Incoming>) -> Self {
+        let (head, body) = response.into_parts();
+        Self { status: head.status.as_u16(), headers: head.headers, body }
+    }
+
     /// Reads until exactly `expected` has come, however it is cut.
     pub async fn expect(&mut self, expected: impl AsRef<[u8]>) {
         let (expected, mut received) = (expected.as_ref(), Vec::new());
@@ -93,6 +101,10 @@ impl Answer {
 
     pub async fn expect_cut(mut self) {
         assert!(patiently(self.body.frame()).await.expect("a cut").is_err());
+    }
+
+    pub async fn expect_silence(mut self) {
+        assert!(is_silent(self.body.frame()).await);
     }
 
     /// The rest of a body that ends normally.

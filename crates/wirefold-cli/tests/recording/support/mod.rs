@@ -26,6 +26,11 @@ pub async fn patiently<T>(work: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), work).await.expect("waited in vain")
 }
 
+/// Whether nothing comes of `work` for a while. A slow machine can only make this true.
+pub async fn is_silent(work: impl Future) -> bool {
+    tokio::time::timeout(Duration::from_millis(300), work).await.is_err()
+}
+
 pub fn tape_files(dir: &Path) -> Vec<PathBuf> {
     let paths = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> =
