@@ -3,14 +3,21 @@
 #![forbid(unsafe_code)]
 
 mod deltas;
-mod feed;
+mod end;
+mod exchange;
+mod filter;
+mod json;
 mod options;
 mod report;
-mod rewrite;
-mod watch;
+mod rewriter;
+mod rules;
 
 pub use deltas::DeltaList;
+pub use end::{end_name, named_end};
+pub use exchange::{Head, describe, exchange, own_refusal};
+pub use filter::filter;
+pub use json::from_json;
 pub use options::{Options, Writing};
 pub use report::reports;
-pub use rewrite::Rewrite;
-pub use watch::{Watch, end_name};
+pub use rewriter::{Rewriter, Rewritten};
+pub use rules::Rules;

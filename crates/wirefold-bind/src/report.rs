@@ -1,4 +1,5 @@
 use serde::Serialize;
+use serde_json::{Value, json};
 use wirefold::{Report, ReportKind};
 
 #[derive(Serialize)]
@@ -18,4 +19,9 @@ pub fn reports(reports: &[Report]) -> impl Serialize {
         };
         Record { kind, path: &report.path, reason: &report.reason }
     }))
+}
+
+/// The same for the reports on a request.
+pub(crate) fn request_reports(reports: &[wirefold_request::Report]) -> Value {
+    reports.iter().map(|it| json!({ "path": it.path, "reason": it.reason })).collect()
 }

@@ -1,18 +1,14 @@
 // What crosses to and from the module as JSON.
 
-import type { Collapsed, Options, Result, ToolCall } from "./types.js";
+import type { Collapsed, Result, ToolCall } from "./types.js";
 
-/** Makes something in the module, whose only failure is a wrong option. */
-export function construct<T>(options: Options | undefined, make: (json?: string) => T): T {
-  if (options === undefined) return make();
+export const LOST = "WebAssembly failed or ran out of memory";
+
+export function optionsJson(options: object): string {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
     throw new TypeError("the options must be an object");
   }
-  try {
-    return make(JSON.stringify(options));
-  } catch (error) {
-    throw new TypeError(`wrong option: ${(error as Error).message}`);
-  }
+  return JSON.stringify(options);
 }
 
 export function withShortcuts(result: Result & { whole: boolean }): Collapsed {
@@ -26,6 +22,13 @@ export function withShortcuts(result: Result & { whole: boolean }): Collapsed {
   collapsed.text = text;
   collapsed.toolCalls = toolCalls;
   return collapsed;
+}
+
+/** The result of a stream that was lost with the module. */
+export function lostResult(): Collapsed {
+  const truncation = { kind: "limit", reason: LOST, offset: 0 } as const;
+  const integrity = { dropped_chunks: 0, harmony_unparsed: false, truncation };
+  return withShortcuts({ outcome: "truncated", choices: [], integrity, whole: false });
 }
 
 export function finished(): never {

@@ -1,6 +1,6 @@
 // Copies chunks into the module's memory, a piece at a time.
 
-import { inboxAddress, inboxSize } from "../wasm/wirefold.js";
+import { inbox } from "./module.js";
 import type { Chunk } from "./types.js";
 
 /** Something in the module that reads the first `length` bytes of the inbox. */
@@ -9,18 +9,6 @@ export interface Receiver {
 }
 
 const encoder = new TextEncoder();
-let memory: WebAssembly.Memory;
-let view = new Uint8Array(0);
-
-export function attach(instanceMemory: WebAssembly.Memory): void {
-  memory = instanceMemory;
-}
-
-function inbox(): Uint8Array {
-  // A view becomes empty when the memory grows.
-  if (view.length === 0) view = new Uint8Array(memory.buffer, inboxAddress(), inboxSize());
-  return view;
-}
 
 /** Sends the chunks of one body, in order. */
 export class Sender {
@@ -55,7 +43,7 @@ function isArrayBuffer(value: unknown): value is ArrayBuffer {
   return Object.prototype.toString.call(value).endsWith("ArrayBuffer]");
 }
 
-function bytesOf(chunk: unknown): Uint8Array {
+export function bytesOf(chunk: unknown): Uint8Array {
   if (isArrayBuffer(chunk)) return new Uint8Array(chunk);
   if (!ArrayBuffer.isView(chunk)) throw new TypeError("a chunk is bytes or a string");
   return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);

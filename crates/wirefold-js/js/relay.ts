@@ -6,16 +6,19 @@ import type { End } from "./types.js";
 export interface Relay {
   /** Gives the bytes to pass on for this chunk, which may be none. */
   chunk(chunk: Uint8Array): Uint8Array;
-  /** Gives the bytes to pass on while the body is silent. */
-  tick?(): Uint8Array;
+  /** Gives the bytes to pass on when there have been none for a while. */
+  keepAlive?(): Uint8Array;
   /** Whether the rest of the body is of no use. */
   isOver?(): boolean;
-  /** Is called once. Gives the last bytes to pass on, or nothing to end just as the body did. */
-  end(end: End): Uint8Array | undefined;
+  /** Is called once. Gives the last chunks to pass on, or nothing to end just as the body did. */
+  end(end: End, error?: unknown): Uint8Array[] | undefined;
 }
 
 type Bytes = ReadableStream<Uint8Array>;
-type Controller = ReadableStreamDefaultController<Uint8Array>;
+type Read = ReadableStreamReadResult<Uint8Array>;
+type Controller = ReadableStreamDefaultController<Uint8Array> & {
+  byobRequest?: ReadableStreamBYOBRequest | null;
+};
 
 // Where there is no such registry, a body that is neither read nor cancelled goes unnoticed.
 const abandoned =
@@ -23,73 +26,113 @@ const abandoned =
     ? new FinalizationRegistry<Pump>((pump) => pump.cancel().catch(() => {}))
     : undefined;
 
-/** A stream that reads `body` only when it is read itself, so that it adds no delay or buffer. */
-export function relay(body: Bytes, through: Relay, tickEvery?: number): Bytes {
-  const pump = new Pump(body.getReader(), through, tickEvery);
-  const stream = new ReadableStream(pump, { highWaterMark: 0 });
+/** A stream that reads the pump's body only when it is read itself, so it adds no delay or buffer. */
+export function streamOf(pump: Pump): Bytes {
+  const stream = new ReadableStream(pump as UnderlyingSource<Uint8Array>, { highWaterMark: 0 });
   abandoned?.register(stream, pump);
   return stream;
 }
 
 /** Holds no reference to its stream, which could otherwise never be collected. */
-class Pump implements UnderlyingDefaultSource<Uint8Array> {
+export class Pump {
+  /** The stream is of the same kind as the body, so any reader of the one can read the other. */
+  readonly type: "bytes" | undefined;
   #reader: ReadableStreamDefaultReader<Uint8Array>;
   #through: Relay | undefined;
-  #tickEvery: number | undefined;
-  #last: Uint8Array | undefined;
+  #keepAlive: number | undefined;
+  /** A read that a keep-alive has overtaken. */
+  #reading: Promise<Read> | undefined;
+  #ready: Uint8Array[] = [];
+  #failure: { error: unknown } | undefined;
   #isCancelled = false;
 
-  constructor(reader: ReadableStreamDefaultReader<Uint8Array>, through: Relay, tickEvery?: number) {
-    this.#reader = reader;
+  constructor(body: Bytes, through: Relay, keepAlive?: number) {
+    this.type = isByteStream(body) ? "bytes" : undefined;
+    this.#reader = body.getReader();
     this.#through = through;
-    this.#tickEvery = tickEvery;
+    this.#keepAlive = keepAlive && Math.ceil(keepAlive);
     // An SDK leaves by aborting its request, and may never read again. The wait lets a chunk that
     // was read just before the failure go first.
-    reader.closed.catch((error) => setTimeout(() => this.#end(endOf(error))));
+    this.#reader.closed.catch((error) => setTimeout(() => this.#end(endOf(error), error)));
+  }
+
+  /** Reads until there is something to pass on, or the body is over. */
+  async fill(): Promise<void> {
+    let quietSince = this.#keepAlive ? performance.now() : 0;
+    try {
+      while (this.#ready.length === 0 && this.#through && !this.#through.isOver?.()) {
+        this.#reading ??= this.#reader.read();
+        const next = await (this.#keepAlive
+          ? until(quietSince + this.#keepAlive, this.#reading)
+          : this.#reading);
+        if (next === undefined) {
+          quietSince = performance.now();
+          this.#put(this.#through?.keepAlive?.());
+        } else if (next.done) {
+          break;
+        } else {
+          this.#reading = undefined;
+          this.#put(this.#through?.chunk(next.value));
+        }
+      }
+      if (this.#ready.length === 0) this.#end("ended");
+    } catch (error) {
+      this.#end(endOf(error), error);
+    }
   }
 
   async pull(controller: Controller): Promise<void> {
-    const timer = this.#tickEvery && setInterval(() => this.#tick(controller), this.#tickEvery);
-    try {
-      while (!this.#through?.isOver?.()) {
-        const next = await this.#reader.read();
-        if (next.done || this.#through === undefined) break;
-        const bytes = this.#through.chunk(next.value);
-        if (bytes.length !== 0) return controller.enqueue(bytes);
-      }
-      this.#end("ended");
-    } catch (error) {
-      this.#end(endOf(error));
-      if (this.#last === undefined) throw error;
-    } finally {
-      clearInterval(timer);
-    }
+    await this.fill();
     if (this.#isCancelled) return;
-    if (this.#last?.length) controller.enqueue(this.#last);
+    const chunk = this.#ready.shift();
+    if (chunk !== undefined) return controller.enqueue(chunk);
+    if (this.#failure) throw this.#failure.error;
     controller.close();
-    // If the body has failed, that has been passed on already.
-    this.#reader.cancel().catch(() => {});
+    controller.byobRequest?.respond(0);
   }
 
   cancel(reason?: unknown): Promise<void> {
     this.#isCancelled = true;
+    const cancelled = this.#reader.cancel(reason);
     this.#end("dropped");
-    return this.#reader.cancel(reason);
+    return cancelled;
   }
 
-  #tick(controller: Controller): void {
-    const isBeingRead = controller.desiredSize === 0;
-    const bytes = isBeingRead ? this.#through?.tick?.() : undefined;
-    if (bytes?.length) controller.enqueue(bytes);
+  #put(chunk: Uint8Array | undefined): void {
+    if (chunk !== undefined && chunk?.length !== 0) this.#ready.push(chunk);
   }
 
-  #end(end: End): void {
+  #end(end: End, error?: unknown): void {
     const through = this.#through;
+    if (through === undefined) return;
     this.#through = undefined;
-    if (through) this.#last = through.end(end);
+    const last = through.end(end, error);
+    if (last === undefined && end !== "ended") this.#failure = { error };
+    for (const chunk of last ?? []) this.#put(chunk);
+    // If the body has failed, that has been noted already.
+    this.#reader.cancel().catch(() => {});
   }
 }
 
-function endOf(error: unknown): End {
+export function endOf(error: unknown): End {
   return (error as Error | undefined)?.name === "AbortError" ? "dropped" : "failed";
+}
+
+function isByteStream(body: Bytes): boolean {
+  try {
+    body.getReader({ mode: "byob" }).releaseLock();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Gives nothing if the time comes first. */
+function until(time: number, reading: Promise<Read>): Promise<Read | undefined> {
+  return new Promise((resolve, reject) => {
+    const left = time - performance.now();
+    const timer = setTimeout(resolve, Math.max(left, 0), undefined);
+    if (left <= 0) resolve(undefined);
+    reading.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }

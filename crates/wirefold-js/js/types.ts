@@ -22,13 +22,15 @@ export interface Options {
   metadataOnly?: boolean;
   /** Parse the reasoning and call markup that open models leak into their text. */
   markup?: boolean;
+  /** With `markup`, whether the prompt ends in an opening reasoning tag. */
+  openReasoning?: boolean;
   /** The request's tools, which give types to the arguments in such markup. */
   tools?: readonly object[];
   /** Parse gpt-oss control tokens. On by default. */
   harmony?: boolean;
-  /** The most bytes in one event. 32 MiB by default. */
+  /** The most bytes in one event. 6 MiB by default, or 4 if the stream is rewritten. */
   maxFrame?: number;
-  /** The most bytes in the result. 256 MiB by default. */
+  /** The most bytes in the result. 8 MiB by default, or 4 if the stream is rewritten. */
   maxResult?: number;
   /** The HTTP status. From 400 on, any body is an error. */
   status?: number;
@@ -50,7 +52,7 @@ export interface Collapsed extends Result {
 /** All that a response carried. */
 export interface Result {
   dialect?: Dialect;
-  outcome: "complete" | "truncated" | "error";
+  outcome: "complete" | "truncated" | "error" | "unrecognised";
   id?: string;
   model?: string;
   choices: Choice[];
@@ -84,7 +86,7 @@ interface AnyBlock {
 export interface ToolCall extends AnyBlock {
   type: "tool_call";
   name: string;
-  /** JSON text, as the model wrote it. Only `metadataOnly` leaves it out. */
+  /** JSON text, or cut or "" in a broken call. Only `metadataOnly` leaves it out. */
   arguments?: string;
 }
 
@@ -137,7 +139,15 @@ export interface ProviderError {
 
 /** Where and why a stream stopped short. */
 export interface Truncation {
-  kind: "no_ending" | "cut" | "corrupt" | "limit" | "restarted" | "no_start";
+  kind:
+    | "no_ending"
+    | "cut"
+    | "corrupt"
+    | "limit"
+    | "restarted"
+    | "no_start"
+    | "out_of_order"
+    | "unrecognised";
   reason: string;
   offset: number;
 }
@@ -211,7 +221,11 @@ export interface Observation {
   result: Collapsed;
   /** Whether the message is whole is for `result` to say. */
   end: End;
-  status: number;
+  /** There is none if the request failed before its headers. */
+  status?: number;
+  url: string;
+  /** What the request or its body failed with. */
+  exception?: unknown;
   timeToFirstToken?: number;
   totalTime: number;
   /** How many bytes passed. */

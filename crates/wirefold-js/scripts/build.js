@@ -5,11 +5,12 @@ import { existsSync, rmSync } from "node:fs";
 
 const cargo = (words, options) =>
   execFileSync("cargo", words.flat(), { stdio: ["ignore", "pipe", "inherit"], ...options });
+const profile = process.env.WIREFOLD_PROFILE ?? "release";
 const thisCrate = ["--locked", "--package", "wirefold-js"];
 
 const log = cargo(
   [
-    ["build", ...thisCrate, "--features", "module", "--release"],
+    ["build", ...thisCrate, "--features", "module", "--profile", profile],
     ["--target", "wasm32-unknown-unknown", "--message-format", "json-render-diagnostics"],
   ],
   {

@@ -18,7 +18,7 @@ impl Collapser {
         status: Option<u16>,
         headers: Option<String>,
     ) -> Result<Self, JsError> {
-        let collapser = json::options(options)?.collapser();
+        let collapser = json::for_reading(options)?.collapser();
         Ok(Self(match status.zip(headers) {
             Some((status, headers)) => collapser.with_head(status, head::headers(&headers)),
             None => collapser,
@@ -35,6 +35,11 @@ impl Collapser {
         let mut list = DeltaList::default();
         inbox::read(len, |chunk| self.0.push_with(chunk, |delta| list.push(delta)));
         Ok(list.finish()?)
+    }
+
+    /// Gives the result so far.
+    pub fn snapshot(&self) -> Result<String, JsError> {
+        json::write(&Judged::from(&self.0.snapshot()))
     }
 
     /// Gives the result, and frees the collapser.

@@ -12,6 +12,12 @@ thread_local! {
     static INBOX: RefCell<[u8; SIZE]> = const { RefCell::new([0; SIZE]) };
 }
 
+/// The module's memory, which is another after each restart.
+#[wasm_bindgen(js_name = inboxMemory)]
+pub fn inbox_memory() -> JsValue {
+    wasm_bindgen::memory()
+}
+
 /// Where the inbox starts.
 #[wasm_bindgen(js_name = inboxAddress)]
 pub fn inbox_address() -> usize {

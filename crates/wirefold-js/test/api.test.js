@@ -2,14 +2,12 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Readable } from "node:stream";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { runInNewContext } from "node:vm";
 import { Collapser, collapse } from "wirefold";
-import { CHAT, events, PACKAGE, Provider, serve } from "./support.js";
+import { CHAT, events, Provider, readmeExamples, run, serve } from "./support.js";
 
 const bytes = new TextEncoder().encode(CHAT);
 const chat = (content) =>
@@ -68,6 +66,14 @@ test("deltas add up to the result", () => {
   assert.equal(appended.map((it) => it.text).join(""), collapser.finish().text);
 });
 
+test("a snapshot leaves the collapser as it was", () => {
+  const collapser = new Collapser();
+  collapser.push(events(CHAT).slice(0, 2).join(""));
+  assert.deepEqual([collapser.snapshot().text, collapser.snapshot().whole], ["Checking", false]);
+  collapser.push(events(CHAT).slice(2).join(""));
+  assert.equal(collapser.finish().text, "Checking Tromsø.");
+});
+
 test("options", async () => {
   assert.equal((await collapse(CHAT, { metadataOnly: true })).text, "");
   assert.equal((await collapse(CHAT, { maxFrame: 50 })).integrity.truncation.kind, "limit");
@@ -93,10 +99,6 @@ test("memory is flat over 100,000 streams", () => {
 test("the README", async (t) => {
   const url = await serve(t, new Provider().answer);
   Object.assign(process.env, { OPENAI_BASE_URL: url, OPENAI_API_KEY: "test" });
-  const readme = readFileSync(join(PACKAGE, "README.md"), "utf8");
-  const examples = [...readme.matchAll(/```js\n(.*?)```/gs)].map((match) => match[1]);
-  assert.ok(examples.length > 0);
-  const resolved = (_, name) => `from "${import.meta.resolve(name)}"`;
-  const code = examples.join("\n").replace(/from "(.*)"/g, resolved);
-  await import(`data:text/javascript,${encodeURIComponent(code)}`);
+  assert.ok(readmeExamples().length > 0);
+  await run(readmeExamples().join("\n"));
 });

@@ -5,8 +5,8 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { collapse } from "wirefold";
-import { CORPUS, command, streams } from "./support.js";
+import { collapse, toMessage, toNative } from "wirefold";
+import { CHAT, CORPUS, command, streams } from "./support.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "wirefold-"));
 after(() => rmSync(scratch, { recursive: true }));
@@ -27,6 +27,10 @@ for (const path of streams()) {
     const [body, { flags, options }] = [readFileSync(path), settings(path)];
     const result = await collapse(body, options);
     assert.deepEqual(plain(result), JSON.parse(command(["collapse", path, ...flags])));
+    for (const [format, convert] of Object.entries({ native: toNative, message: toMessage })) {
+      const printed = command(["collapse", path, ...flags, "--format", format]);
+      assert.deepEqual(convert(result), JSON.parse(printed));
+    }
 
     const pieces = [];
     for (let at = 0; at < body.length; at += 61) pieces.push(body.subarray(at, at + 61));
@@ -34,6 +38,15 @@ for (const path of streams()) {
     assert.deepEqual(await collapse(new Response(body), options), result);
   });
 }
+
+test("a body in another dialect", async () => {
+  const result = await collapse(CHAT);
+  const printed = command(
+    ["encode", "--native", "--to", "gemini", "-"],
+    JSON.stringify(plain(result)),
+  );
+  assert.deepEqual(toNative(result, "gemini"), JSON.parse(printed));
+});
 
 for (const name of readdirSync(join(CORPUS, "tapes")).filter((it) => it.endsWith(".json"))) {
   test(name, async () => {

@@ -16,22 +16,35 @@ const UNNAMED = readFileSync(join(CORPUS, "cases/anthropic/every-block.sse"), "u
 // The SDK skips an event that has no name.
 export const MESSAGES = UNNAMED.replace(/^data: \{"type":"(\w+)"/gm, "event: $1\n$&");
 
-/** Every response in the corpus, and in the folder that `CAPTURES` names. */
+/** Every body in the corpus, and in the folder that `CAPTURES` names. */
 export function streams() {
-  const folders = ["cases", "quirks", "markup"].map((name) => join(CORPUS, name));
+  const folders = ["cases", "quirks", "markup", "endings"].map((name) => join(CORPUS, name));
   return folders.concat(process.env.CAPTURES ?? []).flatMap((folder) => {
     const names = readdirSync(folder, { recursive: true }).filter((name) => /[/\\]/.test(name));
     assert.ok(names.length > 0, `nothing is in ${folder}`);
-    return names.filter((it) => !/\.(expected|full)\.json$/.test(it)).map((it) => join(folder, it));
+    return names
+      .filter((it) => !/\.(expected\.json|full\.json|http)$/.test(it))
+      .map((it) => join(folder, it));
   });
 }
 
 /** What the command in `WIREFOLD` prints. */
-export function command(words, input) {
+export function command(words, input, { mayFail = false } = {}) {
   const program = process.env.WIREFOLD ?? join(CORPUS, "../target/release/wirefold");
   const done = spawnSync(program, words, { input, maxBuffer: Infinity });
-  assert.ok(done.status === 0 || done.status === 1, String(done.error ?? done.stderr));
+  assert.ok([0, 1, mayFail && 2].includes(done.status), String(done.error ?? done.stderr));
   return done.stdout;
+}
+
+export function readmeExamples() {
+  const readme = readFileSync(join(PACKAGE, "README.md"), "utf8");
+  return [...readme.matchAll(/```js\n(.*?)```/gs)].map((match) => match[1]);
+}
+
+/** Runs a module's source, and gives its exports. */
+export function run(source) {
+  const code = source.replace(/from "(.*)"/g, (_, name) => `from "${import.meta.resolve(name)}"`);
+  return import(`data:text/javascript,${encodeURIComponent(code)}`);
 }
 
 export const events = (stream) => stream.split(/(?<=\n\n)/);

@@ -21,7 +21,7 @@ for (const [Sdk, body] of [
       apiKey: "test",
       baseURL: await serve(t, provider.answer),
       maxRetries: 0,
-      fetch: async (...request) => tap(await fetch(...request), onEnd),
+      fetch: tap(fetch, onEnd),
     });
     const api = client.chat?.completions ?? client.messages;
     const stream = api.create({ model, messages: [], max_tokens: 9, stream: true });
@@ -108,4 +108,40 @@ test("a response that is forgotten", async () => {
     await setImmediate();
   }
   assert.deepEqual(ends, ["dropped"]);
+});
+
+test("a wrapped fetch calls back for a request that fails before its headers", async (t) => {
+  const [url, seen] = [await serve(t, (request) => request.destroy()), []];
+  const tapped = tap(fetch, (it) => seen.push(it));
+  await assert.rejects(tapped(url), (error) => error === seen[0].exception);
+  await assert.rejects(tapped(new Request(url, { signal: AbortSignal.abort() })));
+  assert.deepEqual(
+    seen.map((it) => [it.end, it.status, it.url, it.result.whole]),
+    [
+      ["failed", undefined, url, false],
+      ["dropped", undefined, `${url}/`, false],
+    ],
+  );
+  assert.throws(() => tap(fetch, () => {}, { colour: true }), /TypeError.*colour/);
+});
+
+test("a wrapped fetch counts from the request", async (t) => {
+  let now = 0;
+  t.mock.method(performance, "now", () => now);
+  const seen = signal();
+  const slowFetch = async () => {
+    now += 5000;
+    return new Response(CHAT);
+  };
+  await (await tap(slowFetch, seen.resolve)("/")).text();
+  assert.equal((await seen.promise).totalTime, 5000);
+});
+
+test("a reader that brings its own buffer", async () => {
+  const [seen, pieces] = [signal(), []];
+  const reader = tap(new Response(CHAT), seen.resolve).body.getReader({ mode: "byob" });
+  const read = () => reader.read(new Uint8Array(99));
+  for (let next = await read(); !next.done; next = await read()) pieces.push(next.value);
+  assert.equal(Buffer.concat(pieces).toString(), CHAT);
+  assert.ok((await seen.promise).result.whole);
 });

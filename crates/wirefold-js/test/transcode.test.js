@@ -14,13 +14,30 @@ test("the bytes are the command's", async () => {
   assert.ok(cases.length > 0);
   for (const [number, path] of cases.entries()) {
     const to = TARGETS[number % TARGETS.length];
-    const bytes = await transcode(new Response(readFileSync(path)), { to }).arrayBuffer();
+    const bytes = await transcode(new Response(readFileSync(path)), { to, seed: 7 }).arrayBuffer();
     assert.deepEqual(
       Buffer.from(bytes),
-      command(["transcode", "--to", to], readFileSync(path)),
+      command(["transcode", "--to", to, "--seed=7"], readFileSync(path)),
       path,
     );
   }
+});
+
+test("made-up ids differ unless there is a seed", async () => {
+  const written = (seed) =>
+    transcode(new Response('{"response":"Hi","done":true}'), { to: "anthropic", seed }).text();
+  assert.notEqual(await written(), await written());
+  assert.equal(await written(1), await written(1));
+});
+
+test("Gemini's error is a chunk of its own", async () => {
+  const [done, chunks] = [signal(), []];
+  const cut = new Response(events(CHAT)[1].trim());
+  for await (const chunk of transcode(cut, { to: "gemini", onEnd: done.resolve }).body) {
+    chunks.push(Buffer.from(chunk).toString());
+  }
+  assert.match(chunks[0], /Checking/);
+  assert.equal(JSON.parse(chunks[1]).error.message, (await done.promise).error.message);
 });
 
 /** An Anthropic client that is served from a provider that speaks OpenAI chat. */

@@ -15,6 +15,8 @@ TAP = TapTransport(
     httpx2.MockTransport(lambda _: httpx2.Response(200, content=iter(STREAM))),
     lambda seen: seen.result.text,
 )
+ROUTE = wirefold.Route("compatible")
+ASK = {"model": "m", "messages": [{"role": "user", "content": "Hi"}], "stream": True}
 
 
 def peak_after(streams: int) -> int:
@@ -26,6 +28,12 @@ def peak_after(streams: int) -> int:
             assert collapser.finish().to_dict()["outcome"] == "complete"
         if number % 10 == 0:
             TAP.handle_request(REQUEST).read()
+        if number % 20 == 1:
+            exchange = ROUTE.exchange("/messages", ASK)
+            reply = exchange.reply(200, {}, filter=lambda delta, onward: onward.send(delta))
+            assert reply.push(b"".join(STREAM))
+            if number % 40 == 1:
+                reply.finish()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak >> 10 if sys.platform == "darwin" else peak
 

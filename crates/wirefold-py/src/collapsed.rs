@@ -4,7 +4,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
-use crate::json;
+use crate::{json, options};
 
 /// What a response carried, and whether any of it is missing.
 ///
@@ -46,7 +46,7 @@ impl Collapsed {
         json::to_python(py, &self.0.usage)
     }
 
-    /// "complete", "truncated" or "error".
+    /// "complete", "truncated", "error" or "unrecognised".
     #[getter]
     fn outcome<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         json::to_python(py, &self.0.outcome())
@@ -105,9 +105,18 @@ impl Collapsed {
         json::to_python(py, &self.0)
     }
 
-    /// The body that the provider would have sent without streaming.
-    fn to_native<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        json::parse(py, &String::from_utf8_lossy(self.0.to_native().bytes()))
+    /// The body that the provider, or that of another dialect, would have sent without streaming.
+    #[pyo3(signature = (dialect=None))]
+    fn to_native<'py>(
+        &self,
+        py: Python<'py>,
+        dialect: Option<&str>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let body = match dialect {
+            Some(name) => wirefold::Encoder::new(options::named(name)?).encode_native(&self.0),
+            None => self.0.to_native(),
+        };
+        json::parse(py, &String::from_utf8_lossy(body.bytes()))
     }
 
     /// The assistant's turn, ready to add to the next request to the same API.

@@ -47,6 +47,11 @@ impl Collapser {
         json::parse(chunk.py(), &list.finish().map_err(json::error)?)
     }
 
+    /// Gives the result so far, in which markup is not parsed yet and arguments are not checked.
+    fn snapshot(&self) -> PyResult<Collapsed> {
+        Ok(Collapsed(self.running.as_ref().ok_or_else(finished)?.snapshot()))
+    }
+
     /// Says that the body is over, and gives the deltas that were held back. `finish` may follow.
     fn last_deltas<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let (collapser, mut list) =

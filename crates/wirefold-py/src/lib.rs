@@ -6,9 +6,12 @@
 mod chunk;
 mod collapsed;
 mod collapser;
+mod exchange;
+mod filter;
 mod json;
 mod options;
 mod request;
+mod rewriter;
 mod transcoder;
 mod watch;
 
@@ -19,7 +22,11 @@ mod _native {
     #[pymodule_export]
     use crate::collapser::Collapser;
     #[pymodule_export]
+    use crate::exchange::{Pending, Reply, Route, refusal};
+    #[pymodule_export]
     use crate::request::Rules;
+    #[pymodule_export]
+    use crate::rewriter::Rewriter;
     #[pymodule_export]
     use crate::transcoder::Transcoder;
     #[pymodule_export]

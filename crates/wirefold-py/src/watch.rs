@@ -13,7 +13,7 @@ use crate::{chunk, options};
 /// The tap behind `wirefold.http`. One thread may close a response while another reads it.
 #[pyclass(module = "wirefold._native", frozen)]
 #[derive(Debug)]
-pub struct Watch(Mutex<Option<wirefold_bind::Watch>>);
+pub struct Watch(Mutex<Option<wirefold::Watch>>);
 
 #[pymethods]
 impl Watch {
@@ -30,7 +30,7 @@ impl Watch {
         let tap = options::from_keywords(Some(options))?.tap().map_err(PyTypeError::new_err)?;
         let tap = tap.with_start(start);
         let headers = headers.iter().map(|(name, value)| (&**name, &**value));
-        Ok(Self(Mutex::new(Some(wirefold_bind::Watch::new(tap, status, headers)))))
+        Ok(Self(Mutex::new(Some(tap.watch(status, headers)))))
     }
 
     fn push(&self, chunk: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -43,7 +43,7 @@ impl Watch {
     /// Gives what was seen, the first time only.
     fn finish<'py>(&self, py: Python<'py>, end: &str) -> PyResult<Option<Bound<'py, PyDict>>> {
         let Some(watch) = self.lock(py).take() else { return Ok(None) };
-        let (seen, dict) = (watch.finish(end), PyDict::new(py));
+        let (seen, dict) = (watch.finish(wirefold_bind::named_end(end)), PyDict::new(py));
         dict.set_item("result", Collapsed(seen.result))?;
         dict.set_item("end", wirefold_bind::end_name(seen.end))?;
         dict.set_item("time_to_first_token", seen.time_to_first_token.map(|it| it.as_secs_f64()))?;
@@ -55,7 +55,7 @@ impl Watch {
 }
 
 impl Watch {
-    fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Option<wirefold_bind::Watch>> {
+    fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Option<wirefold::Watch>> {
         self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -18,27 +18,28 @@ CHAT = (CORPUS / "cases/openai-chat/weather.sse").read_bytes()
 UNNAMED = (CORPUS / "cases/anthropic/every-block.sse").read_bytes()
 # The SDK skips an event that has no name.
 MESSAGES = re.sub(rb'(?m)^data: {"type":"(\w+)"', rb"event: \1\n\g<0>", UNNAMED)
+NO_BODIES = (".expected.json", ".full.json", ".http")
 
 
 def streams() -> list[Path]:
-    """Every response in the corpus, and in the folder that `CAPTURES` names."""
-    folders = [CORPUS / "cases", CORPUS / "quirks", CORPUS / "markup"]
+    """Every body in the corpus, and in the folder that `CAPTURES` names."""
+    folders = [CORPUS / "cases", CORPUS / "quirks", CORPUS / "markup", CORPUS / "endings"]
     folders += [Path(os.environ["CAPTURES"])] if "CAPTURES" in os.environ else []
     found = []
     for folder in folders:
         files = sorted(folder.glob("*/*"))
         assert files, f"nothing is in {folder}"
-        found += [it for it in files if not it.name.endswith((".expected.json", ".full.json"))]
+        found += [it for it in files if not it.name.endswith(NO_BODIES)]
     return found
 
 
-def command(*words: object, given: bytes = b"") -> bytes:
+def command(*words: object, given: bytes = b"", may_fail: bool = False) -> bytes:
     """What the wheel's own command prints."""
     program = Path(sysconfig.get_path("scripts"), "wirefold")
     done = subprocess.run(
         [program, *map(str, words)], input=given, capture_output=True, check=False
     )
-    assert done.returncode in (0, 1), done.stderr
+    assert done.returncode in ((0, 1, 2) if may_fail else (0, 1)), done.stderr
     return done.stdout
 
 

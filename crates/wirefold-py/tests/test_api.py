@@ -111,10 +111,25 @@ def test_deltas_add_up_to_the_result():
     assert "".join(it["text"] for it in appended) == collapser.finish().text == "Checking Tromsø!"
 
 
+def test_a_snapshot_leaves_the_collapser_as_it_was():
+    collapser = wirefold.Collapser()
+    collapser.push(b"".join(events(CHAT)[:2]))
+    assert (collapser.snapshot().text, collapser.snapshot().whole) == ("Checking", False)
+    collapser.push(b"".join(events(CHAT)[2:]))
+    assert collapser.finish() == wirefold.collapse(CHAT)
+
+
+@pytest.mark.parametrize("headers", [{"Retry-After": "7"}, [(b"retry-after", b"7")]])
+def test_headers(headers):
+    assert wirefold.collapse("Busy", status=503, headers=headers).error["retry_after_ms"] == 7000
+
+
 def test_options():
     assert wirefold.collapse(CHAT, metadata_only=True).text == ""
     assert wirefold.collapse(CHAT, max_frame=50).integrity["truncation"]["kind"] == "limit"
     assert not wirefold.collapse(CHAT, "anthropic").whole
+    cut = chat("Hm").replace("stop", "length")
+    assert wirefold.collapse(cut, markup=True, open_reasoning=True).reasoning == "Hm"
 
 
 def test_a_result_survives_pickling():
@@ -160,7 +175,7 @@ def test_the_readme(provider, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "test")
     examples = re.findall(r"```python\n(.*?)```", (PACKAGE / "README.md").read_text(), re.DOTALL)
     names = {}
-    # The plugin's example is run with the plugin's tests.
-    for example in (it for it in examples if "mark.wirefold" not in it):
+    # The plugin and the gateway have tests of their own.
+    for example in (it for it in examples if not re.search("mark.wirefold|Starlette", it)):
         exec(example, names)  # noqa: S102
     assert provider.calls == 1

@@ -56,6 +56,7 @@ def test_stream(path, tmp_path):
     for key in ("dialect", "outcome", "id", "model", "choices", "usage", "error", "integrity"):
         assert getattr(result, key) == plain.get(key)
     assert result.to_native() == json.loads(command("collapse", path, *flags, "--format=native"))
+    assert result.to_message() == json.loads(command("collapse", path, *flags, "--format=message"))
 
     collapser = wirefold.Collapser(**options)
     deltas = collapser.deltas(body) + collapser.last_deltas()
@@ -73,38 +74,3 @@ def test_tape(path):
     chunks = [it.get("text") or base64.b64decode(it["base64"]) for it in response["frames"]]
     result = wirefold.collapse(chunks, status=response["status"])
     assert result.to_dict() == json.loads(command("collapse", path))
-
-
-REQUESTS = sorted(set(CORPUS.glob("requests/*.json")) - set(CORPUS.glob("*/*.expected.json")))
-
-
-def rows(findings):
-    return [{**finding._asdict(), "retryable": False} for finding in findings]
-
-
-@pytest.mark.parametrize("path", REQUESTS, ids=lambda path: path.name)
-@pytest.mark.parametrize("provider", ["anthropic", "openai", "gemini", "bedrock"])
-def test_check_and_repair(path, provider):
-    words = ["check", path, "--json", "--provider", provider, "--max-images=3"]
-    findings = wirefold.check(path.read_bytes(), provider, max_images=3)
-    assert rows(findings) == json.loads(command(*words))["findings"]
-
-    repaired = wirefold.repair(path.read_text(), provider, omit=True, max_images=3)
-    printed = json.loads(command(*words, "--omit"))
-    assert repaired.request == printed["request"]
-    assert rows(repaired.fixed) == printed["fixed"]
-    assert rows(repaired.findings) == printed["findings"]
-
-
-@pytest.mark.parametrize(
-    "path", [it for it in REQUESTS if it.name.startswith("translate")], ids=lambda path: path.name
-)
-@pytest.mark.parametrize("target", ["openai", "compatible"])
-def test_translate(path, target):
-    printed = command("translate", path, "--json", "--target", target, "--model=m")
-    try:
-        done = wirefold.translate(json.loads(path.read_bytes()), target=target, model="m")
-        given = {"request": done.request, "reports": [it._asdict() for it in done.reports]}
-    except wirefold.RequestError as error:
-        given = {"findings": rows(error.findings)}
-    assert given == json.loads(printed)

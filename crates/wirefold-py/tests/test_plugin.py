@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -68,13 +70,14 @@ def test_swallows_errors():
 
 @pytest.fixture
 def run(tmp_path, provider):
-    def run(*words, status=0, **variables):
+    def run(*words, status=0, under=(), **variables):
         environment = {"PATH": os.defpath, "HOME": str(tmp_path), **variables}
         assert not shutil.which("cargo", path=environment["PATH"])
         environment |= {"OPENAI_BASE_URL": provider.url, "ANTHROPIC_BASE_URL": f"{provider.url}/a"}
-        if "--wirefold-record" in words:
+        if "--wirefold-record" in words or "record" in under:
             environment |= {"OPENAI_API_KEY": "secret-key-1", "ANTHROPIC_API_KEY": "secret-key-2"}
-        pytest = [sys.executable, "-m", "pytest", "-q", *words]
+        server = [Path(sysconfig.get_path("scripts"), "wirefold"), *under, "--"] if under else []
+        pytest = [*server, sys.executable, "-m", "pytest", "-q", *words]
         done = subprocess.run(
             pytest, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
         )
@@ -145,3 +148,109 @@ def test_it_is_inert_until_a_test_asks(tmp_path, run):
     (tmp_path / "test_other.py").write_text(f"import os\n{check}\ndef test():\n    {check}")
     # The server would refuse this option, if it were started.
     assert "1 passed" in run("-o", "wirefold_options=--colour")
+
+
+CHAT = """
+import os, openai, pytest
+
+client = openai.OpenAI(api_key="k", max_retries=0)
+
+def ask(model="m", **options):
+    messages = [{"role": "user", "content": os.environ.get("WHO", "")}]
+    chunks = client.chat.completions.create(model=model, messages=messages, stream=True, **options)
+    return "".join(it.choices[0].delta.content or "" for it in chunks if it.choices)
+"""
+
+
+def test_a_test_that_fails_keeps_its_tapes(tmp_path, run):
+    test = "@pytest.mark.wirefold\ndef test():\n    ask(os.environ['MODEL'])\n"
+    (tmp_path / "test_a.py").write_text(f"{CHAT}{test}    assert 'FAIL' not in os.environ")
+    run("--wirefold-record", MODEL="m")
+    recorded = tapes(tmp_path / "tapes")
+    run("--wirefold-record", status=1, MODEL="m", FAIL="1")
+    run("--wirefold-record", status=1, MODEL="denied")
+    assert tapes(tmp_path / "tapes") == recorded
+
+
+def test_written_answers_and_faults(tmp_path, provider, run):
+    tests = """
+def test_answer(wirefold):
+    wirefold.answer("Sunny")
+    assert ask() == "Sunny"
+    assert wirefold.journal()[0]["body"]["model"] == "m"
+
+def test_faults(wirefold):
+    wirefold.error("rate_limit", retry_after_ms=5)
+    with pytest.raises(openai.RateLimitError):
+        ask()
+    wirefold.error("overloaded", "Busy", after=2, text="So far")
+    with pytest.raises(openai.APIError, match="Busy"):
+        ask()
+    wirefold.cut(2, text="So far")
+    with pytest.raises(Exception, match="(?i)incomplete|connection"):
+        ask()
+    wirefold.stall(2, text="So far")
+    with pytest.raises(Exception, match="timed out"):
+        ask(timeout=0.5)
+"""
+    (tmp_path / "test_a.py").write_text(CHAT + tests)
+    assert "2 passed" in run()
+    assert "2 passed" in run("--wirefold-record")
+    assert (provider.calls, tapes(tmp_path / "tapes")) == (0, {})
+
+
+def test_a_markers_options_hold_for_its_test_alone(tmp_path, run):
+    marks = {"a": "(ignore='')", "b": "(mask=['me|you'], speed=100)", "c": ""}
+    tests = [f"@pytest.mark.wirefold{it}\ndef test_{name}(): ask()\n" for name, it in marks.items()]
+    (tmp_path / "test_a.py").write_text(CHAT + "".join(tests))
+    run("--wirefold-record", WHO="me")
+    output = run(status=1, WHO="you")
+    assert "1 failed, 2 passed" in output
+    assert "FAILED test_a.py::test_c" in output
+
+
+def test_any_other_way_out_fails_the_test(tmp_path, provider, run):
+    # The first two only announce what they would do.
+    (tmp_path / "test_a.py").write_text("""
+import contextlib, http.client, os, socket, sys, pytest
+
+early = http.client.HTTPConnection(os.environ["HTTP_PROXY"].removeprefix("http://"))
+WAYS = [
+    lambda: sys.audit("socket.getaddrinfo", "api.example.test", 443, 0, 0, 0),
+    lambda: sys.audit("socket.connect", socket.socket(), ("192.0.2.1", 443)),
+    lambda: early.request("POST", "http://api.example.test/", '{"model": "m"}'),
+]
+
+@pytest.mark.wirefold
+@pytest.mark.parametrize("way", WAYS)
+def test(way):
+    with contextlib.suppress(OSError):
+        way()
+""")
+    output = run(status=1, HTTP_PROXY=provider.url)
+    assert "3 failed" in output
+    assert "would leave this machine" in output
+    assert provider.calls == 0
+
+
+def test_under_a_server_each_test_gets_a_scope_there(tmp_path, provider, run):
+    tests = "def test_plain(): ask()\n@pytest.mark.wirefold\ndef test_marked(): ask()\n"
+    (tmp_path / "test_a.py").write_text(CHAT + tests)
+    for workers in ("-n0", "-n2"):
+        run(workers, under=["record", "--dir=out"])
+        assert sorted(tapes(tmp_path / "out")) == [
+            "test_a/test_marked/001.json",
+            "test_a/test_plain/001.json",
+        ]
+        assert "2 passed" in run(workers, under=["replay", "out"])
+    assert provider.calls == 4
+    assert not (tmp_path / "tapes").exists()
+
+
+def test_a_vcr_marker_finds_the_scope_of_its_cassette(tmp_path, run):
+    test = "class TestA:\n    @pytest.mark.vcr\n    @pytest.mark.parametrize('a', ['x/y'])\n"
+    (tmp_path / "test_a.py").write_text(f"{CHAT}{test}    def test(self, a): ask()")
+    run("--wirefold-vcr", "--wirefold-record")
+    folder = tmp_path / "tapes/test_a"
+    next(folder.glob("TestA/*")).rename(folder / "TestA.test[x-y]")
+    assert "1 passed" in run("--wirefold-vcr")

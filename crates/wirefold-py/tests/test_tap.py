@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import gzip
+import socket
 
 import anthropic
 import httpx
@@ -100,6 +101,17 @@ def test_a_connection_that_breaks(sdk):
         sdk.stream("broken")
     (seen,) = sdk.seen
     assert (seen.end, seen.result.outcome) == ("failed", "truncated")
+
+
+def test_a_request_that_fails_before_its_headers(sdk):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        sdk.provider.url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(sdk.module.APIConnectionError):
+            sdk.stream("plain")
+    (seen,) = sdk.seen
+    assert (seen.end, seen.status, seen.result.whole) == ("failed", None, False)
+    assert isinstance(seen.exception, httpx2.ConnectError)
 
 
 def test_an_error_status(sdk):

@@ -2,9 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { initSync } from "../../wasm/wirefold.js";
-import { attach } from "../inbox.js";
 
 const module = readFileSync(new URL("../../wasm/wirefold_bg.wasm", import.meta.url));
-attach(initSync({ module }).memory);
+initSync({ module });
 
 export * from "../index.js";

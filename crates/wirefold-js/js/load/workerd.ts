@@ -3,8 +3,7 @@
 import { initSync } from "../../wasm/wirefold.js";
 // @ts-expect-error: only this runtime's bundler can resolve it.
 import module from "../../wasm/wirefold_bg.wasm";
-import { attach } from "../inbox.js";
 
-attach(initSync({ module }).memory);
+initSync({ module });
 
 export * from "../index.js";

@@ -1,13 +1,22 @@
 """Checks, repairs and translates a request before it is sent."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from wirefold._json import parse
 from wirefold._native import Rules
-from wirefold.types import Chunk, Provider
+from wirefold.types import (
+    CheckOptions,
+    Chunk,
+    Client,
+    Provider,
+    RepairOptions,
+    Target,
+    TargetOptions,
+)
 
 Request = Mapping[str, Any] | Chunk
 
@@ -31,9 +40,9 @@ class Report(NamedTuple):
 class RequestError(ValueError):
     """A request could not be read, or has `findings` that stop its translation."""
 
-    def __init__(self, message: str, findings: Iterable[tuple[str, str, str, bool]] = ()) -> None:
+    def __init__(self, message: str, findings: Iterable[Finding] = ()) -> None:
         super().__init__(message)
-        self.findings = _findings(findings)
+        self.findings = list(findings)
 
 
 @dataclass(frozen=True)
@@ -59,57 +68,60 @@ class Repaired(_Rewritten):
 
 @dataclass(frozen=True)
 class Translation(_Rewritten):
-    """A request for OpenAI Chat Completions, with the findings that did not block it."""
+    """A request for another API, with the findings that did not block it."""
 
     advice: list[Finding]
+    path: str
+    """What follows the base URL that the provider's SDK would be given."""
 
 
 def check(
-    request: Request,
-    /,
-    provider: Provider,
-    *,
-    max_images: int | None = None,
-    max_image_bytes: int | None = None,
+    request: Request, /, provider: Provider, **options: Unpack[CheckOptions]
 ) -> list[Finding]:
     """Finds the media in a request that `provider` would refuse."""
-    return _findings(Rules(provider, max_images, max_image_bytes).check(_encode(request)))
+    _, notes = _run("check", request, rules(options, provider=provider))
+    return _findings(notes["findings"])
 
 
-def repair(
-    request: Request,
-    /,
-    provider: Provider,
-    *,
-    omit: bool = False,
-    max_images: int | None = None,
-    max_image_bytes: int | None = None,
-) -> Repaired:
-    """Fixes what can be fixed. With `omit`, a note replaces whatever would still be refused."""
-    rules = Rules(provider, max_images, max_image_bytes)
-    body, fixed, findings, reports = rules.repair(_encode(request), omit)
-    return Repaired(body, [Report(*row) for row in reports], _findings(fixed), _findings(findings))
+def repair(request: Request, /, provider: Provider, **options: Unpack[RepairOptions]) -> Repaired:
+    """Fixes what can be fixed."""
+    body, notes = _run("repair", request, rules(options, provider=provider))
+    fixed, left = _findings(notes["fixed"]), _findings(notes["findings"])
+    return Repaired(body, reports(notes["reports"]), fixed, left)
 
 
 def translate(
     request: Request,
     /,
-    provider: Provider = "openai",
+    provider: Provider | None = None,
     *,
-    target: Literal["openai", "compatible"] = "openai",
-    model: str | None = None,
-    repair: bool = False,
-    omit: bool = False,
-    max_images: int | None = None,
-    max_image_bytes: int | None = None,
+    client: Client = "anthropic",
+    target: Target = "openai",
+    stream: bool = False,
+    **options: Unpack[TargetOptions],
 ) -> Translation:
-    """Rewrites an Anthropic Messages request for OpenAI Chat Completions."""
-    rules = Rules(provider, max_images, max_image_bytes)
-    body, reports, advice = rules.translate(_encode(request), repair, omit, target, model)
-    return Translation(body, [Report(*row) for row in reports], _findings(advice))
+    """Rewrites a request for another API, within the limits of `provider` or else the target's.
+
+    `stream` asks for a stream, as a Gemini request does in its URL.
+    """
+    chosen = rules(options, provider=provider, client=client, target=target, stream=stream)
+    body, notes = _run("translate", request, chosen)
+    return Translation(body, reports(notes["reports"]), _findings(notes["advice"]), notes["path"])
 
 
-def _encode(request: Request) -> bytes:
+def rules(options: Mapping[str, object], **more: object) -> Rules:
+    if unknown := options.keys() - {"provider", *TargetOptions.__optional_keys__}:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    named = {**options, **more}.items()
+    in_camel_case = {re.sub("_(.)", lambda it: it[1].upper(), name): value for name, value in named}
+    return Rules(json.dumps(in_camel_case))
+
+
+def reports(records: Iterable[dict[str, str]]) -> list[Report]:
+    return [Report(**record) for record in records]
+
+
+def encode(request: Request) -> bytes:
     if isinstance(request, bytes):
         return request
     if isinstance(request, str):
@@ -121,5 +133,13 @@ def _encode(request: Request) -> bytes:
     return memoryview(request).tobytes()
 
 
-def _findings(rows: Iterable[tuple[str, str, str, bool]]) -> list[Finding]:
-    return [Finding(*row) for row in rows]
+def _run(job: str, request: Request, chosen: Rules) -> tuple[str, Any]:
+    body, text = chosen.run(job, encode(request))
+    notes = parse(text)
+    if "error" in notes:
+        raise RequestError(notes["error"], _findings(notes["findings"]))
+    return body, notes
+
+
+def _findings(records: Iterable[dict[str, Any]]) -> list[Finding]:
+    return [Finding(**record) for record in records]

@@ -1,6 +1,6 @@
 """The plain data that wirefold takes and gives. A key with no value is left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Chunk = bytes | bytearray | memoryview | str
@@ -18,7 +18,15 @@ Dialect = Literal[
     "bedrock-invoke",
 ]
 Provider = Literal["anthropic", "openai", "gemini", "bedrock"]
-Outcome = Literal["complete", "truncated", "error"]
+Client = Literal["anthropic", "openai-chat", "openai-responses", "gemini"]
+"""The dialects whose requests can be translated."""
+Target = Literal["openai", "compatible", "responses", "anthropic", "gemini", "bedrock"]
+"""A kind of server. `compatible` is one that imitates OpenAI's chat API."""
+Headers = Mapping[str, str] | Iterable[tuple[str, str] | tuple[bytes, bytes]]
+"""A response's headers. `Content-Encoding` is ignored, so push the body as the client decodes it."""
+End = Literal["ended", "failed", "dropped"]
+"""What became of a body: it was read to its end, it gave an error, or its reader left."""
+Outcome = Literal["complete", "truncated", "error", "unrecognised"]
 Stop = Literal["end", "length", "tool_calls", "filtered", "other"]
 BlockType = Literal[
     "text",
@@ -70,8 +78,12 @@ class ResponseOptions(_Reading, total=False):
 
     tools: Sequence[Mapping[str, Any]] | None
     """The request's tools, which limit the calls in leaked markup and type their arguments."""
+    open_reasoning: bool
+    """With `markup`, whether the prompt ends in an opening reasoning tag."""
     status: int | None
     """The HTTP status. From 400 on, any body is an error."""
+    headers: Headers | None
+    """They give an error its `retry_after_ms`."""
 
 
 class Options(TapOptions, ResponseOptions, total=False):
@@ -85,6 +97,46 @@ class TranscoderOptions(ResponseOptions, total=False):
     markup: bool
 
 
+class CheckOptions(TypedDict, total=False):
+    """Limits in place of the provider's own."""
+
+    max_images: int | None
+    max_image_bytes: int | None
+
+
+class RepairOptions(CheckOptions, total=False):
+    omit: bool
+    """Put a note in place of whatever would still be refused."""
+
+
+class TargetOptions(RepairOptions, total=False):
+    """How requests are prepared for a server."""
+
+    model: str | None
+    """Named in place of the request's own."""
+    repair: bool
+    max_tokens: int | None
+    """The limit on output tokens, for a request that gives none."""
+    patch: dict[str, Any] | None
+    """A JSON Merge Patch, which is applied last."""
+
+
+class RouteOptions(TargetOptions, _Reading, total=False):
+    """The same, and how the server's responses are read."""
+
+    provider: Provider | None
+    """Whose limits apply. The target's by default."""
+    markup: bool
+    open_reasoning: bool
+
+
+class Head(TypedDict):
+    """What comes before the body of a client's response."""
+
+    status: int
+    headers: dict[str, str]
+
+
 class WriterReport(TypedDict):
     """One way in which a transcoder's output differs from its source."""
 
@@ -94,7 +146,7 @@ class WriterReport(TypedDict):
 
 
 class ToolCall(TypedDict):
-    """A call that the client must run. `arguments` is JSON text, as the model wrote it."""
+    """A call that the client must run. `arguments` is JSON text, or may be cut or "" if broken."""
 
     id: str | None
     name: str
@@ -163,7 +215,16 @@ ProviderError = TypedDict(
 class Truncation(TypedDict):
     """Where and why a stream stopped short."""
 
-    kind: Literal["no_ending", "cut", "corrupt", "limit", "restarted", "no_start"]
+    kind: Literal[
+        "no_ending",
+        "cut",
+        "corrupt",
+        "limit",
+        "restarted",
+        "no_start",
+        "out_of_order",
+        "unrecognised",
+    ]
     reason: str
     offset: int
 

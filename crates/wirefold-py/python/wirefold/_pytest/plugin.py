@@ -1,42 +1,56 @@
-"""`@pytest.mark.wirefold`: replays a test's LLM calls from tapes beside its file."""
+"""`@pytest.mark.wirefold`: replays a test's HTTP calls from tapes beside its file."""
 
 import contextlib
+import os
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
 
-from wirefold._pytest.recorder import Recorder
-from wirefold._pytest.server import Server, ServerError
-
-
-@dataclass
-class _Run:
-    """One marked test, from its set-up to its teardown."""
-
-    server: Server
-    undo: contextlib.ExitStack
-    reported: set[int] = field(default_factory=set)
-
+from wirefold._pytest.fixture import Wirefold
+from wirefold._pytest.recorder import Recorder, Run
+from wirefold._pytest.server import ServerError
 
 _RECORDER = pytest.StashKey[Recorder]()
-_RUN = pytest.StashKey[_Run]()
+_RUN = pytest.StashKey[Run | None]()
+_UNDO = pytest.StashKey[contextlib.ExitStack]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("wirefold").addoption(
+    group = parser.getgroup("wirefold")
+    group.addoption(
         "--wirefold-record",
         action="store_true",
         help="let the selected tests that are marked wirefold call their providers, and save tapes",
     )
-    parser.addini("wirefold_upstreams", "NAME=URL for each further API to record", "linelist")
-    parser.addini("wirefold_options", "options for the server, such as --ignore or --mask", "args")
+    group.addoption(
+        "--wirefold-vcr",
+        action="store_true",
+        help="take @pytest.mark.vcr for @pytest.mark.wirefold, and turn pytest-recording off",
+    )
+    parser.addini("wirefold_upstreams", "NAME=URL for each API to record by name", "linelist")
+    parser.addini("wirefold_options", "options for the server, such as --ignore or --allow", "args")
     parser.addini("wirefold_speed", "how many times faster to replay; 0 does not wait", default="0")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "wirefold: replay this test's LLM calls from its tapes")
+    marker = "wirefold(ignore, mask, speed): replay this test's HTTP calls from its tapes"
+    config.addinivalue_line("markers", marker)
+    if config.getoption("wirefold_vcr"):
+        config.addinivalue_line("markers", "vcr: the same as wirefold")
+        config.addinivalue_line("markers", "default_cassette: the name of the test's cassette")
+        # The switches of pytest-recording and pytest-vcr.
+        config.option.disable_recording = config.option.disable_vcr = True
+
+
+@pytest.fixture
+def wirefold(request: pytest.FixtureRequest) -> Wirefold:
+    """Queues written answers and faults. Asking for it is as good as the marker."""
+    run = request.node.stash.get(_RUN, None)
+    if not (run and run.is_marked):
+        run = _begin(request.node, is_marked=True)
+    assert run
+    return Wirefold(run.server, run.scope)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -46,17 +60,17 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
         if isinstance(collector, pytest.Module):
             # Each marked test will fail with the same error, where pytest can report it.
             with contextlib.suppress(OSError, ServerError):
-                if b"mark.wirefold" in collector.path.read_bytes():
+                source = collector.path.read_bytes()
+                if any(f"mark.{name}".encode() in source for name in _markers(collector.config)):
                     stack.enter_context(_recorder(collector.config).importing(collector.path))
         return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
-    if item.get_closest_marker("wirefold"):
-        undo = contextlib.ExitStack()
-        with _failing_plainly():
-            item.stash[_RUN] = _Run(undo.enter_context(_recorder(item.config).running(item)), undo)
+    is_marked = any(item.get_closest_marker(name) for name in _markers(item.config))
+    if is_marked or ("WIREFOLD_URL" in os.environ and _recorder(item.config).outer):
+        _begin(item, is_marked=is_marked)
     with _failing_on_a_miss(item):
         return (yield)
 
@@ -68,24 +82,35 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    # A subtest or a unittest method fails without raising from its call.
+    if run := item.stash.get(_RUN, None):
+        run.has_passed &= report.passed
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown(
     item: pytest.Item, nextitem: pytest.Item | None
 ) -> Generator[None, None, None]:
-    try:
+    with _failing_plainly(), contextlib.ExitStack() as afterwards:
+        if nextitem is None:
+            afterwards.callback(_stop, item.config)
+        afterwards.callback(_end, item)
         with _failing_on_a_miss(item):
             return (yield)
-    finally:
-        with _failing_plainly():
-            if run := item.stash.get(_RUN, None):
-                del item.stash[_RUN]
-                run.undo.close()
-            # Under xdist, a failed test is the only way for a worker to fail the run.
-            if nextitem is None and (logs := _stop(item.config)):
-                raise ServerError("\n".join(["not everything was recorded", *logs]))
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
-    _stop(config)
+    with contextlib.suppress(ServerError):
+        _stop(config)
+
+
+def _markers(config: pytest.Config) -> list[str]:
+    return ["wirefold", "vcr"] if config.getoption("wirefold_vcr") else ["wirefold"]
 
 
 def _recorder(config: pytest.Config) -> Recorder:
@@ -94,11 +119,27 @@ def _recorder(config: pytest.Config) -> Recorder:
     return config.stash[_RECORDER]
 
 
-def _stop(config: pytest.Config) -> list[str]:
+def _begin(item: pytest.Item, *, is_marked: bool) -> Run | None:
+    with _failing_plainly():
+        _end(item)
+        undo = item.stash[_UNDO] = contextlib.ExitStack()
+        running = _recorder(item.config).running(item, is_marked=is_marked)
+        run = item.stash[_RUN] = undo.enter_context(running)
+    return run
+
+
+def _end(item: pytest.Item) -> None:
+    item.stash[_RUN] = None
+    if undo := item.stash.get(_UNDO, None):
+        undo.close()
+
+
+def _stop(config: pytest.Config) -> None:
+    """Under xdist, a failed test is the only way for a worker to fail the run."""
     if recorder := config.stash.get(_RECORDER, None):
         del config.stash[_RECORDER]
-        return recorder.stop()
-    return []
+        if logs := recorder.stop():
+            raise ServerError("\n".join(["not everything was recorded", *logs]))
 
 
 @contextlib.contextmanager
@@ -106,7 +147,9 @@ def _failing_on_a_miss(item: pytest.Item) -> Iterator[None]:
     """A miss fails the test even if its code caught the error, and replaces the SDK's traceback."""
     try:
         yield
-    except (Exception, pytest.skip.Exception):
+    except (Exception, pytest.skip.Exception, pytest.fail.Exception):
+        if run := item.stash.get(_RUN, None):
+            run.has_passed = False
         _check(item)
         raise
     _check(item)
@@ -114,15 +157,22 @@ def _failing_on_a_miss(item: pytest.Item) -> Iterator[None]:
 
 def _check(item: pytest.Item) -> None:
     run = item.stash.get(_RUN, None)
-    if run is None or _recorder(item.config).is_recording:
+    if run is None or not run.is_marked:
         return
     with _failing_plainly():
-        misses = {n: it for n, it in enumerate(run.server.journal()) if it["tape"] is None}
-        if new := [it for n, it in misses.items() if n not in run.reported]:
-            run.reported.update(misses)
-            first = f"no tape for {new[0]['method']} {new[0]['path']!r}"
-            advice = "To record this test, run it with --wirefold-record."
-            raise ServerError("\n".join([first, run.server.complaints(expected=True), advice]))
+        misses = run.server.listing(run.scope, "misses")[run.reported_misses :]
+        run.reported_misses += len(misses)
+        problems, run.refused[:] = list(dict.fromkeys([*misses, *run.refused])), []
+        if misses:
+            how = (
+                "under wirefold record"
+                if _recorder(item.config).outer
+                else "with --wirefold-record"
+            )
+            problems.append(f"To record this test, run it {how}.")
+        if problems:
+            run.has_passed = False
+            raise ServerError("\n".join(problems))
 
 
 @contextlib.contextmanager

@@ -1,26 +1,15 @@
-"""Runs `wirefold record` or `wirefold replay`, and talks to it."""
+"""Talks to a running server."""
 
+import base64
+import functools
 import http.client
-import importlib.metadata
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+import ssl
+from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import urlencode, urlsplit
 
-# The server gives its command the variables that point SDKs at it. This command hands them back,
-# and then waits for its input to close, so the server never outlives pytest.
-_REPORT_AND_WAIT = """
-import json, os, signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-print(json.dumps(dict(os.environ)), flush=True)
-sys.stdin.read()
-"""
-# The server writes its log from another thread, so a line can come just after its response.
-_LOG_PATIENCE = 1.0
+SCOPE_HEADER = "X-Wirefold-Scope"
 
 
 class ServerError(Exception):
@@ -28,72 +17,63 @@ class ServerError(Exception):
 
 
 class Server:
-    def __init__(self, arguments: list[str]) -> None:
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        self._log_read = 0
-        child = [sys.executable, "-I", "-S", "-c", _REPORT_AND_WAIT]
-        self._process = subprocess.Popen(
-            [_command(), *arguments, "--quiet", "--", *child],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        """Takes the variables that the server gave its command."""
+        self.url = environment["WIREFOLD_URL"]
+        self.address = self.url.removeprefix("http://")
+        self.proxy = environment["HTTPS_PROXY"]
+        login = urlsplit(self.proxy).netloc.rpartition("@")[0]
+        self.proxy_authorization = f"Basic {base64.b64encode(login.encode()).decode()}"
+        self._roots = environment["SSL_CERT_FILE"]
+        hosts = json.loads(self._ask("GET", "hosts"))
+        self.known_hosts: list[str] = hosts["known"]
+        self.allowed_hosts: list[str] = hosts["allowed"]
+
+    @classmethod
+    def running(cls, environment: Mapping[str, str]) -> "Server | None":
+        """The server whose command has this environment, if there is one."""
+        address = environment.get("WIREFOLD_URL", "").removeprefix("http://")
+        is_command = address and environment.get("HTTPS_PROXY", "").endswith(f"@{address}")
+        return cls(environment) if is_command else None
+
+    @functools.cached_property
+    def tls(self) -> ssl.SSLContext:
+        return ssl.create_default_context(cafile=self._roots)
+
+    def allows(self, host: str, port: object) -> bool:
+        return any(
+            it in (host, f"{host}:{port}") or (it.startswith("*.") and host.endswith(it[1:]))
+            for it in self.allowed_hosts
         )
-        assert self._process.stdout
-        self._process.stdout.readline()
-        if not (report := self._process.stdout.readline()):
-            raise ServerError(self.stop() or "wirefold did not start")
-        given: dict[str, str] = json.loads(report)
-        self.url = given["WIREFOLD_URL"]
-        self.variables = {
-            name: given.get(name)
-            for name in given.keys() | os.environ.keys()
-            if given.get(name) != os.environ.get(name)
-        }
-        """What the server changes in the environment. None removes a variable."""
 
-    def set_scope(self, name: str) -> None:
-        self._ask("PUT", "scope", name.encode(errors="backslashreplace"))
+    def start_scope(self, name: str, options: Sequence[tuple[str, str]]) -> bool:
+        """False if the options ask for tapes, and the scope has none."""
+        query = urlencode(options, errors="backslashreplace")
+        return not self._ask("PUT", f"scope?{query}", name.encode(errors="backslashreplace"))
 
-    def journal(self) -> list[dict[str, Any]]:
-        entries: list[dict[str, Any]] = json.loads(self._ask("GET", "journal"))
+    def end_scope(self, scope: str | None, *, has_passed: bool) -> None:
+        self._ask("DELETE", "scope" if has_passed else "scope?failed", scope=scope)
+
+    def queue(self, scope: str | None, entry: Mapping[str, Any]) -> None:
+        self._ask("POST", "answers", json.dumps([entry]).encode(), scope)
+
+    def listing(self, scope: str | None, route: str) -> list[Any]:
+        entries: list[Any] = json.loads(self._ask("GET", route, scope=scope))
         return entries
 
-    def complaints(self, *, expected: bool = False) -> str:
-        """What the server has logged since the last call."""
-        deadline = time.monotonic() + _LOG_PATIENCE
-        while True:
-            self._log.seek(self._log_read)
-            logged = self._log.read()
-            if not expected or logged.endswith(b"\n") or time.monotonic() > deadline:
-                self._log_read += len(logged)
-                return logged.decode(errors="replace").strip()
-            time.sleep(0.01)
-
-    def stop(self) -> str | None:
-        """Waits for every tape to be saved. If anything went wrong, gives all of the log."""
-        self._process.communicate()
-        with self._log:
-            self._log_read = 0
-            return self.complaints() if self._process.returncode else None
-
-    def _ask(self, method: str, route: str, body: bytes | None = None) -> bytes:
-        connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=60)
+    def _ask(
+        self, method: str, route: str, body: bytes | None = None, scope: str | None = None
+    ) -> bytes:
+        connection = http.client.HTTPConnection(self.address, timeout=60)
+        headers = {} if scope is None else {SCOPE_HEADER: scope.encode(errors="backslashreplace")}
         try:
-            connection.request(method, f"/_wirefold/{route}", body)
+            connection.request(method, f"/_wirefold/{route}", body, headers)
             response = connection.getresponse()
             answer = response.read()
         except OSError as error:
-            raise ServerError(f"wirefold does not answer ({error}) {self.complaints()}") from None
+            raise ServerError(f"wirefold does not answer ({error})") from None
         finally:
             connection.close()
         if response.status >= 400:
-            raise ServerError(answer.decode(errors="replace"))
+            raise ServerError(json.loads(answer)["message"])
         return answer
-
-
-def _command() -> str:
-    """The wheel's own command, whether or not its environment is on the path."""
-    for file in importlib.metadata.files("wirefold") or ():
-        if file.name in ("wirefold", "wirefold.exe") and Path(file.locate()).is_file():
-            return str(file.locate())
-    raise ServerError("this installation of wirefold lacks its command: install it with pip")

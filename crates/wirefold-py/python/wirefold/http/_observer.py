@@ -5,14 +5,13 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from wirefold._native import Collapsed, Watch
+from wirefold.types import End
 
 if TYPE_CHECKING:
     import httpx2
-
-End = Literal["ended", "failed", "dropped"]
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,16 @@ class Observation:
     result: Collapsed
     end: End
     """What became of the body. Whether its message is whole is for `result` to say."""
-    status: int
+    status: int | None
+    """There is none if the request failed before its headers."""
     time_to_first_token: float | None
     total_time: float
     compression: str | None
     length: int
     """How many bytes passed, before they were decompressed."""
     request: "httpx2.Request"
+    exception: BaseException | None = None
+    """What the request or its body failed with."""
 
 
 class Settings:
@@ -47,24 +49,28 @@ class Observer:
         self,
         settings: Settings,
         request: "httpx2.Request",
-        response: "httpx2.Response",
+        response: "httpx2.Response | None",
         sent_at: float,
     ) -> None:
         self._on_end = settings.on_end
         self._request = request
-        self._status = response.status_code
-        headers = response.headers.raw
-        if response.is_stream_consumed:
+        self._status = response.status_code if response else None
+        headers = response.headers.raw if response else []
+        if response and response.is_stream_consumed:
             # The body has been read already, as a mock's is, and so it has been decoded too.
             headers = [pair for pair in headers if pair[0].lower() != b"content-encoding"]
         waited = time.perf_counter() - sent_at
-        self._watch = Watch(self._status, headers, waited, settings.options)
+        self._watch = Watch(self._status or 200, headers, waited, settings.options)
         self.push = self._watch.push
 
-    def finish(self, end: End) -> None:
+    def fail(self, exception: BaseException) -> None:
+        self.finish("failed" if isinstance(exception, Exception) else "dropped", exception)
+
+    def finish(self, end: End, exception: BaseException | None = None) -> None:
         if seen := self._watch.finish(end):
+            seen.update(status=self._status, request=self._request, exception=exception)
             try:
-                self._on_end(Observation(status=self._status, request=self._request, **seen))
+                self._on_end(Observation(**seen))
             except Exception:
                 # A tap never breaks the traffic.
                 logging.getLogger("wirefold").exception("a tap's callback failed")

@@ -29,8 +29,8 @@ class SyncTapped(_Tapped):
             for chunk in self._inner:
                 push(chunk)
                 yield chunk
-        except Exception:
-            self._observer.finish("failed")
+        except Exception as error:
+            self._observer.fail(error)
             raise
         self._observer.finish("ended")
 
@@ -59,7 +59,7 @@ class AsyncTapped(_Tapped):
             self._observer.finish("ended")
             raise
         except BaseException as error:
-            self._observer.finish("failed" if isinstance(error, Exception) else "dropped")
+            self._observer.fail(error)
             raise
         self._observer.push(chunk)
         return chunk

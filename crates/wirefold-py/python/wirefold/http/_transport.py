@@ -14,7 +14,7 @@ else:
 
 
 class TapTransport(BaseTransport):
-    """Wraps a transport, and calls `on_end` once for each response: when it ends, fails or is left.
+    """Wraps a transport, and calls `on_end` once for each request: when it ends, fails or is left.
 
     The client gets the same bytes at the same time. An exception in `on_end` is logged.
     """
@@ -33,7 +33,11 @@ class TapTransport(BaseTransport):
 
     def handle_request(self, request: Request) -> Response:
         sent_at = time.perf_counter()
-        response = self._inner.handle_request(request)
+        try:
+            response = self._inner.handle_request(request)
+        except BaseException as error:
+            Observer(self._settings, request, None, sent_at).fail(error)
+            raise
         attach(SyncTapped, response, Observer(self._settings, request, response, sent_at))
         return response
 
@@ -65,7 +69,11 @@ class AsyncTapTransport(AsyncBaseTransport):
 
     async def handle_async_request(self, request: Request) -> Response:
         sent_at = time.perf_counter()
-        response = await self._inner.handle_async_request(request)
+        try:
+            response = await self._inner.handle_async_request(request)
+        except BaseException as error:
+            Observer(self._settings, request, None, sent_at).fail(error)
+            raise
         attach(AsyncTapped, response, Observer(self._settings, request, response, sent_at))
         return response
 
