@@ -5,19 +5,20 @@ use std::fmt::Write;
 /// One line of the chart, with a ratio for each of the [`PANELS`].
 pub struct Line {
     pub name: &'static str,
-    pub ratios: [Option<f64>; 3],
+    pub ratios: [Option<f64>; 4],
 }
 
 /// A title, and the ratio that fills the panel.
-const PANELS: [(&str, f64); 3] = [
-    ("Real: the median stream", 3.0),
-    ("Real: total time", 3.0),
-    ("Generated: 1,000 events", 12.0),
+const PANELS: [(&str, f64); 4] = [
+    ("A proxy: 1,000 open", 7.0),
+    ("A proxy: 10,000 open", 7.0),
+    ("One long stream", 16.0),
+    ("Short, at first sight", 3.0),
 ];
 const LEFT: f64 = 140.0;
 const TOP: f64 = 58.0;
-const PANEL: f64 = 200.0;
-const BAR: f64 = 160.0;
+const PANEL: f64 = 170.0;
+const BAR: f64 = 130.0;
 const LINE: f64 = 20.0;
 
 pub fn draw(lines: &[Line]) -> String {

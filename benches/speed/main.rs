@@ -5,11 +5,15 @@
 //! - `cargo bench --bench speed -- repeat ROW WHO PASSES` only does the work, for a profiler.
 //! - `CAPTURES=DIR cargo bench --bench speed -- real` measures real streams, from a subfolder for each
 //!   dialect. `pass WHO [DIALECT]` is one pass of that.
-//! - `CAPTURES=DIR cargo bench --bench speed -- chart` does the same, and draws `docs/speed.svg`.
+//! - `CAPTURES=DIR cargo bench --bench speed -- busy [DIALECT]` keeps thousands of them open at once.
+//!   `serve WHO DIALECT OPEN` is one pass of that.
+//! - `CAPTURES=DIR cargo bench --bench speed -- chart` does both, and draws `docs/speed.svg`.
 //! - `cargo bench --bench speed -- sharing` shows what sharing the cache can cost.
 
+mod busy;
 mod captures;
 mod chart;
+mod framers;
 mod peers;
 mod real;
 mod rows;
@@ -21,7 +25,9 @@ mod typed;
 use std::time::Duration;
 
 use criterion::{Criterion, Throughput};
+use wirefold::Dialect;
 
+use crate::chart::Line;
 use crate::rows::Chunking;
 
 fn main() {
@@ -29,6 +35,11 @@ fn main() {
         std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["real"] => _ = real::print(),
+        ["busy"] => _ = busy::print(None),
+        ["busy", dialect] => _ = busy::print(dialect.parse().ok()),
+        ["serve", who, dialect, open] => {
+            busy::pass(who, dialect.parse().expect("a dialect"), open.parse().expect("a number"))
+        }
         ["chart"] => draw_chart(),
         ["pass", who] => real::pass(who, None),
         ["pass", who, dialect] => real::pass(who, dialect.parse().ok()),
@@ -43,12 +54,14 @@ fn main() {
 }
 
 fn draw_chart() {
-    let mut lines = real::print();
-    let rows = rows::all(Chunking::PerEvent);
-    for line in &mut lines {
-        let long = rows.iter().find(|row| row.name == format!("long {}", line.name));
-        line.ratios[2] = long.map(table::ratio);
-    }
+    let (busy, real, rows) = (busy::print(None), real::print(), rows::all(Chunking::PerEvent));
+    let line = |&(dialect, [_, thousand, ten_thousand]): &(Dialect, [f64; 3])| {
+        let long = rows.iter().find(|row| row.name == format!("long {dialect}"));
+        let first_sight = real.iter().find(|it| it.0 == dialect).map(|it| it.1);
+        let ratios = [Some(thousand), Some(ten_thousand), long.map(table::ratio), first_sight];
+        Line { name: dialect.name(), ratios }
+    };
+    let lines: Vec<_> = busy.iter().map(line).collect();
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/speed.svg");
     std::fs::write(path, chart::draw(&lines)).expect("a writable docs folder");
 }

@@ -3,14 +3,13 @@
 //! The peers do less than wirefold. They keep a summary of choice 0, and no blocks, signatures,
 //! citations or integrity report.
 
-use std::hint::black_box;
+use std::marker::PhantomData;
 
-use aws_smithy_eventstream::frame::{DecodedFrame, MessageFrameDecoder};
 use aws_smithy_types::event_stream::Message;
 use serde::Deserialize;
-use sse_core::{SseDecoder, SseEvent};
 use wirefold::Dialect;
 
+use crate::framers::{Lines, Smithy, Sse, SseCore};
 use crate::typed::{self, Event, Text};
 
 #[derive(Debug, Default)]
@@ -86,48 +85,90 @@ pub type Peer = (&'static str, fn(Dialect, &[Vec<u8>]) -> Summary);
 
 /// Each JSON library, behind memchr lines and behind sse-core.
 pub const PEERS: [Peer; 4] = [
-    ("serde_json", collapse::<SerdeJson, true>),
-    ("sonic-rs", collapse::<SonicRs, true>),
-    ("sse-core, serde_json", collapse::<SerdeJson, false>),
-    ("sse-core, sonic-rs", collapse::<SonicRs, false>),
+    ("serde_json", collapse::<SerdeJson, Lines>),
+    ("sonic-rs", collapse::<SonicRs, Lines>),
+    ("sse-core, serde_json", collapse::<SerdeJson, SseCore>),
+    ("sse-core, sonic-rs", collapse::<SonicRs, SseCore>),
 ];
 
-fn collapse<J: Json, const IN_PLACE: bool>(dialect: Dialect, chunks: &[Vec<u8>]) -> Summary {
-    let mut summary = Summary::default();
-    let out = &mut summary;
-    match dialect {
-        Dialect::Gemini if chunks[0][0] == b'[' => {
-            let body = chunks.concat();
-            J::from_slice::<Vec<typed::Gemini>>(&body)
+fn collapse<J: Json, S: Sse>(dialect: Dialect, chunks: &[Vec<u8>]) -> Summary {
+    let mut stream = Typed::<J, S>::new(dialect, &chunks[0]);
+    chunks.iter().for_each(|chunk| stream.push(chunk));
+    stream.finish()
+}
+
+/// One open stream.
+pub struct Typed<J, S> {
+    dialect: Dialect,
+    framer: Framer<S>,
+    summary: Summary,
+    json: PhantomData<J>,
+}
+
+enum Framer<S> {
+    Sse(S),
+    Lines(Lines),
+    /// With a buffer for the payload inside a wrapper.
+    Smithy(Smithy, Vec<u8>),
+    /// Gemini's array is read at its end, which is quicker than finding its elements.
+    Array(Vec<u8>),
+}
+
+impl<J: Json, S: Sse> Typed<J, S> {
+    /// A user knows which framing was asked for. Here the first chunk tells it.
+    pub fn new(dialect: Dialect, first: &[u8]) -> Self {
+        let framer = match dialect {
+            Dialect::Gemini if first[0] == b'[' => Framer::Array(Vec::new()),
+            Dialect::Ollama => Framer::Lines(Lines::default()),
+            Dialect::BedrockConverse | Dialect::BedrockInvoke => {
+                Framer::Smithy(Smithy::default(), Vec::new())
+            }
+            _ => Framer::Sse(S::default()),
+        };
+        Self { dialect, framer, summary: Summary::default(), json: PhantomData }
+    }
+
+    #[inline]
+    pub fn push(&mut self, chunk: &[u8]) {
+        let out = &mut self.summary;
+        macro_rules! each {
+            ($sse:ident, $event:ident) => {
+                $sse.push(chunk, |data| add::<typed::$event>(J::from_str(data), out))
+            };
+        }
+        match (&mut self.framer, self.dialect) {
+            (Framer::Sse(sse), Dialect::Gemini) => each!(sse, Gemini),
+            (Framer::Sse(sse), Dialect::OpenAiChat) => each!(sse, Chat),
+            (Framer::Sse(sse), Dialect::OpenAiResponses) => each!(sse, Responses),
+            (Framer::Sse(sse), Dialect::Anthropic) => each!(sse, Anthropic),
+            (Framer::Sse(sse), Dialect::GeminiInteractions) => each!(sse, Interactions),
+            (Framer::Sse(sse), _) => each!(sse, Cohere),
+            (Framer::Lines(lines), _) => {
+                lines.split(chunk, |line| add::<typed::Ollama>(J::from_slice(line), out))
+            }
+            (Framer::Smithy(smithy, _), Dialect::BedrockConverse) => smithy
+                .push(chunk, |message| {
+                    add::<typed::Converse>(J::from_slice(message.payload()), out)
+                }),
+            (Framer::Smithy(smithy, payload), _) => {
+                smithy.push(chunk, |message| invoke::<J>(message, payload, out))
+            }
+            (Framer::Array(body), _) => body.extend_from_slice(chunk),
+        }
+    }
+
+    pub fn finish(mut self) -> Summary {
+        match &self.framer {
+            Framer::Array(body) => J::from_slice::<Vec<typed::Gemini>>(body)
                 .into_iter()
                 .flatten()
-                .for_each(|event| event.add_to(out));
+                .for_each(|event| event.add_to(&mut self.summary)),
+            Framer::Sse(sse) if sse.has_open_line() => self.push(b"\n"),
+            Framer::Lines(lines) if lines.has_open_line() => self.push(b"\n"),
+            _ => {}
         }
-        Dialect::Gemini => {
-            sse::<IN_PLACE>(chunks, |data| add::<typed::Gemini>(J::from_str(data), out))
-        }
-        Dialect::OpenAiChat => {
-            sse::<IN_PLACE>(chunks, |data| add::<typed::Chat>(J::from_str(data), out))
-        }
-        Dialect::OpenAiResponses => {
-            sse::<IN_PLACE>(chunks, |data| add::<typed::Responses>(J::from_str(data), out))
-        }
-        Dialect::Anthropic => {
-            sse::<IN_PLACE>(chunks, |data| add::<typed::Anthropic>(J::from_str(data), out))
-        }
-        Dialect::GeminiInteractions => {
-            sse::<IN_PLACE>(chunks, |data| add::<typed::Interactions>(J::from_str(data), out))
-        }
-        Dialect::Cohere => {
-            sse::<IN_PLACE>(chunks, |data| add::<typed::Cohere>(J::from_str(data), out))
-        }
-        Dialect::Ollama => lines(chunks, |line| add::<typed::Ollama>(J::from_slice(line), out)),
-        Dialect::BedrockConverse => {
-            smithy(chunks, |message| add::<typed::Converse>(J::from_slice(message.payload()), out))
-        }
-        _ => invoke::<J>(chunks, out),
+        self.summary
     }
-    summary
 }
 
 fn add<'a, E: Event<'a>>(event: Option<E>, summary: &mut Summary) {
@@ -136,78 +177,14 @@ fn add<'a, E: Event<'a>>(event: Option<E>, summary: &mut Summary) {
     }
 }
 
-fn invoke<J: Json>(chunks: &[Vec<u8>], summary: &mut Summary) {
-    let mut payload = Vec::new();
-    smithy(chunks, |message| {
-        let wrapper: typed::Wrapper = J::from_slice(message.payload()).unwrap();
-        payload.clear();
-        base64_simd::STANDARD.decode_append(&*wrapper.bytes.0, &mut payload).unwrap();
-        // A user knows which model was called, so this choice is as good as free.
-        if payload.starts_with(b"{\"type\"") {
-            add::<typed::Anthropic>(J::from_slice(&payload), summary);
-        } else {
-            add::<typed::OtherFamily>(J::from_slice(&payload), summary);
-        }
-    });
-}
-
-fn sse<const IN_PLACE: bool>(chunks: &[Vec<u8>], mut on_data: impl FnMut(&str)) {
-    if !IN_PLACE {
-        return sse_core(chunks, on_data);
-    }
-    lines(chunks, |line| {
-        let data =
-            line.strip_prefix(b"data:").map(<[u8]>::trim_ascii).filter(|&it| it != b"[DONE]");
-        data.and_then(|data| simdutf8::basic::from_utf8(data).ok())
-            .into_iter()
-            .for_each(&mut on_data);
-    });
-}
-
-pub fn sse_core(chunks: &[Vec<u8>], mut on_data: impl FnMut(&str)) {
-    let mut decoder = SseDecoder::with_limit((32 << 20).try_into().unwrap());
-    for mut chunk in chunks.iter().map(Vec::as_slice) {
-        while let Some(event) = decoder.next(&mut chunk) {
-            match event.unwrap() {
-                SseEvent::Message(event) if event.data != "[DONE]" => on_data(&event.data),
-                other => _ = black_box(other),
-            }
-        }
-    }
-}
-
-fn lines(chunks: &[Vec<u8>], mut on_line: impl FnMut(&[u8])) {
-    let mut tail = Vec::new();
-    for mut chunk in chunks.iter().map(Vec::as_slice) {
-        while let Some(end) = memchr::memchr(b'\n', chunk) {
-            if tail.is_empty() {
-                on_line(&chunk[..end]);
-            } else {
-                tail.extend_from_slice(&chunk[..end]);
-                on_line(&tail);
-                tail.clear();
-            }
-            chunk = &chunk[end + 1..];
-        }
-        tail.extend_from_slice(chunk);
-    }
-    if !tail.is_empty() {
-        on_line(&tail);
-    }
-}
-
-pub fn smithy(chunks: &[Vec<u8>], mut on_message: impl FnMut(&Message)) {
-    let (mut decoder, mut tail) = (MessageFrameDecoder::new(), Vec::new());
-    for chunk in chunks {
-        let mut input = if tail.is_empty() {
-            chunk.as_slice()
-        } else {
-            tail.extend_from_slice(chunk);
-            tail.as_slice()
-        };
-        while let DecodedFrame::Complete(message) = decoder.decode_frame(&mut input).unwrap() {
-            on_message(&message);
-        }
-        tail = input.to_vec();
+fn invoke<J: Json>(message: &Message, payload: &mut Vec<u8>, summary: &mut Summary) {
+    let wrapper: typed::Wrapper = J::from_slice(message.payload()).unwrap();
+    payload.clear();
+    base64_simd::STANDARD.decode_append(&*wrapper.bytes.0, payload).unwrap();
+    // A user knows which model was called, so this choice is as good as free.
+    if payload.starts_with(b"{\"type\"") {
+        add::<typed::Anthropic>(J::from_slice(payload), summary);
+    } else {
+        add::<typed::OtherFamily>(J::from_slice(payload), summary);
     }
 }

@@ -5,21 +5,26 @@
 
 use std::env;
 use std::hint::black_box;
+use std::ops::RangeInclusive;
 use std::process::Command;
 use std::time::Instant;
 
 use wirefold::{Collapser, Dialect};
 
 use crate::captures;
-use crate::chart::Line;
 use crate::peers::PEERS;
 use crate::streams::Frames;
 
 const PASSES: usize = 25;
 const OURS: [&str; 2] = ["wirefold", "detecting"];
+const LENGTHS: [(&str, RangeInclusive<usize>); 3] = [
+    ("over 50 events", 51..=usize::MAX),
+    ("11 to 50 events", 11..=50),
+    ("up to 10 events", 0..=10),
+];
 
-/// Gives the ratios too, for all streams and then for each dialect.
-pub fn print() -> Vec<Line> {
+/// Gives each dialect's ratio for its median stream too.
+pub fn print() -> Vec<(Dialect, f64)> {
     let (streams, names) = (load(), OURS.into_iter().chain(PEERS.map(|peer| peer.0)));
     let mut least = vec![vec![f64::INFINITY; streams.len()]; OURS.len() + PEERS.len()];
     for _ in 0..PASSES {
@@ -36,8 +41,8 @@ pub fn print() -> Vec<Line> {
         }
     }
     let (ours, peers) = least.split_at(OURS.len());
-    let row = |name: &'static str, ours: &[f64], dialect: Option<Dialect>| {
-        let is_chosen = |&at: &usize| dialect.is_none_or(|it| it == streams[at].0);
+    let row = |name: &str, ours: &[f64], is_chosen: &dyn Fn(Dialect, usize) -> bool| {
+        let is_chosen = |&at: &usize| is_chosen(streams[at].0, streams[at].1.len());
         let chosen: Vec<_> = (0..streams.len()).filter(is_chosen).collect();
         if chosen.is_empty() {
             return None;
@@ -51,13 +56,16 @@ pub fn print() -> Vec<Line> {
         let total = lowest(&|theirs| sum(theirs) / sum(ours));
         let micros = median(chosen.iter().map(|&at| ours[at])) / 1e3;
         println!("| {name} | {} | {middle:.2}x | {total:.2}x | {micros:.1} |", chosen.len());
-        Some(Line { name, ratios: [Some(middle), Some(total), None] })
+        Some(middle)
     };
     println!("| Streams | Count | Median stream | Total time | Median µs |\n|---|--:|--:|--:|--:|");
-    let all = row("all", &ours[0], None);
-    row("all, with detection", &ours[1], None);
-    let each = Dialect::ALL.iter().filter_map(|&it| row(it.name(), &ours[0], Some(it)));
-    all.into_iter().chain(each).collect()
+    row("all", &ours[0], &|_, _| true);
+    row("all, with detection", &ours[1], &|_, _| true);
+    for (name, lengths) in LENGTHS {
+        row(name, &ours[0], &|_, events| lengths.contains(&events));
+    }
+    let of = |&it: &Dialect| Some((it, row(it.name(), &ours[0], &|dialect, _| dialect == it)?));
+    Dialect::ALL.iter().filter_map(of).collect()
 }
 
 /// Prints each stream's time in nanoseconds.
@@ -102,7 +110,7 @@ fn load() -> Vec<(Dialect, Frames)> {
     streams
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]

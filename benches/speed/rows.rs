@@ -5,10 +5,12 @@ use std::hint::black_box;
 use std::pin::pin;
 use std::rc::Rc;
 
+use aws_smithy_types::event_stream::Message;
 use futures_util::{FutureExt, StreamExt, stream};
 use wirefold::{Builder, Collapsed, Collapser, Delta, Dialect};
 
-use crate::peers::{self, PEERS};
+use crate::framers::{Smithy, Sse, SseCore};
+use crate::peers::PEERS;
 use crate::streams::{self, Carries, Frames};
 
 pub type Work = (&'static str, Box<dyn Fn()>);
@@ -194,8 +196,8 @@ fn sse_alone(streams: Streams, as_str: bool) -> Row {
         total
     };
     let sse_core = move |chunks: &Frames| {
-        let mut total = 0;
-        peers::sse_core(chunks, |data| total += black_box(data).len());
+        let (mut decoder, mut total) = (SseCore::default(), 0);
+        chunks.iter().for_each(|chunk| decoder.push(chunk, |data| total += black_box(data).len()));
         total
     };
     let sse_stream = move |chunks: &Frames| {
@@ -231,13 +233,14 @@ fn eventstream_alone(streams: Streams) -> Row {
         total
     };
     let smithy = |chunks: &Frames| {
-        let mut total = 0;
-        peers::smithy(chunks, |message| {
+        let (mut decoder, mut total) = (Smithy::default(), 0);
+        let mut add = |message: &Message| {
             let name =
                 message.headers().iter().find(|header| header.name().as_str() == ":event-type");
             total += name.unwrap().value().as_string().unwrap().as_str().len()
                 + black_box(message.payload()).len();
-        });
+        };
+        chunks.iter().for_each(|chunk| decoder.push(chunk, &mut add));
         total
     };
     agreeing(

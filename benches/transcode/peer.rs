@@ -1,5 +1,5 @@
 //! A translator as a careful author would write one: memchr lines, borrowed structs in, and
-//! `serde_json::to_writer` out. It knows only text, the finish reason and usage.
+//! `serde_json::to_writer` out. It knows only text, one call, the finish reason and usage.
 
 use std::borrow::Cow;
 
@@ -39,17 +39,35 @@ pub fn chat_to_anthropic(chunks: &[Vec<u8>], out: &mut Vec<u8>) {
     struct Delta<'a> {
         #[serde(borrow)]
         content: Option<Str<'a>>,
+        tool_calls: Option<SmallVec<[Call<'a>; 1]>>,
+    }
+    #[derive(Deserialize)]
+    struct Call<'a> {
+        #[serde(borrow)]
+        id: Option<Str<'a>>,
+        function: Function<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Function<'a> {
+        #[serde(borrow)]
+        name: Option<Str<'a>>,
+        arguments: Str<'a>,
     }
     #[derive(Serialize)]
-    struct Event<'a> {
+    struct Event<'a, P> {
         r#type: &'a str,
         index: u32,
-        delta: Piece<'a>,
+        delta: P,
     }
     #[derive(Serialize)]
     struct Piece<'a> {
         r#type: &'a str,
         text: &'a str,
+    }
+    #[derive(Serialize)]
+    struct Input<'a> {
+        r#type: &'a str,
+        partial_json: &'a str,
     }
 
     let (mut has_started, mut reason, mut usage) = (false, "end_turn", Usage::default());
@@ -58,7 +76,13 @@ pub fn chat_to_anthropic(chunks: &[Vec<u8>], out: &mut Vec<u8>) {
         if !std::mem::replace(&mut has_started, true) {
             let message = json!({"id": chunk.id.0, "model": chunk.model.0, "role": "assistant", "content": []});
             write(out, "", &json!({"type": "message_start", "message": message}));
-            let block = json!({"type": "text", "text": ""});
+            let block = match chunk.choices[0].delta.tool_calls.as_deref() {
+                Some([Call { id: Some(id), function: Function { name: Some(name), .. } }]) => {
+                    reason = "tool_use";
+                    json!({"type": "tool_use", "id": id.0, "name": name.0, "input": {}})
+                }
+                _ => json!({"type": "text", "text": ""}),
+            };
             write(
                 out,
                 "",
@@ -73,6 +97,12 @@ pub fn chat_to_anthropic(chunks: &[Vec<u8>], out: &mut Vec<u8>) {
                     index: 0,
                     delta: Piece { r#type: "text_delta", text },
                 };
+                write(out, "event: content_block_delta\n", &event);
+            }
+            for Call { function, .. } in delta.tool_calls.iter().flatten() {
+                let delta =
+                    Input { r#type: "input_json_delta", partial_json: &function.arguments.0 };
+                let event = Event { r#type: "content_block_delta", index: 0, delta };
                 write(out, "event: content_block_delta\n", &event);
             }
             if finish_reason.as_ref().is_some_and(|it| it.0 == "length") {

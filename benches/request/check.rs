@@ -1,22 +1,17 @@
 //! Checking a 50 MB request full of images, beside parsing it into a `serde_json::Value`.
-//!
-//! `cargo bench --bench request` prints both ratios. Without `--bench`, as under `cargo test`, it
-//! runs once on a small request.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use wirefold_request::{FindingKind, Limits, Provider};
 
+use crate::timing::time;
+
 const REQUEST_BYTES: usize = 50 << 20;
 
-fn main() {
-    let is_measuring = std::env::args().any(|arg| arg == "--bench");
+pub fn run(is_measuring: bool) {
     let (size, rounds) = if is_measuring { (REQUEST_BYTES, 15) } else { (1 << 20, 1) };
-    if !is_measuring {
-        println!("A smoke run: these figures mean nothing.");
-    }
     println!(
         "{:<26} {:>9} {:>9} {:>12} {:>16}",
         "request", "check", "Value", "check/Value", "peak/request"
@@ -49,13 +44,6 @@ fn measure(name: &str, request: &str, rounds: usize) {
         checking.div_duration_f64(parsing),
         peak as f64 / request.len() as f64,
     );
-}
-
-/// Dropping the result is not timed.
-fn time<T>(work: impl Fn() -> T) -> Duration {
-    let start = Instant::now();
-    let _result = black_box(work());
-    start.elapsed()
 }
 
 /// An agent's conversation of about `size` bytes, with a screenshot in each tool result.
