@@ -42,7 +42,6 @@
 
 #![forbid(unsafe_code)]
 
-mod buffer;
 mod error;
 mod header;
 mod message;
@@ -53,9 +52,10 @@ mod write;
 
 pub use error::{Error, ErrorKind};
 pub use header::{Header, Value};
-pub use message::{Leftover, Message};
+pub use message::Message;
 pub use parser::Parser;
 pub use prelude::is_prelude;
+pub use wirefold_kit::tail::Leftover;
 pub use write::{WriteError, write_message};
 
 #[cfg(doctest)]

@@ -13,13 +13,6 @@ pub struct Message<'a> {
     pub(crate) offset: u64,
 }
 
-/// The message that the end of the stream cut off.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Leftover {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) offset: u64,
-}
-
 impl<'a> Message<'a> {
     /// The headers, in the order they were sent.
     #[inline]
@@ -55,18 +48,6 @@ impl<'a> Message<'a> {
     #[inline]
     pub fn range(&self) -> Range<u64> {
         self.offset..self.offset + self.raw.len() as u64
-    }
-}
-
-impl Leftover {
-    /// Where the unfinished message starts in the stream.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
-    /// As much of the message as arrived. Nothing after its first twelve bytes has been checked.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
     }
 }
 

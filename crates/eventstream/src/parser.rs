@@ -1,9 +1,8 @@
-use crate::buffer::{append, recycle};
+use wirefold_kit::tail::{DEFAULT_MAX_FRAME, append, leftover, recycle};
+
 use crate::prelude::{PRELUDE_LEN, Prelude};
 use crate::verify::Verifier;
 use crate::{Error, ErrorKind, Leftover, Message};
-
-const DEFAULT_MAX_FRAME: usize = 32 << 20;
 
 /// Reads one stream of messages, a chunk at a time. The [crate's page](crate) has an example.
 #[derive(Clone, Debug)]
@@ -99,10 +98,10 @@ impl Parser {
     }
 
     /// Ends the stream, and gives the message that was cut off, if any. After an error there is
-    /// none.
+    /// none. Nothing after its first twelve bytes has been checked.
     pub fn finish(self) -> Option<Leftover> {
         let is_cut = matches!(self.state, State::InPrelude | State::InBody(_));
-        is_cut.then(|| Leftover { offset: self.pending_offset(), bytes: self.pending })
+        is_cut.then(|| leftover(self.pending_offset(), self.pending))
     }
 
     #[inline]

@@ -1,5 +1,3 @@
-use std::fmt;
-
 use crate::header::tag;
 use crate::prelude::{CRC_LEN, PRELUDE_LEN};
 use crate::{Header, Value};
@@ -18,25 +16,15 @@ pub fn write_message<'a>(
     append_message(out, headers, payload).inspect_err(|_| out.truncate(start))
 }
 
-/// A message that the format cannot carry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum WriteError {
-    /// A header's name is empty, or longer than 255 bytes.
-    InvalidName,
-    /// A header's string or byte array is longer than 32,767 bytes.
-    ValueTooLong,
-    /// The message would be 4 GiB or longer.
-    MessageTooLong,
-}
-
-impl fmt::Display for WriteError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::InvalidName => "a header name must be 1 to 255 bytes long",
-            Self::ValueTooLong => "a header value cannot be longer than 32,767 bytes",
-            Self::MessageTooLong => "a message must be shorter than 4 GiB",
-        })
+wirefold_kit::named! {
+    /// A message that the format cannot carry.
+    pub enum WriteError {
+        /// A header's name is empty, or longer than 255 bytes.
+        InvalidName = "a header name must be 1 to 255 bytes long",
+        /// A header's string or byte array is longer than 32,767 bytes.
+        ValueTooLong = "a header value cannot be longer than 32,767 bytes",
+        /// The message would be 4 GiB or longer.
+        MessageTooLong = "a message must be shorter than 4 GiB",
     }
 }
 

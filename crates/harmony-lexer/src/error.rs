@@ -1,5 +1,3 @@
-use std::fmt;
-
 /// Why a text is not a harmony turn, and where.
 ///
 /// It displays as one line for a person. Any of the model's text in that line is shortened,
@@ -10,6 +8,8 @@ pub struct Error {
     offset: u64,
     description: String,
 }
+
+wirefold_kit::error_at_offset!(Error { offset, description } => "at byte {offset} of the text, {description}");
 
 /// The ways in which a text can deviate from the format.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -50,35 +50,8 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What was wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// Where, in bytes from the start of the text.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
     #[cold]
     pub(crate) fn new(kind: ErrorKind, offset: u64, description: impl Into<String>) -> Self {
         Self { kind, offset, description: description.into() }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at byte {} of the text, {}", self.offset, self.description)
-    }
-}
-
-impl std::error::Error for Error {}
-
-/// The start of the model's `text`, fit to print.
-pub(crate) fn excerpt(text: &str) -> String {
-    const MAX_CHARS: usize = 40;
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
-        None => format!("{text:?}"),
     }
 }

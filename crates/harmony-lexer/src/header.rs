@@ -5,8 +5,8 @@ use nom::bytes::complete::{tag, take_while, take_while1};
 use nom::combinator::{cond, not, opt, recognize};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Offset, Parser};
+use wirefold_kit::excerpt;
 
-use crate::error::excerpt;
 use crate::held::Held;
 use crate::{Error, ErrorKind, Token};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::mem;
 
 use json_shape::Validator;
+use wirefold_kit::excerpt;
 
 use crate::body::{Body, Content};
-use crate::error::excerpt;
 use crate::event::{Queue, Sink};
 use crate::header::{self, Purpose, Recipient};
 use crate::held::Held;

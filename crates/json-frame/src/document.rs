@@ -8,16 +8,6 @@ pub struct Document<'a> {
     pub(crate) offset: u64,
 }
 
-/// What the end of the stream cut off.
-///
-/// A last line with no newline, or a last number with nothing after it, may well be complete: only
-/// the caller can tell.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Leftover {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) offset: u64,
-}
-
 impl<'a> Document<'a> {
     /// The document: [`raw`](Self::raw) without a line ending.
     #[inline]
@@ -37,18 +27,6 @@ impl<'a> Document<'a> {
     #[inline]
     pub fn range(&self) -> Range<u64> {
         self.offset..self.offset + self.raw.len() as u64
-    }
-}
-
-impl Leftover {
-    /// Where [`bytes`](Self::bytes) starts in the stream.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
-    /// As much of the document as arrived. Empty if an array was cut outside its elements.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
     }
 }
 

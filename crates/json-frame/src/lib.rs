@@ -39,15 +39,15 @@
 
 #![forbid(unsafe_code)]
 
-mod buffer;
 mod document;
 mod error;
 mod parser;
 mod scan;
 
-pub use document::{Document, Leftover};
+pub use document::Document;
 pub use error::{Error, ErrorKind};
 pub use parser::Parser;
+pub use wirefold_kit::tail::Leftover;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

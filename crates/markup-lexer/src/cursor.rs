@@ -1,6 +1,7 @@
 //! A position in the text, and the smallest steps from it.
 
-use crate::error::excerpt;
+use wirefold_kit::excerpt;
+
 use crate::{Error, ErrorKind};
 
 pub(crate) const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];

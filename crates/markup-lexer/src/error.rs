@@ -1,4 +1,3 @@
-use std::fmt;
 use std::sync::Arc;
 
 /// Why the markup in a text could not be parsed, and where.
@@ -13,6 +12,8 @@ pub struct Error {
     /// Shared, because a parser repeats its error.
     unsent: Arc<str>,
 }
+
+wirefold_kit::error_at_offset!(Error { offset, description } => "at byte {offset} of the text, {description}");
 
 /// The ways in which a text can deviate from the format.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -46,16 +47,6 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What was wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// Where, in bytes from the start of the text.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
     /// The input that the parser had read but not yet given out in an event, unchanged. If you
     /// forward events as they come, forward this as plain text, followed by the rest of the input,
     /// so that nothing is lost.
@@ -71,18 +62,4 @@ impl Error {
     pub(crate) fn with_unsent(self, unsent: &str) -> Self {
         Self { unsent: unsent.into(), ..self }
     }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at byte {} of the text, {}", self.offset, self.description)
-    }
-}
-
-impl std::error::Error for Error {}
-
-/// The start of the model's `text`, fit to print.
-pub(crate) fn excerpt(text: &str) -> String {
-    let start: String = text.chars().take(40).collect();
-    format!("{start:?}{}", if start.len() < text.len() { "..." } else { "" })
 }

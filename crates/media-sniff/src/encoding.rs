@@ -1,47 +1,28 @@
 use std::borrow::Cow;
 use std::char::REPLACEMENT_CHARACTER;
-use std::fmt;
 
-/// How a text file was decoded. It prints as its [name](Self::name).
-#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
-#[non_exhaustive]
-pub enum Encoding {
-    /// `utf-8`, with or without a byte-order mark.
-    Utf8,
-    /// `utf-16le`, by its byte-order mark.
-    Utf16Le,
-    /// `utf-16be`, by its byte-order mark.
-    Utf16Be,
-    /// `utf-32le`, by its byte-order mark.
-    Utf32Le,
-    /// `utf-32be`, by its byte-order mark.
-    Utf32Be,
-    /// `windows-1252`, which is always a [guess](Self::is_guess).
-    Windows1252,
+wirefold_kit::named! {
+    /// How a text file was decoded. It prints as its [name](Self::name).
+    pub enum Encoding as name {
+        /// With or without a byte-order mark.
+        Utf8 = "utf-8",
+        /// By its byte-order mark.
+        Utf16Le = "utf-16le",
+        /// By its byte-order mark.
+        Utf16Be = "utf-16be",
+        /// By its byte-order mark.
+        Utf32Le = "utf-32le",
+        /// By its byte-order mark.
+        Utf32Be = "utf-32be",
+        /// It is always a [guess](Self::is_guess).
+        Windows1252 = "windows-1252",
+    }
 }
 
 impl Encoding {
-    /// The usual name, in lower case.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Utf8 => "utf-8",
-            Self::Utf16Le => "utf-16le",
-            Self::Utf16Be => "utf-16be",
-            Self::Utf32Le => "utf-32le",
-            Self::Utf32Be => "utf-32be",
-            Self::Windows1252 => "windows-1252",
-        }
-    }
-
     /// Whether the choice rests on statistics alone: another single-byte encoding could fit too.
     pub const fn is_guess(self) -> bool {
         matches!(self, Self::Windows1252)
-    }
-}
-
-impl fmt::Display for Encoding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

@@ -13,28 +13,19 @@ pub struct Media {
     pub damaged: bool,
 }
 
-/// A format that can be recognised. It prints as its MIME type.
-#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
-#[non_exhaustive]
-pub enum MediaType {
-    /// `image/png`
-    Png,
-    /// `image/jpeg`
-    Jpeg,
-    /// `image/gif`
-    Gif,
-    /// `image/webp`
-    Webp,
-    /// `image/bmp`
-    Bmp,
-    /// `image/heic`
-    Heic,
-    /// `image/heif`
-    Heif,
-    /// `image/avif`
-    Avif,
-    /// `application/pdf`
-    Pdf,
+wirefold_kit::named! {
+    /// A format that can be recognised. It prints as its MIME type.
+    pub enum MediaType as mime {
+        Png = "image/png",
+        Jpeg = "image/jpeg",
+        Gif = "image/gif",
+        Webp = "image/webp",
+        Bmp = "image/bmp",
+        Heic = "image/heic",
+        Heif = "image/heif",
+        Avif = "image/avif",
+        Pdf = "application/pdf",
+    }
 }
 
 /// An image's size in pixels. It prints as `640x480`.
@@ -48,21 +39,6 @@ pub struct Dimensions {
 }
 
 impl MediaType {
-    /// The MIME type, in lower case.
-    pub const fn mime(self) -> &'static str {
-        match self {
-            Self::Png => "image/png",
-            Self::Jpeg => "image/jpeg",
-            Self::Gif => "image/gif",
-            Self::Webp => "image/webp",
-            Self::Bmp => "image/bmp",
-            Self::Heic => "image/heic",
-            Self::Heif => "image/heif",
-            Self::Avif => "image/avif",
-            Self::Pdf => "application/pdf",
-        }
-    }
-
     /// Whether the MIME type starts with `image/`.
     pub const fn is_image(self) -> bool {
         !matches!(self, Self::Pdf)
@@ -73,12 +49,6 @@ impl Dimensions {
     /// A size of `width` by `height` pixels.
     pub const fn new(width: u32, height: u32) -> Self {
         Self { width, height }
-    }
-}
-
-impl fmt::Display for MediaType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.mime())
     }
 }
 

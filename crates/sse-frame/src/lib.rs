@@ -41,7 +41,6 @@
 #![forbid(unsafe_code)]
 
 mod breaks;
-mod buffer;
 mod error;
 mod event;
 mod frame;

@@ -1,9 +1,9 @@
 //! Finds where a frame ends, and where its fields lie.
 
 use memchr::memchr2_iter;
+use wirefold_kit::tail::append;
 
 use crate::breaks::{find_break, find_break_inline, is_break};
-use crate::buffer::append;
 use crate::line::{Line, data_lines};
 
 /// What one pass over a frame learns. Positions, not slices, so the parser is free to move on.

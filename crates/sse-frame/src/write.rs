@@ -1,5 +1,3 @@
-use std::fmt;
-
 use crate::breaks::find_break;
 
 /// Appends one event to `out`.
@@ -34,17 +32,11 @@ pub fn write_comment(out: &mut Vec<u8>, text: &str) {
     write_lines(out, ": ", text);
 }
 
-/// A value that the format cannot carry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum WriteError {
-    /// An event's name has a CR or LF in it.
-    InvalidName,
-}
-
-impl fmt::Display for WriteError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an event name cannot contain a line break")
+wirefold_kit::named! {
+    /// A value that the format cannot carry.
+    pub enum WriteError {
+        /// An event's name has a CR or LF in it.
+        InvalidName = "an event name cannot contain a line break",
     }
 }
 

@@ -40,62 +40,43 @@ impl fmt::Display for ProviderError {
 
 impl std::error::Error for ProviderError {}
 
-/// What went wrong, in terms that are the same for every provider. It prints as its name in JSON,
-/// such as `rate_limit`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum ErrorClass {
-    /// Too many requests or tokens for now.
-    RateLimit,
-    /// The provider has no capacity for now.
-    Overloaded,
-    /// The provider gave up waiting.
-    Timeout,
-    /// An error inside the provider's service, or a generation that failed.
-    Server,
-    /// The account is out of money, or has used a daily allowance.
-    Quota,
-    /// The conversation does not fit in the model's context window.
-    ContextLength,
-    /// The request has too many bytes.
-    TooLarge,
-    /// A content filter refused the request or its answer.
-    Filtered,
-    /// The credentials are missing, wrong or not allowed to do this.
-    Auth,
-    /// There is no such model or route.
-    NotFound,
-    /// Something else is wrong with the request.
-    InvalidRequest,
-    /// The error fits none of the other classes, or says too little to tell.
-    #[cfg_attr(feature = "serde", serde(other))]
-    Other,
+wirefold_kit::named! {
+    /// What went wrong, in terms that are the same for every provider. It prints as its name in JSON,
+    /// such as `rate_limit`.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+    pub enum ErrorClass {
+        /// Too many requests or tokens for now.
+        RateLimit = "rate_limit",
+        /// The provider has no capacity for now.
+        Overloaded = "overloaded",
+        /// The provider gave up waiting.
+        Timeout = "timeout",
+        /// An error inside the provider's service, or a generation that failed.
+        Server = "server",
+        /// The account is out of money, or has used a daily allowance.
+        Quota = "quota",
+        /// The conversation does not fit in the model's context window.
+        ContextLength = "context_length",
+        /// The request has too many bytes.
+        TooLarge = "too_large",
+        /// A content filter refused the request or its answer.
+        Filtered = "filtered",
+        /// The credentials are missing, wrong or not allowed to do this.
+        Auth = "auth",
+        /// There is no such model or route.
+        NotFound = "not_found",
+        /// Something else is wrong with the request.
+        InvalidRequest = "invalid_request",
+        /// The error fits none of the other classes, or says too little to tell.
+        #[cfg_attr(feature = "serde", serde(other))]
+        Other = "other",
+    }
 }
 
 impl ErrorClass {
     /// Whether the same request may succeed later.
     pub fn is_retryable(self) -> bool {
         matches!(self, Self::RateLimit | Self::Overloaded | Self::Timeout | Self::Server)
-    }
-}
-
-impl fmt::Display for ErrorClass {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::RateLimit => "rate_limit",
-            Self::Overloaded => "overloaded",
-            Self::Timeout => "timeout",
-            Self::Server => "server",
-            Self::Quota => "quota",
-            Self::ContextLength => "context_length",
-            Self::TooLarge => "too_large",
-            Self::Filtered => "filtered",
-            Self::Auth => "auth",
-            Self::NotFound => "not_found",
-            Self::InvalidRequest => "invalid_request",
-            Self::Other => "other",
-        })
     }
 }

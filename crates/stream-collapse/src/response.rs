@@ -1,5 +1,4 @@
 use std::borrow::Cow;
-use std::fmt;
 
 use crate::{
     Block, Content, Fields, Integrity, Json, ProviderError, ToolCall, TruncationKind, Usage,
@@ -118,32 +117,21 @@ impl Choice {
     }
 }
 
-/// How a stream ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The stream reached its proper end. Parts may still have been lost on the way, which
-    /// [`Response::is_whole`] also checks.
-    Complete,
-    /// The stream ended early: see [`Integrity::truncation`].
-    Truncated,
-    /// The provider reported an error: see [`Response::error`].
-    Error,
-    /// The body is one complete JSON document of some other API, such as an embedding or a list of
-    /// models. Nothing failed, but there is no message.
-    Unrecognised,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Complete => "complete",
-            Self::Truncated => "truncated",
-            Self::Error => "error",
-            Self::Unrecognised => "unrecognised",
-        })
+wirefold_kit::named! {
+    /// How a stream ended.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+    pub enum Outcome {
+        /// The stream reached its proper end. Parts may still have been lost on the way, which
+        /// [`Response::is_whole`] also checks.
+        Complete = "complete",
+        /// The stream ended early: see [`Integrity::truncation`].
+        Truncated = "truncated",
+        /// The provider reported an error: see [`Response::error`].
+        Error = "error",
+        /// The body is one complete JSON document of some other API, such as an embedding or a list of
+        /// models. Nothing failed, but there is no message.
+        Unrecognised = "unrecognised",
     }
 }
 

@@ -1,47 +1,18 @@
-use std::fmt;
-
-/// Why a stream is not UTF-8, and where.
+/// Why a stream is not UTF-8, and where the bad sequence starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub(crate) kind: ErrorKind,
     pub(crate) offset: u64,
 }
 
-/// The cause of an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// The bytes are not UTF-8, whatever follows them.
-    Invalid,
-    /// The stream ended inside a character.
-    Truncated,
-}
+wirefold_kit::error_at_offset!(Error { kind, offset } => "{kind} at byte {offset}");
 
-impl Error {
-    /// What went wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// Where the bad sequence starts in the stream.
-    pub fn offset(&self) -> u64 {
-        self.offset
+wirefold_kit::named! {
+    /// The cause of an [`Error`].
+    pub enum ErrorKind {
+        /// The bytes are not UTF-8, whatever follows them.
+        Invalid = "invalid UTF-8",
+        /// The stream ended inside a character.
+        Truncated = "unfinished UTF-8 character",
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at byte {}", self.kind, self.offset)
-    }
-}
-
-impl fmt::Display for ErrorKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Invalid => "invalid UTF-8",
-            Self::Truncated => "unfinished UTF-8 character",
-        })
-    }
-}
-
-impl std::error::Error for Error {}

@@ -8,7 +8,6 @@ use wirefold::{Dialect, ErrorClass};
 use wirefold_exchange::{Exchange, Refusal, Route, client_of};
 
 use crate::json::from_json;
-use crate::report::request_reports;
 
 /// The status and headers of a client's response.
 #[derive(Clone, Debug, Serialize)]
@@ -44,7 +43,7 @@ pub fn describe(exchange: &Exchange, client: Dialect) -> String {
         "client": client,
         "path": request.path,
         "headers": BTreeMap::from_iter(request.headers.iter().copied()),
-        "reports": request_reports(&request.reports),
+        "reports": request.reports,
         "model": request.model,
         "stream": request.stream,
         "input_estimate": request.input_estimate,

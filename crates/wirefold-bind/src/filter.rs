@@ -51,7 +51,7 @@ struct Sent<'a> {
     kind: Option<Kind>,
     id: Option<String>,
     name: Option<String>,
-    field: Option<String>,
+    field: Option<Field>,
     text: Option<String>,
     signature: Option<String>,
     #[serde(borrow)]
@@ -78,10 +78,9 @@ impl Sent<'_> {
     }
 
     fn as_delta(&self) -> Option<Delta<'_>> {
-        let Self { choice, block, .. } = *self;
+        let Self { choice, block, field, .. } = *self;
         let (id, name) = (self.id.as_deref(), self.name.as_deref());
         let (text, reason) = (self.text.as_deref(), self.reason.as_deref());
-        let field = self.field.as_deref().and_then(named_field);
         Some(match &*self.r#type {
             "start" => Delta::Start { choice: choice?, block: block?, kind: self.kind?, id, name },
             "append" => {
@@ -123,22 +122,4 @@ impl Sent<'_> {
             .or(self.logprobs.map(|it| Attachment::Logprobs(it.get())))
             .or(self.key.as_deref().map(|key| Attachment::Extra { key, json }))
     }
-}
-
-fn named_field(name: &str) -> Option<Field> {
-    Some(match name {
-        "text" => Field::Text,
-        "reasoning" => Field::Reasoning,
-        "refusal" => Field::Refusal,
-        "arguments" => Field::Arguments,
-        "data" => Field::Data,
-        "transcript" => Field::Transcript,
-        "query" => Field::Query,
-        "raw" => Field::Raw,
-        "name" => Field::Name,
-        "id" => Field::Id,
-        "citations" => Field::Citations,
-        "kind" => Field::Kind,
-        _ => return None,
-    })
 }

@@ -8,7 +8,6 @@ mod exchange;
 mod filter;
 mod json;
 mod options;
-mod report;
 mod rewriter;
 mod rules;
 
@@ -18,6 +17,5 @@ pub use exchange::{Head, describe, exchange, own_refusal};
 pub use filter::filter;
 pub use json::from_json;
 pub use options::{Options, Writing};
-pub use report::reports;
 pub use rewriter::{Rewriter, Rewritten};
 pub use rules::Rules;

@@ -7,11 +7,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use wirefold_exchange::Route;
-use wirefold_request::{Client, Error, Finding, Limits, Options, Target};
+use wirefold_request::{Client, Error, Limits, Options, Target};
 
 use crate::json::from_json;
 use crate::options::given;
-use crate::report::request_reports;
 
 /// How requests are treated.
 #[derive(Debug)]
@@ -76,7 +75,7 @@ impl Rules {
                 Some(client) => format!("{error}; try the client {client}"),
                 None => error.to_string(),
             };
-            (String::new(), json!({ "error": message, "findings": findings(error.findings()) }))
+            (String::new(), json!({ "error": message, "findings": error.findings() }))
         });
         (body, notes.to_string())
     }
@@ -91,15 +90,15 @@ impl Rules {
 
     fn check(&self, request: &[u8]) -> Result<(String, Value), Error> {
         let found = wirefold_request::check(request, &self.limits)?;
-        Ok((String::new(), json!({ "findings": findings(&found) })))
+        Ok((String::new(), json!({ "findings": found })))
     }
 
     fn repair(&self, request: &[u8]) -> Result<(String, Value), Error> {
         let done = wirefold_request::repair_with(request, &self.options)?;
         let notes = json!({
-            "fixed": findings(&done.fixed),
-            "findings": findings(&done.findings),
-            "reports": request_reports(&done.reports),
+            "fixed": done.fixed,
+            "findings": done.findings,
+            "reports": done.reports,
         });
         Ok((done.request.into_owned(), notes))
     }
@@ -109,8 +108,8 @@ impl Rules {
         let done = wirefold_request::translate_from(self.client, path, request, &self.options)?;
         let notes = json!({
             "path": done.path,
-            "advice": findings(&done.advice),
-            "reports": request_reports(&done.reports),
+            "advice": done.advice,
+            "reports": done.reports,
         });
         Ok((done.request, notes))
     }
@@ -118,12 +117,4 @@ impl Rules {
 
 fn named<T: FromStr<Err: Display>>(name: Option<String>) -> Result<Option<T>, String> {
     name.map(|name| name.parse().map_err(|error: T::Err| error.to_string())).transpose()
-}
-
-fn findings(findings: &[Finding]) -> Value {
-    let record = |it: &Finding| {
-        let (kind, blocking) = (it.kind.name(), it.is_blocking());
-        json!({ "kind": kind, "path": it.path, "message": it.message, "blocking": blocking })
-    };
-    findings.iter().map(record).collect()
 }

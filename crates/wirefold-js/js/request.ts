@@ -20,6 +20,7 @@ export interface Finding {
   path: string;
   message: string;
   blocking: boolean;
+  retryable: boolean;
 }
 
 /** Something that was dropped, replaced or invented, with its JSON Pointer in the input. */

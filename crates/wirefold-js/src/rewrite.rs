@@ -1,7 +1,7 @@
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
-use wirefold::ProviderError;
 use wirefold::internal::Reply;
+use wirefold::{ProviderError, Report};
 use wirefold_bind::{Head, Rewriter, Rewritten};
 
 use crate::filter::{self, Filter};
@@ -21,9 +21,9 @@ pub struct Rewrite {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Done<'a, R> {
+struct Done<'a> {
     result: Judged<'a>,
-    reports: R,
+    reports: Vec<Report>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<ProviderError>,
     last_write: usize,
@@ -109,7 +109,7 @@ impl Rewrite {
         self.end("dropped");
         let Rewritten { result, reports, error, last_write, head, content_bytes } =
             self.done.expect("the source has just been ended");
-        let (result, reports) = (Judged::from(&result), wirefold_bind::reports(&reports));
+        let result = Judged::from(&result);
         json::write(&Done { result, reports, error, last_write, head, content_bytes })
     }
 }

@@ -76,7 +76,7 @@ impl Rewriter {
     /// After the end, what was left out, changed or made up.
     #[getter]
     fn reports<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        json::to_python(py, &wirefold_bind::reports(&self.done()?.reports))
+        json::to_python(py, &self.done()?.reports)
     }
 
     /// After the end, the error that the output ends in, if it does.

@@ -1,8 +1,7 @@
-use std::fmt;
-
 use crate::{Client, Finding};
 
 /// Why a request could not be read, or could not be translated. It never quotes the request's data.
+/// The offset is 0 if no one place is at fault, and the message gives it as a line and column.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Error {
     kind: ErrorKind,
@@ -11,6 +10,8 @@ pub struct Error {
     findings: Vec<Finding>,
     likely_client: Option<Client>,
 }
+
+wirefold_kit::error_at_offset!(Error { message } => "{message}");
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -30,17 +31,6 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What went wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// Where, in bytes from the start of the request, or 0 if no one place is at fault. The message
-    /// gives the same place as a line and column.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
     /// All the findings of a [refused](ErrorKind::Refused) translation. Other kinds have none.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
@@ -76,11 +66,3 @@ impl Error {
         Self { findings, ..Self::new(ErrorKind::Refused, format!("translation refused: {why}")) }
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -41,6 +41,7 @@
 mod base64;
 mod block;
 mod check;
+mod choice;
 mod client;
 mod document;
 mod edit;

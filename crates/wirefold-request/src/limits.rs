@@ -1,26 +1,19 @@
-use std::fmt;
-use std::str::FromStr;
-
 use media_sniff::MediaType::{self, Avif, Gif, Heic, Heif, Jpeg, Png, Webp};
 
-/// A service whose published limits are known. It parses from and prints as its [name](Self::name).
-#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
-#[non_exhaustive]
-pub enum Provider {
-    /// `anthropic`: the Messages API.
-    Anthropic,
-    /// `openai`: Chat Completions.
-    OpenAi,
-    /// `gemini`: the Gemini API.
-    Gemini,
-    /// `bedrock`: Amazon Bedrock's Converse API.
-    Bedrock,
+crate::choice::choice! {
+    /// A service whose published limits are known. It parses from and prints as its [name](Self::name).
+    pub enum Provider {
+        /// The Messages API.
+        Anthropic = "anthropic",
+        /// Chat Completions.
+        OpenAi = "openai",
+        /// The Gemini API.
+        Gemini = "gemini",
+        /// Amazon Bedrock's Converse API.
+        Bedrock = "bedrock",
+    }
+    else UnknownProvider = "unknown provider: expected one of"
 }
-
-/// The error from parsing a string that is not the name of a [`Provider`].
-#[derive(Clone, Debug, Eq, PartialEq)]
-#[non_exhaustive]
-pub struct UnknownProvider;
 
 /// How many images and documents a request may hold, and of what types and sizes. A value equal to
 /// its limit passes.
@@ -180,41 +173,3 @@ impl Limits {
         (self.max_images / 2).max(1)
     }
 }
-
-impl Provider {
-    /// Every provider.
-    pub const ALL: &[Self] = &[Self::Anthropic, Self::OpenAi, Self::Gemini, Self::Bedrock];
-
-    /// The name, in lower case.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Anthropic => "anthropic",
-            Self::OpenAi => "openai",
-            Self::Gemini => "gemini",
-            Self::Bedrock => "bedrock",
-        }
-    }
-}
-
-impl FromStr for Provider {
-    type Err = UnknownProvider;
-
-    fn from_str(name: &str) -> Result<Self, UnknownProvider> {
-        Self::ALL.iter().copied().find(|provider| provider.name() == name).ok_or(UnknownProvider)
-    }
-}
-
-impl fmt::Display for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl fmt::Display for UnknownProvider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = Provider::ALL.iter().map(|provider| provider.name()).collect();
-        write!(f, "unknown provider: expected one of {}", names.join(", "))
-    }
-}
-
-impl std::error::Error for UnknownProvider {}

@@ -7,7 +7,7 @@ use json_shape::Value;
 
 /// One thing that a repair or a translation dropped, replaced or made up. It prints as
 /// `path: reason`.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Eq, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The JSON Pointer of the value in the input, or empty for the request as a whole.

@@ -24,34 +24,24 @@ pub struct Body {
     pub value: Json,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    #[default]
-    Json,
-    JsonLines,
-    Form,
-    Multipart,
-    Text,
-    Base64,
-    Sha256,
+wirefold_kit::named! {
+    #[derive(Default, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Kind as name {
+        #[default]
+        Json = "json",
+        JsonLines = "json_lines",
+        Form = "form",
+        Multipart = "multipart",
+        Text = "text",
+        Base64 = "base64",
+        Sha256 = "sha256",
+    }
 }
 
 impl Kind {
     pub fn is_json(&self) -> bool {
         *self == Self::Json
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Json => "json",
-            Self::JsonLines => "json_lines",
-            Self::Form => "form",
-            Self::Multipart => "multipart",
-            Self::Text => "text",
-            Self::Base64 => "base64",
-            Self::Sha256 => "sha256",
-        }
     }
 }
 

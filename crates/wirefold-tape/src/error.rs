@@ -1,12 +1,13 @@
-use std::fmt;
-
-/// Why a tape could not be read or made, or a pointer or mask parsed.
+/// Why a tape could not be read or made, or a pointer or mask parsed. The offset is 0 if no one place
+/// is at fault.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     offset: u64,
     message: String,
 }
+
+wirefold_kit::error_at_offset!(Error { message } => "{message}");
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,25 +30,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What went wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// The byte offset in the input at which it was noticed, or 0 if no one place is at fault.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
     pub(crate) fn new(kind: ErrorKind, offset: usize, message: impl Into<String>) -> Self {
         Self { kind, offset: offset as u64, message: message.into() }
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}

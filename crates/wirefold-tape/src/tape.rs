@@ -51,7 +51,8 @@ pub struct Frame {
 }
 
 /// How a response's body ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Ending {
     /// All of it arrived.

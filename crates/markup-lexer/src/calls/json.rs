@@ -1,10 +1,10 @@
 //! Arguments that are written as JSON, and are kept exactly.
 
 use json_shape::{Document, Validator, Value};
+use wirefold_kit::excerpt;
 
 use super::depth::{MAX_DEPTH, too_deep};
 use crate::cursor::{Cursor, WHITESPACE};
-use crate::error::excerpt;
 use crate::pattern::is_name;
 use crate::{Call, Error, ErrorKind};
 

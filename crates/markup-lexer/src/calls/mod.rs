@@ -7,9 +7,10 @@ mod tagged;
 mod unescaped;
 mod value;
 
+use wirefold_kit::excerpt;
+
 use self::depth::MAX_DEPTH;
 use crate::cursor::Cursor;
-use crate::error::excerpt;
 use crate::event::Verdict;
 use crate::schema::Schema;
 use crate::spellings::{AFTER_PROSE, AFTER_TURN, WRAPPED};

@@ -1,9 +1,10 @@
 //! Arguments whose values stand between tags.
 
+use wirefold_kit::excerpt;
+
 use super::depth::descend;
 use super::value::{Member, Value};
 use crate::cursor::Cursor;
-use crate::error::excerpt;
 use crate::pattern::Pattern;
 use crate::pattern::Step::{Key, Not, Then};
 use crate::syntax::{Parameters, Values};

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use json_shape::{Writer, is_json, tidy};
+use wirefold_kit::excerpt;
 
 use super::depth::{MAX_DEPTH, descend, too_deep};
 use crate::cursor::WHITESPACE;
-use crate::error::excerpt;
 use crate::schema::{Schema, Type};
 use crate::{Error, ErrorKind};
 

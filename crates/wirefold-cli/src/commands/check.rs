@@ -10,10 +10,10 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use wirefold_request::{Finding, Provider, Repaired};
+use wirefold_request::{Finding, Provider, Repaired, Report};
 
 use self::options::Options;
-use self::output::{JsonFinding, JsonReport};
+use super::names::one_of;
 use crate::terminal;
 
 /// Find bad images and attachments in a request before the provider does
@@ -24,7 +24,7 @@ use crate::terminal;
   wirefold check --provider anthropic --omit --output sendable.json request.json")]
 pub struct Args {
     /// The provider whose limits to apply; the request may be in any supported API's format
-    #[arg(long, value_parser = options::providers())]
+    #[arg(long, value_parser = one_of(Provider::ALL))]
     provider: Provider,
     #[command(flatten)]
     options: Options,
@@ -35,11 +35,11 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Output<'a> {
-    findings: Vec<JsonFinding<'a>>,
+    findings: &'a [Finding],
     #[serde(skip_serializing_if = "Option::is_none")]
-    fixed: Option<Vec<JsonFinding<'a>>>,
+    fixed: Option<&'a [Finding]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reports: Option<Vec<JsonReport<'a>>>,
+    reports: Option<&'a [Report]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     request: Option<Box<RawValue>>,
 }
@@ -74,9 +74,9 @@ fn print(
     let reports = repaired.filter(|_| options.omit).map(|repaired| &repaired.reports[..]);
     if options.json {
         return output::print_json(&Output {
-            findings: JsonFinding::list(findings),
-            fixed: repaired.map(|repaired| JsonFinding::list(&repaired.fixed)),
-            reports: reports.map(JsonReport::list),
+            findings,
+            fixed: repaired.map(|repaired| &repaired.fixed[..]),
+            reports,
             request: repaired.map(|repaired| output::one_line(&repaired.request)).transpose()?,
         });
     }

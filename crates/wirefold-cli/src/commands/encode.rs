@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use wirefold::{Collapsed, Dialect, Encoder};
 
+use super::names::one_of;
 use crate::input;
 use crate::terminal;
 
@@ -21,7 +22,7 @@ pub struct Args {
     #[arg(default_value = "-", hide_default_value = true)]
     result: PathBuf,
     /// The API format to write, such as openai-chat
-    #[arg(long, visible_alias = "dialect", value_name = "D", value_parser = input::dialect_parser())]
+    #[arg(long, visible_alias = "dialect", value_name = "D", value_parser = one_of(Dialect::ALL))]
     to: Dialect,
     /// The most bytes of text in one event; a character is never split
     #[arg(long, value_name = "N", default_value_t = DEFAULT_PIECE_SIZE)]

@@ -15,6 +15,7 @@ use wirefold::Dialect;
 
 use self::frame::Framing;
 use self::walk::Walk;
+use super::names::one_of;
 use crate::input::{self, Input, Reading};
 use crate::terminal;
 
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// The API format of the input, instead of detecting it
-    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
+    #[arg(long, value_name = "D", value_parser = one_of(Dialect::ALL))]
     dialect: Option<Dialect>,
     /// Give every event a line of its own, instead of one line for a run of similar events
     #[arg(long)]

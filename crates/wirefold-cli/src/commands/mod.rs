@@ -7,6 +7,7 @@ mod encode;
 mod export;
 mod import;
 mod inspect;
+mod names;
 mod record;
 mod replay;
 mod serve;

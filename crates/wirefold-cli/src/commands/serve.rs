@@ -2,9 +2,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::NonEmptyStringValueParser;
 use wirefold_exchange::Target;
 
+use super::names::one_of;
 use crate::gateway::{self, Routes, Settings, config};
 
 /// Serve Anthropic, OpenAI and Gemini clients from any model's API
@@ -17,7 +18,7 @@ pub struct Args {
     #[arg(long, value_name = "URL", required_unless_present = "config")]
     upstream: Option<String>,
     /// The kind of API [default: that of a provider's own host, or else compatible]
-    #[arg(long, value_parser = targets())]
+    #[arg(long, value_parser = one_of(Target::ALL))]
     target: Option<Target>,
     /// The model to ask for, in place of the client's
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
@@ -66,9 +67,4 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let Args { listen, log, client_key_env, command, .. } = args;
     gateway::run(routes, gateway::Options { listen, log, client_key_env, command })
-}
-
-fn targets() -> impl TypedValueParser<Value = Target> {
-    PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name()))
-        .try_map(|name| name.parse::<Target>())
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use wirefold::{Dialect, Tools, Transcoded};
 
 use super::collapse::options::Options;
+use super::names::one_of;
 use crate::input::{self, Finished, Input, Reading};
 use crate::terminal;
 
@@ -20,7 +21,7 @@ pub struct Args {
     #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
     file: PathBuf,
     /// The API format to write
-    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
+    #[arg(long, value_name = "D", value_parser = one_of(Dialect::ALL))]
     to: Dialect,
     #[command(flatten)]
     options: Options,

@@ -1,14 +1,15 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::NonEmptyStringValueParser;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use wirefold_request::{Client, ErrorKind, Finding, Provider, Target, Translation};
+use wirefold_request::{Client, ErrorKind, Finding, Provider, Report, Target, Translation};
 
 use super::check::fold;
-use super::check::options::{self, Options};
-use super::check::output::{self, JsonFinding, JsonReport};
+use super::check::options::Options;
+use super::check::output;
+use super::names::one_of;
 use crate::terminal;
 
 /// Check a request and rewrite it for another provider's API
@@ -21,10 +22,10 @@ use crate::terminal;
   wirefold translate --from gemini --stream --target compatible --model qwen3 gemini.json")]
 pub struct Args {
     /// The API that the request is written for
-    #[arg(long, value_name = "DIALECT", default_value_t, value_parser = clients())]
+    #[arg(long, value_name = "DIALECT", default_value_t, value_parser = one_of(Client::ALL))]
     from: Client,
     /// The kind of server; compatible is one that imitates OpenAI (vLLM, llama.cpp, Ollama, ...)
-    #[arg(long, default_value_t, value_parser = targets())]
+    #[arg(long, default_value_t, value_parser = one_of(Target::ALL))]
     target: Target,
     /// The model to name, in place of the request's own; a Gemini request has none
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
@@ -34,7 +35,7 @@ pub struct Args {
     #[arg(long)]
     stream: bool,
     /// The provider whose limits on images and documents to apply [default: the target's]
-    #[arg(long, value_parser = options::providers())]
+    #[arg(long, value_parser = one_of(Provider::ALL))]
     provider: Option<Provider>,
     #[command(flatten)]
     options: Options,
@@ -43,8 +44,8 @@ pub struct Args {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Output<'a> {
-    Translated { request: &'a RawValue, path: &'a str, reports: Vec<JsonReport<'a>> },
-    Refused { findings: Vec<JsonFinding<'a>> },
+    Translated { request: &'a RawValue, path: &'a str, reports: &'a [Report] },
+    Refused { findings: &'a [Finding] },
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -62,9 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ok(translation) => print(&translation, options.json).map(|()| ExitCode::SUCCESS),
         Err(error) if error.kind() == ErrorKind::Refused => {
             if options.json {
-                output::print_json(&Output::Refused {
-                    findings: JsonFinding::list(error.findings()),
-                })?;
+                output::print_json(&Output::Refused { findings: error.findings() })?;
             } else {
                 warn_of(error.findings());
             }
@@ -82,11 +81,7 @@ fn print(translation: &Translation, json: bool) -> anyhow::Result<()> {
     let request = &*output::one_line(&translation.request)?;
     let Translation { path, reports, .. } = translation;
     if json {
-        output::print_json(&Output::Translated {
-            request,
-            path,
-            reports: JsonReport::list(reports),
-        })
+        output::print_json(&Output::Translated { request, path, reports })
     } else {
         fold::alike(reports.iter().map(ToString::to_string)).iter().for_each(terminal::warn);
         output::print_json(&request)
@@ -95,14 +90,4 @@ fn print(translation: &Translation, json: bool) -> anyhow::Result<()> {
 
 fn warn_of(findings: &[Finding]) {
     fold::alike(findings.iter().map(output::describe)).iter().for_each(terminal::warn);
-}
-
-fn targets() -> impl TypedValueParser<Value = Target> {
-    PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name()))
-        .try_map(|name| name.parse::<Target>())
-}
-
-fn clients() -> impl TypedValueParser<Value = Client> {
-    PossibleValuesParser::new(Client::ALL.iter().map(|client| client.name()))
-        .try_map(|name| name.parse::<Client>())
 }

@@ -19,6 +19,6 @@ mod utf16;
 pub use self::body::Input;
 pub use self::document::{read_document, read_tools};
 pub use self::file::{MAX_BYTES, name, open};
-pub use self::reading::{Finished, Reading, dialect_parser};
+pub use self::reading::{Finished, Reading};
 pub use self::responses::{for_each_response, unusable};
 pub use self::source::Position;

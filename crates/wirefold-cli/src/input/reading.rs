@@ -1,7 +1,6 @@
 //! Collapses a body, and checks the result against what else is known of the file.
 
 use anyhow::bail;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wirefold::internal::Sink;
 use wirefold::{Collapsed, Collapser, Delta, Dialect, Truncation, TruncationKind};
 use wirefold_tape::{Ending, Tape};
@@ -32,12 +31,6 @@ pub struct Finished {
     pub result: Collapsed,
     /// What the file shows and the result cannot.
     pub notes: Vec<String>,
-}
-
-/// Reads `--dialect`, so that help and completions list the names.
-pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
-    PossibleValuesParser::new(Dialect::ALL.iter().map(|dialect| dialect.name()))
-        .try_map(|name| name.parse::<Dialect>())
 }
 
 impl Reading {

@@ -1,7 +1,5 @@
 //! How a recorded exchange went.
 
-use std::fmt;
-
 use wirefold::{Collapsed, Outcome};
 use wirefold_tape::{Ending, Tape};
 
@@ -31,14 +29,16 @@ pub fn describe(tape: &Tape, result: &Collapsed) -> String {
     flaws.unwrap_or_else(|| "complete".to_owned())
 }
 
-/// How well an exchange went, from best to worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grade {
-    Success,
-    Left,
-    Unanswered,
-    Failed,
-    Unreachable,
+wirefold_kit::named! {
+    /// How well an exchange went, from best to worst.
+    #[derive(PartialOrd, Ord)]
+    pub enum Grade {
+        Success = "succeeded",
+        Left = "was left before its end",
+        Unanswered = "was left before any answer",
+        Failed = "failed",
+        Unreachable = "reached no upstream",
+    }
 }
 
 impl Grade {
@@ -54,17 +54,5 @@ impl Grade {
             }
             _ => Self::Failed,
         }
-    }
-}
-
-impl fmt::Display for Grade {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Success => "succeeded",
-            Self::Left => "was left before its end",
-            Self::Unanswered => "was left before any answer",
-            Self::Failed => "failed",
-            Self::Unreachable => "reached no upstream",
-        })
     }
 }

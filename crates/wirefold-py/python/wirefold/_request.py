@@ -28,6 +28,7 @@ class Finding(NamedTuple):
     path: str
     message: str
     blocking: bool
+    retryable: bool
 
 
 class Report(NamedTuple):

@@ -28,12 +28,13 @@ pub(super) struct Turn<'a> {
     pub author: Author,
 }
 
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum Role {
-    System,
-    Developer,
-    User,
-    Assistant,
+wirefold_kit::named! {
+    pub(super) enum Role as name {
+        System = "system",
+        Developer = "developer",
+        User = "user",
+        Assistant = "assistant",
+    }
 }
 
 /// Who made an assistant's turn, as far as its signatures tell.
@@ -152,11 +153,12 @@ pub(super) struct Choice<'a> {
     pub among: Vec<(Option<&'a str>, Str<'a>)>,
 }
 
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum Mode {
-    Auto,
-    None,
-    Required,
+wirefold_kit::named! {
+    pub(super) enum Mode as name {
+        Auto = "auto",
+        None = "none",
+        Required = "required",
+    }
 }
 
 #[derive(Default)]
@@ -217,14 +219,16 @@ pub(super) enum Reasoning {
     Effort(Effort),
 }
 
-#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) enum Effort {
-    Minimal,
-    Low,
-    Medium,
-    High,
-    XHigh,
-    Max,
+wirefold_kit::named! {
+    #[derive(Ord, PartialOrd)]
+    pub(super) enum Effort as name {
+        Minimal = "minimal",
+        Low = "low",
+        Medium = "medium",
+        High = "high",
+        XHigh = "xhigh",
+        Max = "max",
+    }
 }
 
 impl<'a> Conversation<'a> {
@@ -261,15 +265,6 @@ impl<'a> Turn<'a> {
 impl Role {
     pub fn is_system(self) -> bool {
         matches!(self, Self::System | Self::Developer)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::System => "system",
-            Self::Developer => "developer",
-            Self::User => "user",
-            Self::Assistant => "assistant",
-        }
     }
 }
 
@@ -420,8 +415,4 @@ pub(super) fn json<'n>(number: &'n Option<Number<'_>>) -> Option<&'n str> {
 impl Effort {
     pub const ALL: [Self; 6] =
         [Self::Minimal, Self::Low, Self::Medium, Self::High, Self::XHigh, Self::Max];
-
-    pub fn name(self) -> &'static str {
-        ["minimal", "low", "medium", "high", "xhigh", "max"][self as usize]
-    }
 }

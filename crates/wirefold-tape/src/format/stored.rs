@@ -46,19 +46,11 @@ struct StoredResponse<'a> {
     #[serde(default)]
     headers_ms: u64,
     frames: StoredFrames<'a>,
-    end: StoredEnding,
+    end: Ending,
     #[serde(default)]
     end_ms: u64,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     masked: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum StoredEnding {
-    Normal,
-    Cut,
-    Left,
 }
 
 impl<'a, R> Stored<'a, R> {
@@ -83,11 +75,7 @@ impl<'a, R> Stored<'a, R> {
                     body: Cow::Borrowed(&tape.body),
                     index: Cow::Borrowed(&tape.index),
                 },
-                end: match tape.ending {
-                    Ending::Normal => StoredEnding::Normal,
-                    Ending::Cut => StoredEnding::Cut,
-                    Ending::Left => StoredEnding::Left,
-                },
+                end: tape.ending,
                 end_ms: millis(tape.ended_at),
                 masked: tape.masked,
             },
@@ -130,11 +118,7 @@ impl Stored<'_, Box<RawValue>> {
             body: response.frames.body.into_owned().into(),
             index,
             frames: Default::default(),
-            ending: match response.end {
-                StoredEnding::Normal => Ending::Normal,
-                StoredEnding::Cut => Ending::Cut,
-                StoredEnding::Left => Ending::Left,
-            },
+            ending: response.end,
             ended_at: latest.max(Duration::from_millis(response.end_ms)),
             masked: response.masked,
             summary: None,

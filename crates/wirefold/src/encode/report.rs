@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 /// One thing that had to be left out, changed or made up to write a result in some dialect. It
 /// prints as `path: reason`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Report {
     /// What happened, as a value to match on.
@@ -17,6 +18,7 @@ pub struct Report {
 
 /// What happened to the value that a [`Report`] names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum ReportKind {
     /// It was left out.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wirefold_request::{Limits, Provider};
 
 use crate::input;
@@ -60,9 +59,4 @@ impl Options {
     pub fn name(&self) -> String {
         input::name(&self.request)
     }
-}
-
-pub fn providers() -> impl TypedValueParser<Value = Provider> {
-    PossibleValuesParser::new(Provider::ALL.iter().map(|provider| provider.name()))
-        .try_map(|name| name.parse::<Provider>())
 }

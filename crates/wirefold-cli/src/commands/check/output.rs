@@ -5,43 +5,9 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use wirefold_request::{Finding, Report};
+use wirefold_request::Finding;
 
 use crate::terminal;
-
-#[derive(Serialize)]
-pub struct JsonFinding<'a> {
-    kind: &'static str,
-    path: &'a str,
-    message: &'a str,
-    blocking: bool,
-    retryable: bool,
-}
-
-impl<'a> JsonFinding<'a> {
-    pub fn list(findings: &'a [Finding]) -> Vec<Self> {
-        let convert = |finding: &'a Finding| Self {
-            kind: finding.kind.name(),
-            path: &finding.path,
-            message: &finding.message,
-            blocking: finding.is_blocking(),
-            retryable: finding.is_retryable(),
-        };
-        findings.iter().map(convert).collect()
-    }
-}
-
-#[derive(Serialize)]
-pub struct JsonReport<'a> {
-    path: &'a str,
-    reason: &'a str,
-}
-
-impl<'a> JsonReport<'a> {
-    pub fn list(reports: &'a [Report]) -> Vec<Self> {
-        reports.iter().map(|report| Self { path: &report.path, reason: &report.reason }).collect()
-    }
-}
 
 pub fn describe(finding: &Finding) -> String {
     if finding.is_blocking() { finding.to_string() } else { format!("{finding} (advice)") }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use wirefold::{Builder, Collapser, Dialect, Tools};
 
+use crate::commands::names::one_of;
 use crate::input;
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
     /// The API format of the input, instead of detecting it
-    #[arg(long, value_name = "D", value_parser = input::dialect_parser())]
+    #[arg(long, value_name = "D", value_parser = one_of(Dialect::ALL))]
     dialect: Option<Dialect>,
     /// Parse the reasoning and tool calls that an open model wrote as tags in the text, such as
     /// <think> and <tool_call>

@@ -156,7 +156,7 @@ fn choice(choice: &Choice<'_>, out: &mut Out<'_>) {
     let named = |out: &mut Out<'_>, name: &str| {
         out.text("type", "function").nest("function", |out| _ = out.text("name", name));
     };
-    let mode = pieces::openai_mode(choice.mode);
+    let mode = choice.mode.name();
     match choice.forced() {
         Some(name) => out.object(|out| named(out, name)),
         None if choice.among.is_empty() => out.string(mode),

@@ -8,7 +8,7 @@ use json_shape::{is_json, tidy};
 use crate::lookup::Lookup;
 use crate::report::Reports;
 use crate::translate::conversation::{
-    Arguments, Conversation, Format, Media, Mode, Outcome, Part, Reasoning, Settings, Source, texts,
+    Arguments, Conversation, Format, Media, Outcome, Part, Reasoning, Settings, Source, texts,
 };
 use crate::translate::json::{Members, Out, unescaped};
 
@@ -109,14 +109,6 @@ pub(super) fn result_text(key: &str, outcome: &Outcome<'_>, out: &mut Out<'_>) {
 
 pub(super) fn error_label(outcome: &Outcome<'_>) -> &'static str {
     if outcome.is_error { "Error: " } else { "" }
-}
-
-pub(super) fn openai_mode(mode: Mode) -> &'static str {
-    match mode {
-        Mode::Auto => "auto",
-        Mode::None => "none",
-        Mode::Required => "required",
-    }
 }
 
 pub(super) fn openai_effort(settings: &Settings<'_>) -> Option<&'static str> {

@@ -175,7 +175,7 @@ fn input_part(label: &str, part: &Part<'_>, out: &mut Out<'_>) {
 
 fn choice(choice: &Choice<'_>, out: &mut Out<'_>) {
     let named = |out: &mut Out<'_>, name: &str| _ = out.text("type", "function").text("name", name);
-    let mode = pieces::openai_mode(choice.mode);
+    let mode = choice.mode.name();
     match choice.forced() {
         Some(name) => out.object(|out| named(out, name)),
         None if choice.among.is_empty() => out.string(mode),

@@ -6,7 +6,7 @@ use crate::encode::{
 };
 
 pub const LAYOUT: Layout = Layout {
-    writer: || Box::new(Events),
+    writer: || Box::new(Events { end }),
     is_serial: true,
     native,
     message: |adapted| Text::or_null(object! {"role": "assistant", "content": content(adapted)}),
@@ -77,7 +77,10 @@ fn slot(block: &Block, form: Form) -> Option<Slot> {
 }
 
 #[derive(Debug)]
-pub struct Events;
+pub struct Events {
+    /// Bedrock has its own.
+    pub end: fn(&Adapted, &mut Frames),
+}
 
 impl Writer for Events {
     fn start(&mut self, head: &Adapted, out: &mut Frames) {
@@ -136,10 +139,7 @@ impl Writer for Events {
     }
 
     fn end(&mut self, adapted: &Adapted, out: &mut Frames) {
-        stop(adapted, object! {}, out);
-        if let Some(error) = &adapted.error {
-            out.typed("error", object! {"error": error.value});
-        }
+        (self.end)(adapted, out);
     }
 
     fn keep_alive(&mut self, out: &mut Frames) {
@@ -148,6 +148,13 @@ impl Writer for Events {
 
     fn keeps_alive_with_event(&self) -> bool {
         true
+    }
+}
+
+fn end(adapted: &Adapted, out: &mut Frames) {
+    stop(adapted, object! {}, out);
+    if let Some(error) = &adapted.error {
+        out.typed("error", object! {"error": error.value});
     }
 }
 
