@@ -20,6 +20,9 @@ const PAIRS: [(Client, Target); 6] = [
     (Client::Gemini, Target::Responses),
 ];
 
+/// How often the two sides alternate, so that a noisy moment cannot cover all the rounds of one.
+const TURNS: usize = 5;
+
 pub fn agents(is_measuring: bool) {
     let sizes: &[usize] = if is_measuring { &[50_000, 500_000, 5_000_000] } else { &[50_000] };
     println!(
@@ -27,7 +30,7 @@ pub fn agents(is_measuring: bool) {
         "translation", "bytes", "ours", "Value", "speed-up", "peak/request"
     );
     for &size in sizes {
-        let rounds = if is_measuring { 100_000_000 / size } else { 1 };
+        let rounds = if is_measuring { 200_000_000 / size } else { 1 };
         for (client, target) in PAIRS {
             let request = agent::request(client, size, None);
             row(&format!("{client} to {target}"), (client, target), request.as_bytes(), rounds);
@@ -66,7 +69,7 @@ pub fn real(folder: &Path) {
                 let options = Options::for_target(target).with_model("example-model");
                 let translate = || translate_from(client, "", black_box(&request), &options);
                 if translate().is_ok() {
-                    let (ours, theirs) = best_times(|| translate().unwrap(), &request, 9);
+                    let (ours, theirs) = best_times(|| translate().unwrap(), &request, 45);
                     speed_ups.push(theirs.div_duration_f64(ours));
                 }
             }
@@ -93,7 +96,11 @@ fn best_times(
         serde_json::to_writer(&mut output, &value).unwrap();
         output
     };
-    // Taking turns would have each side's allocations tidy up after the other's.
-    let ours = (0..rounds).map(|_| time(&ours)).min();
-    (ours.unwrap(), (0..rounds).map(|_| time(theirs)).min().unwrap())
+    // A turn is several rounds, so that neither side's allocations tidy up after the other's.
+    let mut best = (Duration::MAX, Duration::MAX);
+    for _ in 0..TURNS {
+        best.0 = (0..rounds.div_ceil(TURNS)).fold(best.0, |best, _| best.min(time(&ours)));
+        best.1 = (0..rounds.div_ceil(TURNS)).fold(best.1, |best, _| best.min(time(theirs)));
+    }
+    best
 }

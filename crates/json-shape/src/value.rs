@@ -57,13 +57,19 @@ impl<'a> Value<'a> {
     /// An array's elements.
     #[inline]
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {
-        self.children(Kind::Array)
+        self.seen_children(Kind::Array)
     }
 
     /// An object's members.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = Self> {
-        self.children(Kind::Object)
+        self.seen_children(Kind::Object)
+    }
+
+    /// An array's elements, or an object's members.
+    #[inline]
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.seen_children(self.node.kind)
     }
 
     /// Whether this is anything but null.
@@ -167,6 +173,12 @@ impl<'a> Value<'a> {
         self.node.start as usize..self.node.end as usize
     }
 
+    /// The value as it is written. Like [`span`](Self::span), it leaves no trace.
+    #[inline]
+    pub fn source(self) -> &'a str {
+        &self.document.text[self.span()]
+    }
+
     /// A string's content, still escaped. Like [`span`](Self::span), it leaves no trace.
     #[inline]
     pub fn escaped_text(self) -> Option<&'a str> {
@@ -176,7 +188,7 @@ impl<'a> Value<'a> {
 
     /// The value as it is written, less the whitespace between tokens.
     pub fn compact(self) -> Cow<'a, str> {
-        let json = &self.document.text[self.span()];
+        let json = self.source();
         if self.compact_len() == json.len() {
             return json.into();
         }
@@ -205,7 +217,7 @@ impl<'a> Value<'a> {
                     member.write_compact(out.plain_key(&name[1..name.len() - 1]));
                 }
             }),
-            _ => out.raw(&self.document.text[self.span()]),
+            _ => out.raw(self.source()),
         };
     }
 
@@ -297,7 +309,7 @@ impl<'a> Value<'a> {
     }
 
     #[inline]
-    fn children(self, of: Kind) -> impl Iterator<Item = Self> + Clone {
+    fn seen_children(self, of: Kind) -> impl Iterator<Item = Self> + Clone {
         self.unseen_children(of).map(|child| Self::new(child.document, child.node))
     }
 

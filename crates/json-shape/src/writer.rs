@@ -87,7 +87,12 @@ impl<'a, B: Buffer> Writer<'a, B> {
     /// A string.
     #[inline]
     pub fn string(&mut self, text: &str) -> &mut Self {
-        self.escaped_string(escape(text))
+        self.enclose(["\"", "\""], |this| {
+            // Most escapes have two bytes, and a known length is copied without a call.
+            for piece in escape(text) {
+                if piece.len() == 2 { this.out.put(&piece[..2]) } else { this.out.put(piece) }
+            }
+        })
     }
 
     /// A string made of pieces that are escaped already.
@@ -126,19 +131,22 @@ pub fn quoted(text: &str) -> String {
 /// `text` as the inside of a JSON string, in pieces that are never empty.
 #[inline]
 pub fn escape(mut text: &str) -> impl Iterator<Item = &str> {
-    iter::from_fn(move || {
-        let (piece, len) = match *text.as_bytes().first()? {
-            b'"' => (r#"\""#, 1),
-            b'\\' => (r"\\", 1),
-            control @ ..b' ' => (CONTROL_ESCAPES[usize::from(control)], 1),
-            _ => {
-                let len = scan::plain_len(text.as_bytes());
-                (&text[..len], len)
-            }
-        };
-        text = &text[len..];
-        Some(piece)
-    })
+    iter::from_fn(
+        #[inline(always)]
+        move || {
+            let (piece, len) = match *text.as_bytes().first()? {
+                b'"' => (r#"\""#, 1),
+                b'\\' => (r"\\", 1),
+                control @ ..b' ' => (CONTROL_ESCAPES[usize::from(control)], 1),
+                _ => {
+                    let len = scan::plain_len(text.as_bytes());
+                    (&text[..len], len)
+                }
+            };
+            text = &text[len..];
+            Some(piece)
+        },
+    )
 }
 
 const CONTROL_ESCAPES: [&str; 0x20] = [

@@ -98,7 +98,7 @@ fn replace_by_note(block: Value<'_>, shape: Shape, text: &str, reason: String) -
         }
         note.key("text").string(text);
         if let Some(inherited) = block.member("cache_control") {
-            note.key("cache_control").raw(inherited.raw().json());
+            note.key("cache_control").raw(inherited.source());
         }
     });
     Edit { span: block.span(), json, reason }

@@ -6,6 +6,7 @@
 //! must open those in `corpus/envelopes`.
 
 use json_shape::{Document, Value, Writer};
+use smallvec::SmallVec;
 
 use crate::Target;
 use crate::lookup::Lookup;
@@ -96,7 +97,7 @@ fn write_block(block: &Sealed<'_>, out: &mut Writer<'_, String>) {
 
 pub(crate) struct Envelope {
     pub(crate) issuer: Target,
-    pub(crate) blocks: Vec<Opened>,
+    pub(crate) blocks: SmallVec<[Opened; 1]>,
 }
 
 /// A [`Sealed`] block that has come back. Its strings are escaped for JSON.
@@ -151,9 +152,11 @@ fn read_block(block: Value<'_>) -> Option<Opened> {
     let string = |value: Value<'_>| {
         value.string().filter(|text| !text.is_empty()).map(|text| text.raw().to_owned())
     };
-    let extra = |key| Some((key, string(block.get("extra").get(key))?));
+    let extras = block.get("extra");
+    let extra = |key| Some((key, string(extras.get(key))?));
+    let kind = block.get("kind").tag();
     Some(Opened {
-        kind: KINDS.iter().find(|(_, name)| block.get("kind").is(name))?.0,
+        kind: KINDS.iter().find(|(_, name)| kind == *name)?.0,
         index: number("index")?,
         text_bytes: number("text_bytes")?,
         calls: number("calls")?,

@@ -1,7 +1,6 @@
 use std::borrow::Cow;
-use std::fmt;
 use std::iter::Peekable;
-use std::vec;
+use std::{fmt, mem, vec};
 
 use json_shape::Value;
 
@@ -65,15 +64,15 @@ fn descend<'a>(
     reports: &mut Vec<Report>,
 ) {
     while let Some((_, reason)) = pending.next_if(|(at, _)| at.index() <= value.index()) {
-        reports.push(Report { path: path.clone(), reason: reason.into_owned() });
+        let path = if pending.peek().is_some() { path.clone() } else { mem::take(path) };
+        reports.push(Report { path, reason: reason.into_owned() });
     }
     let len = path.len();
-    for (place, child) in value.items().chain(value.members()).enumerate() {
-        match pending.peek().map(|(at, _)| at.span().start) {
-            Some(start) if start < child.span().end => {}
-            Some(start) if start < value.span().end => continue,
-            _ => return,
-        }
+    let mut children = value.children().enumerate();
+    while let Some(start) = pending.peek().map(|(at, _)| at.span().start)
+        && start < value.span().end
+        && let Some((place, child)) = children.find(|(_, child)| start < child.span().end)
+    {
         path.push('/');
         match value.is_object().then(|| child.name()) {
             Some(name) if name.bytes().any(|byte| matches!(byte, b'~' | b'/')) => {

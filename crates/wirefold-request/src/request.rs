@@ -77,7 +77,7 @@ fn with_descendants<'a>(
     mut parents: Vec<(Value<'a>, usize)>,
     parent: Value<'a>,
 ) -> Vec<(Value<'a>, usize)> {
-    for (place, child) in parent.items().chain(parent.members()).enumerate() {
+    for (place, child) in parent.children().enumerate() {
         parents.push((parent, place));
         parents = with_descendants(parents, child);
     }

@@ -10,6 +10,7 @@ use hyper::http::uri::{self, Scheme};
 use hyper::upgrade::Upgraded;
 use hyper::{HeaderMap, Response, StatusCode};
 use hyper_util::rt::TokioIo;
+use pem::Pem;
 use rustls::pki_types::CertificateDer;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
@@ -41,14 +42,10 @@ impl Proxy {
         crypto().secure_random.fill(&mut random).map_err(|_| anyhow!("there is no randomness"))?;
         let password = format!("{:032x}", u128::from_le_bytes(random));
         let authority = Authority::new(&format!("{:.8x}", Sha256::digest(&password)))?;
-        let mut pem = String::new();
-        for root in [authority.root()].into_iter().chain(own_roots) {
-            pem += "-----BEGIN CERTIFICATE-----\n";
-            pem.extend(root.chunks(48).map(|line| STANDARD.encode_to_string(line) + "\n"));
-            pem += "-----END CERTIFICATE-----\n";
-        }
+        let roots = [authority.root()].into_iter().chain(own_roots);
+        let roots: Vec<_> = roots.map(|root| Pem::new("CERTIFICATE", root.as_ref())).collect();
         let mut bundle = tempfile::Builder::new().prefix("wirefold-").suffix(".pem").tempfile()?;
-        bundle.write_all(pem.as_bytes())?;
+        bundle.write_all(pem::encode_many(&roots).as_bytes())?;
         Ok(Self { login: format!("wirefold:{password}"), authority, bundle })
     }
 

@@ -22,8 +22,11 @@ pub(super) fn profile(target: Target, model: &str) -> Profile {
 
 /// The first number after `family`, and the one that follows it: 4.5 in `claude-haiku-4-5-20251001`
 /// and in `gpt-4.5-preview`. A date or a size is no version.
+#[inline]
 fn version(model: &str, family: &str) -> Option<Version> {
-    let rest = &model[model.find(family)? + family.len()..];
+    // Setting up `str::find` takes longer than searching a name.
+    let start = model.as_bytes().windows(family.len()).position(|it| it == family.as_bytes())?;
+    let rest = &model[start + family.len()..];
     let starts_with_digit = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
     let mut words = rest.split(['-', '.', '@', ':']).skip_while(|word| !starts_with_digit(word));
     let number = |word: &str| word.parse().ok().filter(|_| word.len() <= 2);

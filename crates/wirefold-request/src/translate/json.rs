@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use json_shape::{Unescaper, Writer};
+use json_shape::{Unescaper, Value, Writer};
 
 /// What lies between the quotes of a JSON string.
 pub(super) type Str<'a> = Cow<'a, str>;
@@ -17,6 +17,15 @@ pub(super) fn escaped(text: &str) -> Str<'static> {
 
 pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
     if text.contains('\\') { Unescaper::whole(text.as_bytes()).into() } else { text.into() }
+}
+
+/// A value as it is written, unless that takes several lines. No server minds spaces between tokens.
+pub(super) fn on_one_line(value: Value<'_>) -> Cow<'_, str> {
+    if has_line_break(value.source()) { value.compact() } else { value.source().into() }
+}
+
+pub(super) fn has_line_break(json: &str) -> bool {
+    memchr::memchr2(b'\n', b'\r', json.as_bytes()).is_some()
 }
 
 /// Whether an escaped string is only whitespace.

@@ -14,6 +14,9 @@ mod schema;
 mod translation;
 mod write;
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 use json_shape::Value;
 
 use self::conversation::{Conversation, Tool};
@@ -134,11 +137,12 @@ impl Job<'_> {
             let body = pass_through::edit(request, options, &profile, &mut reports)?;
             (body, Vec::new(), options.tool_list.then(|| self.own_tool_list(root, &profile)))
         } else {
-            let mut conversation = self.fit(request, &profile, &mut reports)?;
+            let mut conversation = Conversation::new(root);
+            self.fit(request, &mut conversation, &profile, &mut reports)?;
             conversation.settings.model = model;
             conversation.settings.stream = asked.stream;
             let body = write::request(&conversation, &profile, request.bytes.len(), &mut reports);
-            model = conversation.settings.model;
+            model = conversation.settings.model.take();
             let list = options.tool_list.then(|| write::tool_list(&conversation.tools));
             (body, conversation.tools.into_iter().map(Tool::name).collect(), list)
         };
@@ -153,7 +157,7 @@ impl Job<'_> {
             asked,
             tools,
             tool_list,
-            seed: seed(request.bytes),
+            seed: seed(request.bytes, root.get(read::history_key(self.client))),
             input_estimate: 0,
         })
     }
@@ -161,34 +165,33 @@ impl Job<'_> {
     fn fit<'a>(
         &self,
         request: &Request<'a>,
+        conversation: &mut Conversation<'a>,
         profile: &Profile,
         reports: &mut Reports<'a>,
-    ) -> Result<Conversation<'a>, Error> {
-        let mut conversation = read::conversation(self.client, request.root, profile, reports)
+    ) -> Result<(), Error> {
+        read::conversation(self.client, conversation, profile, reports)
             .map_err(|value| request.error(value))?;
         // Every provider but Anthropic caches without being asked, and an agent counts on it.
         conversation.settings.caches = self.client != Client::Anthropic
             && profile.target == Target::Anthropic
             && !conversation.tools.is_empty();
-        passes::run(&mut conversation, profile, self.options, reports)
-            .map_err(|(at, finding)| Error::refused(vec![finding.at(request.path(at))]))?;
-        Ok(conversation)
+        passes::run(conversation, profile, self.options, reports)
+            .map_err(|(at, finding)| Error::refused(vec![finding.at(request.path(at))]))
     }
 
     fn own_tool_list(&self, root: Value<'_>, profile: &Profile) -> String {
-        let read = read::conversation(self.client, root, profile, &mut Reports::default());
-        write::tool_list(&read.map(|conversation| conversation.tools).unwrap_or_default())
+        let mut conversation = Conversation::new(root);
+        _ = read::conversation(self.client, &mut conversation, profile, &mut Reports::default());
+        write::tool_list(&conversation.tools)
     }
 }
 
-/// Each request of a conversation has another length, so its two ends are enough to hash.
-fn seed(request: &[u8]) -> u64 {
-    const END_LEN: usize = 4096;
-    let (head, rest) = request.split_at(request.len().min(END_LEN));
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(head);
-    hasher.update(&rest[rest.len().saturating_sub(END_LEN)..]);
-    (request.len() as u64) << 32 | u64::from(hasher.finalize())
+/// Each request of a conversation has another length, so its latest words are enough to hash.
+fn seed(request: &[u8], history: Value<'_>) -> u64 {
+    const LATEST_LEN: usize = 256;
+    let history = &request[history.span()];
+    let latest = &history[history.len().saturating_sub(LATEST_LEN)..];
+    (request.len() as u64) << 32 | FixedState::default().hash_one(latest) >> 32
 }
 
 fn estimate_tokens(request_len: usize, survey: &Survey<'_>) -> u64 {

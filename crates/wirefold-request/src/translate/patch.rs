@@ -33,7 +33,7 @@ fn merge(old: Value<'_>, patch: Value<'_>, out: &mut Out<'_>) {
     }
     out.object(|out| {
         for kept in old.members().filter(|member| patch.member(&member.name()).is_none()) {
-            out.key(&kept.name()).raw(kept.raw().json());
+            out.key(&kept.name()).raw(kept.source());
         }
         for change in patch.members().filter(|change| change.is_present()) {
             let name = change.name();

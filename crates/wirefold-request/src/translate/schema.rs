@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use json_shape::{Document, Value};
 
-use super::json::{Members, Out, written};
+use super::json::{Members, Out, on_one_line, written};
 use crate::lookup::Lookup;
 
 pub(super) enum Schema<'a> {
@@ -23,7 +23,7 @@ const MAX_REFERENCES: usize = 64;
 impl Schema<'_> {
     pub fn json(&self) -> Cow<'_, str> {
         match self {
-            Self::Given(value) => value.compact(),
+            Self::Given(value) => on_one_line(*value),
             Self::Made(json) => Cow::Borrowed(json),
         }
     }
@@ -156,7 +156,7 @@ fn claude_refuses(member: Value<'_>) -> bool {
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" | "not"
         | "minLength" | "maxLength" | "maxItems" | "uniqueItems" | "minProperties"
         | "maxProperties" => true,
-        "minItems" => !matches!(member.raw().json(), "0" | "1"),
+        "minItems" => !matches!(member.source(), "0" | "1"),
         "format" => {
             !matches!(
                 &*member.tag(),
@@ -177,7 +177,7 @@ fn close(schema: Value<'_>, out: &mut Out<'_>) {
         out.array(|out| schema.items().for_each(|inner| close(inner, out)));
         return;
     } else if !schema.is_object() {
-        out.raw(schema.raw().json());
+        out.raw(schema.source());
         return;
     }
     let (is_object, has_any_of) = (is_object(schema), schema.member("anyOf").is_some());

@@ -1,7 +1,8 @@
 //! Legal names for tools, and legal ids for calls.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use crate::translate::json::Str;
 use crate::translate::profile::Spelling;
@@ -73,7 +74,7 @@ pub(super) struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(spelling: Spelling, tools: usize) -> Self {
         let declared = HashMap::with_capacity(tools);
-        Self { declared, distinct: Distinct::new(spelling, tools), any_renamed: false }
+        Self { declared, distinct: Distinct::new(spelling, 0), any_renamed: false }
     }
 
     /// Adds a tool, and gives its new name if it needs one. It fails for a tool that is known.
@@ -82,9 +83,18 @@ impl<'a> Names<'a> {
         namespace: Option<&'a str>,
         name: &Str<'a>,
     ) -> Result<Option<String>, ()> {
+        let is_plain = namespace.is_none() && self.distinct.spelling.allows(name);
+        // Names that need no change are distinct already, and most requests have no others.
+        let is_free = is_plain && self.distinct.used.is_empty();
+        if !is_free && self.distinct.used.is_empty() {
+            self.distinct.used.extend(self.declared.keys().map(|(_, name)| name.clone()));
+        }
         let Entry::Vacant(entry) = self.declared.entry((namespace, name.clone())) else {
             return Err(());
         };
+        if is_free {
+            return Ok(entry.insert(None).clone());
+        }
         let flat = flatten(namespace, name);
         let renamed = self.distinct.claim(&flat, name).or(namespace.map(|_| flat.into_owned()));
         self.any_renamed |= renamed.is_some();

@@ -45,12 +45,11 @@ pub(super) fn fit<'a>(settings: &mut Settings<'a>, profile: &Profile, reports: &
     let is_wide_seed = |seed: &Number<'_>| seed.value.abs() > f64::from(i32::MAX);
     let is_seed_refused =
         profile.target == Target::Gemini && settings.seed.as_ref().is_some_and(is_wide_seed);
-    let mut drop_if =
-        |is_dropped: bool, setting: &mut Option<Number<'a>>, why: Option<&'static str>| {
-            if let Some(number) = setting.take_if(|_| is_dropped) {
-                reports.add(number.at, why.map_or_else(|| profile.lacks_it(), String::from));
-            }
-        };
+    let mut drop_if = |is_dropped: bool, setting: &mut Option<Number<'a>>, why| {
+        if is_dropped && setting.is_some() {
+            drop_setting(setting, why, profile, reports);
+        }
+    };
     let refused = Some("dropped: this model refuses it, at least while it reasons");
     drop_if(!profile.top_k, &mut settings.top_k, None);
     drop_if(!profile.seed, &mut settings.seed, None);
@@ -82,4 +81,16 @@ pub(super) fn fit<'a>(settings: &mut Settings<'a>, profile: &Profile, reports: &
         }
         kept <= profile.max_stops
     });
+}
+
+#[cold]
+fn drop_setting<'a>(
+    setting: &mut Option<Number<'a>>,
+    why: Option<&str>,
+    profile: &Profile,
+    reports: &mut Reports<'a>,
+) {
+    if let Some(number) = setting.take() {
+        reports.add(number.at, why.map_or_else(|| profile.lacks_it(), String::from));
+    }
 }

@@ -60,7 +60,8 @@ fn open_all<'a>(
     profile: &Profile,
     reports: &mut Reports<'a>,
 ) -> Vec<Carried<'a>> {
-    let (mut carried, wants_text) = (Vec::new(), profile.target == Target::Compatible);
+    let mut carried = Vec::with_capacity(1);
+    let wants_text = profile.target == Target::Compatible;
     for (number, part) in turn.parts.iter().enumerate() {
         let Body::Signature(signature) = part.body else { continue };
         let reason = match signature.string().and_then(envelope::open) {
@@ -96,9 +97,13 @@ fn open_all<'a>(
 
 /// Merges the carried blocks into the parts that the client kept, each after as much text and as
 /// many calls as it first came after.
-fn place<'a>(parts: Vec<Part<'a>>, carried: Vec<Carried<'a>>, splits_text: bool) -> Vec<Part<'a>> {
-    let (calls, others): (Vec<_>, Vec<_>) =
-        carried.into_iter().partition(|(_, block)| block.kind == SealedKind::Call);
+fn place<'a>(
+    parts: Vec<Part<'a>>,
+    mut others: Vec<Carried<'a>>,
+    splits_text: bool,
+) -> Vec<Part<'a>> {
+    let calls: Vec<_> =
+        others.extract_if(.., |(_, block)| block.kind == SealedKind::Call).collect();
     let mut calls = calls.into_iter().map(|(_, block)| block).peekable();
     let placed = Vec::with_capacity(parts.len() + others.len());
     let mut merge =

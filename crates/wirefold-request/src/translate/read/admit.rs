@@ -6,17 +6,21 @@ use crate::lookup::Lookup;
 use crate::request::Request;
 use crate::{Client, Error, Finding, FindingKind};
 
+/// The member that holds a client's conversation.
+pub(in crate::translate) fn history_key(client: Client) -> &'static str {
+    match client {
+        Client::Anthropic | Client::OpenAiChat => "messages",
+        Client::OpenAiResponses => "input",
+        Client::Gemini => "contents",
+    }
+}
+
 /// Fails if the request is plainly not in the dialect of `client`.
 pub(in crate::translate) fn confirm_dialect(
     client: Client,
     request: &Request<'_>,
 ) -> Result<(), Error> {
     let root = request.root;
-    let key_of = |client| match client {
-        Client::Anthropic | Client::OpenAiChat => "messages",
-        Client::OpenAiResponses => "input",
-        Client::Gemini => "contents",
-    };
     let converse = root.given("inferenceConfig").or(root.given("toolConfig"));
     if let Some(sign) = converse.filter(|_| root.given("messages").is_some()) {
         return Err(request.error(sign.misshapen("is Bedrock's, which can only be a target")));
@@ -24,9 +28,9 @@ pub(in crate::translate) fn confirm_dialect(
         return Err(request.error(root.misshapen("is not an object")));
     }
     let other = match client {
-        _ if root.given(key_of(client)).is_none() => {
+        _ if root.given(history_key(client)).is_none() => {
             let mut others = Client::ALL.iter();
-            let other = others.find_map(|&other| Some((other, root.given(key_of(other))?)));
+            let other = others.find_map(|&other| Some((other, root.given(history_key(other))?)));
             match other {
                 Some((Client::Anthropic, _)) => sign_of_chat(root).or(other),
                 _ => other,

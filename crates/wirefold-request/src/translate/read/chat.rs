@@ -99,7 +99,7 @@ fn settings<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
         options.claim_flag("include_usage");
         r.rest(options);
     }
-    if root.get("n").raw().json() == "1" {
+    if root.get("n").source() == "1" {
         root.claim("n");
     }
 }

@@ -246,7 +246,7 @@ fn settings<'a>(r: &mut Reader<'a, '_>, config: Value<'a>) {
     r.read.settings.format = format(r, config);
     // These ask for what every target does anyway.
     let count = get("candidateCount", "candidate_count");
-    if count.raw().json() == "1" {
+    if count.source() == "1" {
         count.take();
     }
     let modalities = get("responseModalities", "response_modalities");

@@ -10,9 +10,7 @@ mod openai;
 mod reader;
 mod responses;
 
-use json_shape::Value;
-
-pub(super) use self::admit::{confirm_dialect, refuse_server_state};
+pub(super) use self::admit::{confirm_dialect, history_key, refuse_server_state};
 use self::reader::Reader;
 use super::conversation::Conversation;
 use super::profile::Profile;
@@ -20,13 +18,15 @@ use crate::Client;
 use crate::report::Reports;
 use crate::request::Misshapen;
 
+/// Fills in a new conversation from its request.
 pub(super) fn conversation<'a>(
     client: Client,
-    root: Value<'a>,
+    read: &mut Conversation<'a>,
     profile: &Profile,
     reports: &mut Reports<'a>,
-) -> Result<Conversation<'a>, Misshapen<'a>> {
-    let mut reader = Reader { read: Conversation::new(root), profile, reports, fault: None };
+) -> Result<(), Misshapen<'a>> {
+    let root = read.root;
+    let mut reader = Reader { read, profile, reports, fault: None };
     match client {
         Client::Anthropic => anthropic::read(&mut reader, root),
         Client::OpenAiChat => chat::read(&mut reader, root),
@@ -35,5 +35,5 @@ pub(super) fn conversation<'a>(
     }
     root.get("model").take();
     reader.rest(root);
-    reader.fault.map_or(Ok(reader.read), Err)
+    reader.fault.map_or(Ok(()), Err)
 }

@@ -13,7 +13,7 @@ use crate::translate::json::{Str, escaped};
 use crate::translate::profile::Profile;
 
 pub(super) struct Reader<'a, 'r> {
-    pub read: Conversation<'a>,
+    pub read: &'r mut Conversation<'a>,
     pub profile: &'r Profile,
     pub reports: &'r mut Reports<'a>,
     /// The first value that makes the request unusable.
@@ -102,25 +102,33 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// A number, also if it is written as a string, as Protocol Buffers may.
+    #[inline(always)]
     pub fn number(&mut self, at: Value<'a>) -> Option<Number<'a>> {
-        let json = at.take().is_present().then(|| at.raw().json().trim_matches('"'))?;
-        let is_json = at.is_number() || json_shape::is_json(json.as_bytes(), 0);
-        let number = json.parse().ok().filter(|_| is_json);
-        if number.is_none() {
-            self.refuse(at, "is not a number");
-        }
-        number.map(|value| Number { at, json: json.into(), value })
+        if at.is_present() { self.given_number(at, false) } else { None }
     }
 
     /// A number that must be whole, written with no fraction.
+    #[inline(always)]
     pub fn count(&mut self, at: Value<'a>) -> Option<Number<'a>> {
-        let number = self.number(at)?;
-        if !number.json.contains(['.', 'e', 'E']) {
-            return Some(number);
-        } else if number.value.fract() != 0.0 {
+        if at.is_present() { self.given_number(at, true) } else { None }
+    }
+
+    fn given_number(&mut self, at: Value<'a>, is_count: bool) -> Option<Number<'a>> {
+        let json = at.take().escaped_text().unwrap_or_else(|| at.source());
+        if let (Ok(whole), true) = (json.parse::<u32>(), at.is_number()) {
+            return Some(Number { at, json: json.into(), value: whole.into() });
+        }
+        let is_json = at.is_number() || json_shape::is_json(json.as_bytes(), 0);
+        let Some(value) = json.parse::<f64>().ok().filter(|_| is_json) else {
+            self.refuse(at, "is not a number");
+            return None;
+        };
+        if !is_count || !json.contains(['.', 'e', 'E']) {
+            return Some(Number { at, json: json.into(), value });
+        } else if value.fract() != 0.0 {
             self.refuse(at, "is not a whole number");
         }
-        Some(Number { json: (number.value as i64).to_string().into(), ..number })
+        Some(Number { at, json: (value as i64).to_string().into(), value })
     }
 
     pub fn stream_flag(&mut self, root: Value<'a>) {

@@ -10,7 +10,7 @@ use crate::report::Reports;
 use crate::translate::conversation::{
     Arguments, Conversation, Format, Media, Outcome, Part, Reasoning, Settings, Source, texts,
 };
-use crate::translate::json::{Members, Out, unescaped};
+use crate::translate::json::{Members, Out, has_line_break, on_one_line, unescaped};
 
 /// How deep JSON that came as text may nest. With the request around it, a server still reads it.
 const MAX_DEPTH: usize = 100;
@@ -24,7 +24,7 @@ pub(super) fn model(settings: &Settings<'_>, out: &mut Out<'_>) {
 pub(super) fn stop(key: &str, settings: &Settings<'_>, out: &mut Out<'_>) {
     if !settings.stop.is_empty() {
         out.plain_key(key)
-            .array(|out| settings.stop.iter().for_each(|it| _ = out.raw(it.raw().json())));
+            .array(|out| settings.stop.iter().for_each(|it| _ = out.raw(it.source())));
     }
 }
 
@@ -85,7 +85,7 @@ pub(super) fn arguments_as_object<'a>(
     match arguments {
         Arguments::Empty => out.raw("{}"),
         Arguments::Input(text) => out.object(|out| _ = out.text("input", text)),
-        Arguments::Value(value) if value.is_object() => out.raw(&value.compact()),
+        Arguments::Value(value) if value.is_object() => out.raw(&on_one_line(value)),
         Arguments::Value(value) => out.object(|out| wrap(out, &value.compact())),
         Arguments::Json(text) => match object_in(text) {
             Some(object) => out.raw(&object),
@@ -98,7 +98,9 @@ pub(super) fn arguments_as_object<'a>(
 pub(super) fn object_in(text: &str) -> Option<Cow<'_, str>> {
     let json = unescaped(text);
     let is_object = json.trim_ascii_start().starts_with('{') && is_json(json.as_bytes(), MAX_DEPTH);
-    is_object.then(|| tidy(&json).map_or(json, Into::into))
+    // Only a line break or half a surrogate pair needs tidying.
+    let is_tidy = !has_line_break(&json) && !json.contains("\\u");
+    is_object.then(|| if is_tidy { json } else { tidy(&json).map_or(json, Into::into) })
 }
 
 /// A result's texts as one string, for OpenAI, which has no flag for an error.
