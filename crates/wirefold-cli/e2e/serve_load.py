@@ -2,7 +2,7 @@
 
     WIREFOLD=target/release/wirefold python3 crates/wirefold-cli/e2e/serve_load.py
 
-All three carry the same streams, at a rate that LiteLLM keeps up with. Then nginx and wirefold
+All three carry the same streams, about as many as LiteLLM can. Then nginx and wirefold
 carry 5,000 at once. CPU time is that of all of a proxy's processes over a run, with the set-up of
 its streams. The run fails if an event is lost or reaches the wrong stream. It needs Linux and two
 quiet cores, and takes three minutes once nginx (by micromamba) and LiteLLM are installed.

@@ -1,6 +1,7 @@
 //! Tries a route's upstreams in order, until one has given the client its head.
 
 use std::sync::Arc;
+use std::task::ready;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -73,8 +74,12 @@ fn ask(call: &Call<'_>, upstream: &Arc<Upstream>, mut exchange: Exchange) -> Rep
     let replying = exchange.response_from(sending).on_end(move |done| entry.ended(&done));
     let replying = replying.with_secrets(Arc::clone(&upstream.secrets));
     replying.with_time_limits(upstream.limits, move |deadline, context| {
-        // To put a timer off takes no lock, so it can be done for each event.
-        alarm.as_mut().reset(deadline.into());
+        // Each event puts the deadline off, so the alarm follows only when it has rung too early.
+        let deadline = deadline.into();
+        if deadline > alarm.deadline() {
+            ready!(alarm.as_mut().poll(context));
+        }
+        alarm.as_mut().reset(deadline);
         alarm.as_mut().poll(context)
     })
 }

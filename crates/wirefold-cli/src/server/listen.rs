@@ -91,6 +91,8 @@ pub async fn converse_until(
         async { Ok::<_, Infallible>(response.await) }
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
+    // A plain send of one small event costs the kernel less than a write of three pieces.
+    builder.http1().writev(false);
     builder.http2().max_concurrent_streams(CROWD);
     // A connection fails whenever the upstream or the client hangs up early, and its exchange logs
     // that.
