@@ -18,7 +18,7 @@ use crate::real::median;
 use crate::streams::Frames;
 
 const OPEN: [usize; 3] = [1, 1_000, 10_000];
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 /// The events that are timed together, since reading the clock takes as long as one of them.
 const BATCH: usize = 25;
 const BATCHES: usize = 8_000;
@@ -44,9 +44,10 @@ fn row(dialect: Dialect, count: usize, open: usize) -> f64 {
     };
     let names = ["wirefold", "live"].into_iter().chain(PEERS.map(|peer| peer.0));
     let runs: Vec<Vec<_>> = (0..RUNS).map(|_| names.clone().map(time).collect()).collect();
-    let of = |who: usize| median(runs.iter().map(|run| run[who]));
-    let (ours, peer) = (of(0), (2..2 + PEERS.len()).map(of).fold(f64::INFINITY, f64::min));
-    let (ratio, live) = (peer / ours, of(1) / ours);
+    // Times are compared within a run, since the machine's speed drifts between runs.
+    let over_ours = |who: usize| median(runs.iter().map(|run| run[who] / run[0]));
+    let ratio = (2..2 + PEERS.len()).map(over_ours).fold(f64::INFINITY, f64::min);
+    let (ours, live) = (median(runs.iter().map(|run| run[0])), over_ours(1));
     println!("| {dialect} | {count} | {open} | {ratio:.2}x | {ours:.0} | {live:.2} |");
     ratio
 }
