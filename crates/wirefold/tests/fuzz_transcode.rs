@@ -17,6 +17,11 @@ pub fn check(data: &[u8]) {
     let target = Dialect::ALL[usize::from(options >> 3) % Dialect::ALL.len()];
     let dialect = Dialect::ALL.get(usize::from(dialect % 12)).copied();
     let stream = lines::frame(data.take_rest(), dialect, options & 1 == 0, options & 2 != 0);
+    // A transcoder takes these for the start of a compressed body, which a collapser knows nothing of.
+    if let [0x1f, 0x8b, ..] | [0x28, 0xb5, ..] | [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] = stream[..]
+    {
+        return;
+    }
     let builder = Collapser::builder().dialect(dialect).markup(options & 4 != 0);
     if let Err(difference) = promise::check(builder, target, &stream, &[cuts.split(&stream)]) {
         let (out, done) = promise::transcode(builder, target, &[&stream]);
