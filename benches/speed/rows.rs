@@ -61,10 +61,6 @@ pub fn all(chunking: Chunking) -> Vec<Row> {
             false,
         ));
     }
-    rows.push(versus_no_cache(
-        "no shape repeats",
-        one(Dialect::OpenAiChat, streams::never_repeating()),
-    ));
     rows.push(versus_no_cache("eight choices", one(Dialect::OpenAiChat, streams::interleaved(8))));
     for dialect in [Dialect::OpenAiChat, Dialect::Anthropic] {
         rows.extend([false, true].map(|as_str| sse_alone(long(dialect, Carries::Text), as_str)));

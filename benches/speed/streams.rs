@@ -85,11 +85,6 @@ pub fn interleaved(choices: usize) -> Frames {
     })
 }
 
-/// OpenAI chat in which each event has a key that no other has.
-pub fn never_repeating() -> Frames {
-    rewritten(|frame, n| frame.replace("obfuscation", &format!("padding_{n}")))
-}
-
 fn rewritten(mut rewrite: impl FnMut(&str, usize) -> String) -> Frames {
     let frames = long(Dialect::OpenAiChat, Carries::Text).into_iter().enumerate();
     frames.map(|(n, frame)| rewrite(str::from_utf8(&frame).unwrap(), n).into()).collect()
