@@ -41,3 +41,29 @@ fn seeded() {
         });
     }
 }
+
+#[test]
+fn text_for_a_block_that_a_citation_opened_again_ends_in_an_error() {
+    let content = |event: &str, index: u8, text: &str| {
+        let content = format!(r#"{{"content":{{"type":"text","text":"{text}"}}}}"#);
+        format!(r#"{{"type":"content-{event}","index":{index},"delta":{{"message":{content}}}}}"#)
+    };
+    let citation = r#"{"citations":{"start":0,"end":1,"text":"a","content_index":0}}"#;
+    let events = [
+        r#"{"type":"message-start","id":"c1"}"#.to_owned(),
+        content("start", 0, "a"),
+        r#"{"type":"content-end","index":0}"#.to_owned(),
+        content("start", 1, "c"),
+        format!(r#"{{"type":"citation-start","index":0,"delta":{{"message":{citation}}}}}"#),
+        r#"{"type":"content-end","index":1}"#.to_owned(),
+        content("delta", 0, "b"),
+        r#"{"type":"message-end","delta":{"finish_reason":"COMPLETE"}}"#.to_owned(),
+    ];
+    let stream = events.map(|event| format!("data: {event}\n\n")).concat();
+    for &target in Dialect::ALL {
+        promise::check(Collapser::builder(), target, stream.as_bytes(), &[]).unwrap();
+    }
+    let (_, done) = promise::transcode(Collapser::builder(), Dialect::Cohere, &[stream.as_bytes()]);
+    assert_eq!(done.result.text(), "abc");
+    assert!(done.error.is_some());
+}

@@ -121,9 +121,7 @@ impl Order {
     /// Whether any text has gone out, or has yet to, after text that follows it.
     pub fn would_reorder_text(&self, message: &Message) -> bool {
         let mut earlier = self.views(message).take(self.latest[Kind::Text as usize]);
-        self.has_reordered_text
-            || earlier
-                .any(|it| it.entry.kind == Kind::Text && !it.unsent(true).trim_ascii().is_empty())
+        self.has_reordered_text || earlier.any(has_unsent_text)
     }
 
     pub fn withdraw(&mut self, block: usize, out: &mut Output) -> bool {
@@ -227,7 +225,11 @@ impl Order {
             }
             self.open(block, false, out);
             let view = self.view(block, &out.message);
-            if self.is_finished_call(block, out)
+            // A late citation opens a block again. Left open, it would take text out of order unnoticed.
+            let is_behind =
+                view.entry.kind == Kind::Text && block < self.latest[Kind::Text as usize];
+            if is_behind
+                || self.is_finished_call(block, out)
                 || view.is_call() && view.is_over() && block + 1 < self.cursors.len()
             {
                 self.close(block, false, out);
@@ -264,15 +266,17 @@ impl Order {
 
     fn open(&mut self, block: usize, is_last: bool, out: &mut Output) {
         let (at, view) = (self.at(block), self.view(block, &out.message));
-        let (kind, has_text) = (view.entry.kind, !view.unsent(true).trim_ascii().is_empty());
+        let (kind, has_text) = (view.entry.kind, has_unsent_text(view));
         if !view.has_content() {
             return;
         }
         self.take_over_blanks(block, out);
         out.open(at, &mut self.cursors[block], is_last, &mut self.written);
-        if kind.is_prose() && mem::replace(&mut self.latest[kind as usize], block) > block {
-            self.has_reordered_text |= kind == Kind::Text && has_text;
+        if kind.is_prose() && block < self.latest[kind as usize] {
+            self.has_reordered_text |= has_text;
             out.adapter.reports.changed(path(at), "written after a later block of its kind");
+        } else if kind.is_prose() {
+            self.latest[kind as usize] = block;
         }
         let is_open = matches!(self.cursors[block].stage, Stage::Open(_));
         let is_in_the_way = out.adapter.layout.is_serial || kind.is_prose();
@@ -283,4 +287,8 @@ impl Order {
         out.close(self.at(block), &mut self.cursors[block], breaks_off);
         self.open.retain(|&open| open != block);
     }
+}
+
+fn has_unsent_text(view: View<'_>) -> bool {
+    view.entry.kind == Kind::Text && !view.unsent(true).trim_ascii().is_empty()
 }
