@@ -80,14 +80,11 @@ pub fn long(dialect: Dialect, carries: Carries) -> Frames {
 /// OpenAI chat with this many choices, in no particular order.
 pub fn interleaved(choices: usize) -> Frames {
     let mut rng = Rng::with_seed(3);
-    rewritten(|frame, _| {
-        frame.replace(r#""index":0"#, &format!(r#""index":{}"#, rng.usize(..choices)))
-    })
-}
-
-fn rewritten(mut rewrite: impl FnMut(&str, usize) -> String) -> Frames {
-    let frames = long(Dialect::OpenAiChat, Carries::Text).into_iter().enumerate();
-    frames.map(|(n, frame)| rewrite(str::from_utf8(&frame).unwrap(), n).into()).collect()
+    let renumber = |frame: &str| {
+        frame.replace(r#""index":0"#, &format!(r#""index":{}"#, rng.usize(..choices))).into()
+    };
+    let frames = long(Dialect::OpenAiChat, Carries::Text);
+    frames.iter().map(|frame| str::from_utf8(frame).unwrap()).map(renumber).collect()
 }
 
 fn frame(dialect: Dialect, name: &str, payload: &str, rng: &mut Rng) -> Vec<u8> {
