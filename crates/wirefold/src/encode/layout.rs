@@ -31,8 +31,10 @@ pub(crate) struct Layout {
     pub finish_reasons: &'static [(Stop, &'static str)],
     /// What stands in for a finish reason that it has no word for. With none, a normal end does.
     pub other_finish_reason: Option<&'static str>,
-    /// Whether a choice has a place for members that we do not know.
-    pub has_choice_extras: bool,
+    /// The members of a response that carry the answer, which no extra may stand in for.
+    pub members: &'static [&'static str],
+    /// The same for a choice. With `None`, a choice has no place for extras at all.
+    pub choice_members: Option<&'static [&'static str]>,
     pub usage: UsageLayout,
     pub error: ErrorLayout,
 }

@@ -1,7 +1,7 @@
 //! Writing streams live.
 
 #[expect(dead_code, reason = "what only the collapser's test asks")]
-#[path = "../collapse/damaged.rs"]
+#[path = "../collapse/damaged/mod.rs"]
 mod damaged;
 mod details;
 mod endings;
@@ -42,6 +42,24 @@ fn so_does_every_stream_with_events_dropped_repeated_swapped_or_cut() {
         let target = Dialect::ALL[seed as usize % Dialect::ALL.len()];
         let checked = promise::check(Collapser::builder().dialect(source), target, &stream, &[]);
         assert!(checked.is_ok(), "{source} as {target}, seed {seed}: {checked:?}");
+    }
+}
+
+#[test]
+fn a_repeated_name_never_stands_in_for_the_answer() {
+    let is_text = |it: &&Dialect| !it.name().starts_with("bedrock");
+    for (&dialect, seed) in Dialect::ALL.iter().filter(is_text).flat_map(|it| [(it, 1), (it, 2)]) {
+        let stream = String::from_utf8(damaged::damaged(dialect, seed).intact).unwrap();
+        for (end, _) in stream.match_indices("\":").filter(|it| !stream[..it.0].ends_with('\\')) {
+            let start = stream[..end].rfind('"').unwrap();
+            for junk in [r#""x""#, "[1]"] {
+                let (before, name) = (&stream[..start], &stream[start..=end]);
+                let stream = format!("{before}{name}:{junk},{}", &stream[start..]);
+                let builder = Collapser::builder().dialect(dialect);
+                let checked = promise::check(builder, dialect, stream.as_bytes(), &[]);
+                assert!(checked.is_ok(), "{dialect}, {name}:{junk} at {start}: {checked:?}");
+            }
+        }
     }
 }
 

@@ -5,6 +5,10 @@ use crate::encode::{
     Spot, Template, Text, UsageLayout, Writer, citations, embed, object, string,
 };
 
+/// A body has the members of its response and of its choice side by side.
+const MEMBERS: &[&str] =
+    &["id", "model", "message", "content", "delta", "stop_reason", "usage", "error"];
+
 pub const LAYOUT: Layout = Layout {
     writer: || Box::new(Events { end }),
     is_serial: true,
@@ -28,7 +32,8 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Other, "compaction"),
     ],
     other_finish_reason: None,
-    has_choice_extras: true,
+    members: MEMBERS,
+    choice_members: Some(MEMBERS),
     usage: UsageLayout {
         is_required: true,
         is_at_both_ends: true,

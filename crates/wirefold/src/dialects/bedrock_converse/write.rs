@@ -27,7 +27,8 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Filtered, "guardrail_intervened"),
     ],
     other_finish_reason: None,
-    has_choice_extras: true,
+    members: &["output", "stopReason", "usage"],
+    choice_members: Some(&["output", "content", "stopReason"]),
     usage: UsageLayout {
         total: &["totalTokens"],
         is_required: true,

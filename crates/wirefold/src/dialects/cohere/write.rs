@@ -24,7 +24,17 @@ pub const LAYOUT: Layout = Layout {
         (Stop::ToolCalls, "TOOL_CALL"),
     ],
     other_finish_reason: None,
-    has_choice_extras: true,
+    members: &["id", "message", "delta", "finish_reason", "usage"],
+    choice_members: Some(&[
+        "message",
+        "content",
+        "tool_plan",
+        "tool_calls",
+        "citations",
+        "finish_reason",
+        "usage",
+        "error",
+    ]),
     usage: UsageLayout {
         is_required: true,
         needs_ending: true,

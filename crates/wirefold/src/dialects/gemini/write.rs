@@ -33,7 +33,8 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Other, "OTHER"),
     ],
     other_finish_reason: Some("OTHER"),
-    has_choice_extras: true,
+    members: &["responseId", "modelVersion", "candidates", "usageMetadata", "error"],
+    choice_members: Some(&["content", "finishReason"]),
     usage: UsageLayout {
         total: &["totalTokenCount"],
         enums: &["trafficType", "modality"],

@@ -23,7 +23,8 @@ pub const LAYOUT: Layout = Layout {
         (Stop::ToolCalls, "requires_action"),
     ],
     other_finish_reason: Some("incomplete"),
-    has_choice_extras: false,
+    members: &["id", "model", "status", "steps", "usage", "error"],
+    choice_members: None,
     usage: UsageLayout {
         total: &["total_tokens"],
         is_at_both_ends: true,

@@ -19,7 +19,16 @@ pub const LAYOUT: Layout = Layout {
     ends_by_finishing: false,
     finish_reasons: &[(Stop::End, "stop"), (Stop::Length, "length"), (Stop::ToolCalls, "stop")],
     other_finish_reason: None,
-    has_choice_extras: true,
+    members: &["model", "message", "response", "done", "done_reason", "error"],
+    choice_members: Some(&[
+        "content",
+        "response",
+        "thinking",
+        "tool_calls",
+        "done",
+        "done_reason",
+        "error",
+    ]),
     usage: UsageLayout { needs_ending: true, ..UsageLayout::of(&super::read::USAGE) },
     error: ErrorLayout::MESSAGE,
 };

@@ -28,7 +28,8 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Filtered, "content_filter"),
     ],
     other_finish_reason: None,
-    has_choice_extras: true,
+    members: &["id", "model", "choices", "usage", "error"],
+    choice_members: Some(&["delta", "message", "finish_reason"]),
     usage: UsageLayout {
         total: &["total_tokens"],
         needs_counts: true,

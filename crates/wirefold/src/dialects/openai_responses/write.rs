@@ -27,7 +27,8 @@ pub const LAYOUT: Layout = Layout {
         (Stop::Filtered, "incomplete"),
     ],
     other_finish_reason: Some("incomplete"),
-    has_choice_extras: false,
+    members: &["id", "model", "status", "output", "usage", "error"],
+    choice_members: None,
     usage: UsageLayout {
         total: &["total_tokens"],
         needs_counts: true,

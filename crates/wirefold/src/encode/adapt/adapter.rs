@@ -105,6 +105,19 @@ impl Adapter {
         }
     }
 
+    /// Keeps extras of any name but the writer's own `members`. A source has such a one where it
+    /// repeated a name, or gave it a value of the wrong type.
+    pub fn adapt_open_extras(&mut self, owner: &str, extra: &mut Fields, members: &[&str]) {
+        self.adapt_extras(owner, extra, ANY);
+        extra.retain(|key, _| {
+            let is_taken = members.contains(&key);
+            if is_taken {
+                self.reports.lost(format_args!("{owner}extra.{key}"), "the answer uses that name");
+            }
+            !is_taken
+        });
+    }
+
     pub fn adapt_extras(&mut self, owner: &str, extra: &mut Fields, known: &[&str]) {
         let all = std::mem::take(extra);
         for (key, json) in all.iter() {

@@ -10,7 +10,7 @@ use super::{blocks, failure, usage};
 use crate::apply::{is_unfinished, stop_of};
 use crate::encode::adapted::Adapted;
 use crate::encode::json::member;
-use crate::encode::layout::{ANY, Form};
+use crate::encode::layout::Form;
 
 impl Adapter {
     pub fn adapt(&mut self, response: Response) -> Adapted {
@@ -45,7 +45,7 @@ impl Adapter {
         {
             self.supply("id", &mut response.id, self.layout.id, &self.id_ending(0));
             self.supply("model", &mut response.model, self.layout.model, "");
-            self.adapt_extras("", &mut response.extra, ANY);
+            self.adapt_open_extras("", &mut response.extra, self.layout.members);
         } else {
             self.clear_for_error_body(&mut response);
         }
@@ -138,8 +138,11 @@ impl Adapter {
             self.adapt_finish(&format!("{path}.finish_reason"), &mut choice, outcome, needs_finish);
             let has_logprobs = (self.layout.has_logprobs)(&choice.blocks);
             self.adapt_list(format_args!("{path}.logprobs"), &mut choice.logprobs, has_logprobs);
-            let known = if self.layout.has_choice_extras { ANY } else { &[] };
-            self.adapt_extras(&format!("{path}."), &mut choice.extra, known);
+            let owner = format!("{path}.");
+            match self.layout.choice_members {
+                Some(members) => self.adapt_open_extras(&owner, &mut choice.extra, members),
+                None => self.adapt_extras(&owner, &mut choice.extra, &[]),
+            }
             kept.push(choice);
         }
         kept

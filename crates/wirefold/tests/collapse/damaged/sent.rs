@@ -1,85 +1,23 @@
-//! Makes streams as each provider sends them, and drops, repeats, swaps or cuts their events.
-//!
-//! This file needs no other, so that any test can include it with `#[path]`.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! Makes answers, and the events in which each provider sends them.
 
 use base64_simd::STANDARD;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use wirefold::Dialect;
 
-/// One answer, as it was sent and as it arrived.
-pub struct Damaged {
-    pub dialect: Dialect,
-    pub intact: Vec<u8>,
-    /// The frames that arrived. The last may be cut short.
-    pub frames: Vec<Vec<u8>>,
-    /// What was done, for a failure's message.
-    pub damage: String,
-    /// Whether the damage shows. A lost token of a chat stream does not, for example.
-    pub has_evidence: bool,
-}
-
-/// The same seed always gives the same stream and the same damage.
-pub fn damaged(dialect: Dialect, seed: u64) -> Damaged {
-    let rng = &mut Rng::with_seed(seed);
-    let (parts, has_final_output) = (answer(rng), rng.bool());
-    let sent = match dialect {
-        Dialect::OpenAiChat => chat(&parts),
-        Dialect::OpenAiResponses => responses(&parts, has_final_output),
-        Dialect::Gemini => gemini(&parts),
-        Dialect::GeminiInteractions => interactions(&parts),
-        Dialect::Ollama => ollama(&parts),
-        Dialect::Cohere => cohere(&parts),
-        Dialect::BedrockConverse => converse(&parts),
-        _ => anthropic(&parts),
-    };
-    let mut events: Vec<_> = sent.iter().collect();
-    let (at, other) = (rng.usize(..events.len()), rng.usize(..events.len()));
-    let longest = if rng.bool() { 1 } else { 8 };
-    let stretch = at..events.len().min(at + rng.usize(1..=longest));
-    let (choice, place) =
-        (rng.u8(..4), if rng.bool() { stretch.end } else { other.max(stretch.end) });
-    let damage = match choice {
-        0 => format!("dropped {:?}", (stretch.clone(), events.drain(stretch).count()).0),
-        1 => {
-            events.splice(place..place, &sent[stretch.clone()]);
-            format!("repeated {stretch:?} at {place}")
-        }
-        2 => {
-            let other = if rng.bool() { other } else { at.saturating_sub(1) };
-            events.swap(at, other);
-            format!("swapped {at} and {other}")
-        }
-        _ => {
-            events.truncate(at + 1);
-            format!("cut in {at}")
-        }
-    };
-    let mut frames: Vec<_> = events.iter().map(|event| event.frame(dialect)).collect();
-    if choice == 3 {
-        let len = rng.usize(..=frames[at].len());
-        frames[at].truncate(len);
-    }
-    let has_evidence = choice == 3 || has_evidence(dialect, &events, parts.len(), has_final_output);
-    let intact = sent.iter().flat_map(|event| event.frame(dialect)).collect();
-    Damaged { dialect, intact, frames, damage, has_evidence }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Sort {
+pub enum Sort {
     Reasoning,
     Text,
     Call,
 }
 
-struct Part {
+pub struct Part {
     sort: Sort,
     pieces: Vec<String>,
 }
 
-fn answer(rng: &mut Rng) -> Vec<Part> {
+pub fn answer(rng: &mut Rng) -> Vec<Part> {
     const TOKENS: [&str; 8] = ["Do", " not", " pay", " 1", "0", "0", " \"é\"\n", "🌍"];
     let mut prose = |sort| {
         let pieces = (0..rng.usize(1..12)).map(|_| TOKENS[rng.usize(..TOKENS.len())].to_owned());
@@ -99,11 +37,11 @@ fn answer(rng: &mut Rng) -> Vec<Part> {
 }
 
 /// A block's series of numbers, and its number in that.
-type Number = (u8, usize);
+pub type Number = (u8, usize);
 
 /// What an event is for.
 #[derive(Clone, Debug, PartialEq)]
-enum Role {
+pub enum Role {
     Start,
     Open(Number, Sort),
     Piece(Number, Sort, String),
@@ -114,15 +52,15 @@ enum Role {
     Other,
 }
 
-struct Event {
-    role: Role,
+pub struct Event {
+    pub role: Role,
     label: String,
     /// Null for `[DONE]`.
-    payload: Value,
+    pub payload: Value,
 }
 
 impl Event {
-    fn frame(&self, dialect: Dialect) -> Vec<u8> {
+    pub fn frame(&self, dialect: Dialect) -> Vec<u8> {
         let Self { label, payload, .. } = self;
         let (label, payload) = match dialect {
             Dialect::Ollama => return format!("{payload}\n").into(),
@@ -142,76 +80,18 @@ impl Event {
     }
 }
 
-/// The table of inconsistent streams in `docs/result.md`, worked out from the events' roles alone.
-fn has_evidence(dialect: Dialect, events: &[&Event], parts: usize, has_final_output: bool) -> bool {
-    use Dialect::*;
-    let roles = || events.iter().map(|event| &event.role);
-    let has = |wanted: fn(&Role) -> bool| roles().any(wanted);
-    if dialect == OpenAiResponses {
-        // Its numbers show everything, but for the loss of last items that nothing else mentions.
-        let has_last = events.iter().any(|event| event.payload["output_index"] == parts - 1);
-        return has_final_output || has_last;
+/// The events in which a dialect sends an answer.
+pub fn events(dialect: Dialect, parts: &[Part], has_final_output: bool) -> Vec<Event> {
+    match dialect {
+        Dialect::OpenAiChat => chat(parts),
+        Dialect::OpenAiResponses => responses(parts, has_final_output),
+        Dialect::Gemini => gemini(parts),
+        Dialect::GeminiInteractions => interactions(parts),
+        Dialect::Ollama => ollama(parts),
+        Dialect::Cohere => cohere(parts),
+        Dialect::BedrockConverse => converse(parts),
+        _ => anthropic(parts),
     }
-    let is_numbered = !matches!(dialect, OpenAiChat | Gemini | Ollama);
-    let (mut started, mut stopped) = (BTreeSet::new(), BTreeSet::new());
-    let (mut next, mut calls) = ([0; 2], BTreeMap::<_, String>::new());
-    let (mut has_content, mut has_ended, mut is_late, mut has_finished) =
-        (false, false, false, false);
-    for role in roles() {
-        let (number, is_amiss) = match *role {
-            Role::Start => (None, is_numbered && (has_content || has_ended)),
-            Role::Open(number, sort) => {
-                started.insert(number);
-                if sort == Sort::Call {
-                    has_content = true;
-                    calls.entry(number).or_default();
-                }
-                (Some(number), sort != Sort::Call && stopped.contains(&number))
-            }
-            Role::Piece(number, sort, ref piece) => {
-                (has_content, is_late) = (true, has_finished);
-                let is_new = started.insert(number);
-                if sort == Sort::Call {
-                    calls.entry(number).or_default().push_str(piece);
-                }
-                let lacks_start = is_new && dialect != BedrockConverse;
-                let is_misplaced = lacks_start || !is_new && stopped.contains(&number);
-                (Some(number), has_ended || is_numbered && is_misplaced)
-            }
-            Role::Stop(number) if started.contains(&number) || dialect == BedrockConverse => {
-                stopped.insert(number);
-                (Some(number), false)
-            }
-            Role::Finish(_) => {
-                (has_finished, is_late) = (true, false);
-                has_ended |=
-                    matches!(dialect, Ollama | Cohere | BedrockConverse | GeminiInteractions);
-                (None, false)
-            }
-            Role::End => {
-                (has_ended, is_late) = (true, is_late && dialect != OpenAiChat);
-                (None, false)
-            }
-            Role::Stop(_) | Role::Other => (None, false),
-        };
-        let is_skipped = number.filter(|_| is_numbered).is_some_and(|(series, number)| {
-            let next = &mut next[usize::from(series)];
-            number > std::mem::replace(next, (*next).max(number + 1))
-        });
-        if is_amiss || is_skipped {
-            return true;
-        }
-    }
-    let is_broken = |(number, arguments): (&Number, &String)| match &arguments[..] {
-        "" => is_numbered && !stopped.contains(number),
-        _ => !serde_json::from_str::<Value>(arguments).is_ok_and(|it| it.is_object()),
-    };
-    let needs_start = is_numbered && dialect != GeminiInteractions;
-    needs_start && !has(|role| *role == Role::Start)
-        || !has_ended && !has_finished
-        || is_late
-        || calls.iter().any(is_broken)
-        || calls.is_empty() && has(|role| *role == Role::Finish(true))
 }
 
 fn has_calls(parts: &[Part]) -> bool {
