@@ -79,6 +79,12 @@ impl<'a> Document<'a> {
         }
     }
 
+    /// All of the text, which each value's [span](Value::span) lies in.
+    #[inline]
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
     /// The outermost value.
     #[inline]
     pub fn root(&self) -> Value<'_> {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::scan;
+
 /// The text of one valid JSON value. An absent value has none.
 #[derive(Clone, Copy, Debug)]
 pub struct Raw<'a> {
@@ -137,23 +139,25 @@ impl Unescaper {
 
     /// Appends the whole characters of a string's [content](Raw::content) to `out`, as UTF-8.
     pub fn decode(&mut self, content: &[u8], out: &mut Vec<u8>) {
-        let mut rest = content;
-        loop {
-            let (unit, len) = match *rest {
-                [] => return,
-                [b'\\', b'u', a, b, c, d, ..] => (hex([a, b, c, d]), 6),
-                [b'\\', letter, ..] => (unescape(letter).into(), 2),
-                [_, ref others @ ..] => {
-                    let run = 1 + next_backslash(others);
-                    self.flush(out);
-                    out.extend_from_slice(&rest[..run]);
-                    rest = &rest[run..];
-                    continue;
-                }
-            };
-            self.push(unit, out);
-            rest = &rest[len..];
+        let mut done = 0;
+        for (number, window) in content.chunks(64).enumerate() {
+            let mut marks = scan::backslashes(window);
+            while marks != 0 {
+                let at = number * 64 + marks.trailing_zeros() as usize;
+                marks &= marks - 1;
+                // The second of two backslashes is done already.
+                let Some(plain_len) = at.checked_sub(done) else { continue };
+                let (unit, len) = match content[at + 1..] {
+                    [b'u', a, b, c, d, ..] => (hex([a, b, c, d]), 6),
+                    [letter, ..] => (unescape(letter).into(), 2),
+                    [] => break,
+                };
+                self.copy(&content[done..], plain_len, out);
+                self.push(unit, out);
+                done = at + len;
+            }
         }
+        self.copy(&content[done..], content.len() - done, out);
     }
 
     /// Gives U+FFFD for a half that never met its other.
@@ -162,7 +166,23 @@ impl Unescaper {
         self.high_surrogate.take().map(|_| char::REPLACEMENT_CHARACTER)
     }
 
-    #[inline]
+    /// Appends the first `len` of `bytes`, which hold no escape.
+    #[inline(always)]
+    fn copy(&mut self, bytes: &[u8], len: usize, out: &mut Vec<u8>) {
+        if len == 0 {
+            return;
+        }
+        self.flush(out);
+        let kept = out.len() + len;
+        // A known length is copied without a call.
+        match bytes.first_chunk::<64>() {
+            Some(more) if len <= more.len() => out.extend_from_slice(more),
+            _ => out.extend_from_slice(&bytes[..len]),
+        }
+        out.truncate(kept);
+    }
+
+    #[inline(always)]
     fn push(&mut self, unit: u16, out: &mut Vec<u8>) {
         let scalar = match (self.high_surrogate, unit) {
             (None, ..0x80) => return out.push(unit as u8),
@@ -205,16 +225,6 @@ pub(crate) fn decode_escape(bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
     Some(6 * decoded.len_utf16())
 }
 
-#[inline]
-fn next_backslash(bytes: &[u8]) -> usize {
-    // Most strings are single tokens, too short to pay for a call.
-    let found = match bytes.len() {
-        ..16 => bytes.iter().position(|&byte| byte == b'\\'),
-        _ => memchr::memchr(b'\\', bytes),
-    };
-    found.unwrap_or(bytes.len())
-}
-
 fn push_char(c: char, out: &mut Vec<u8>) {
     out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
 }
@@ -237,6 +247,16 @@ fn unescape(letter: u8) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::Unescaper;
+
+    #[test]
+    fn escapes_are_decoded_at_any_offset() {
+        let (written, meant) =
+            (r#"\\\\\"\ud83c\udf0d\\u0041\ud83c-\n"#, "\\\\\"🌍\\u0041\u{fffd}-\n");
+        for (before, after) in (0..140).flat_map(|len| [0, 3, 70].map(|after| (len, after))) {
+            let around = |middle| format!("{}{middle}{}", "a".repeat(before), "b".repeat(after));
+            assert_eq!(Unescaper::whole(around(written).as_bytes()), around(meant));
+        }
+    }
 
     #[test]
     fn a_boundary_is_the_end_of_a_character_or_an_escape() {

@@ -118,11 +118,11 @@ pub(crate) fn tidy(payload: &str) -> Option<String> {
     size.add(&tidied).and_then(|()| size.finish()).is_ok().then_some(tidied)
 }
 
-/// Decodes either alphabet, padded or not.
-pub(crate) fn decode(payload: &str) -> Option<Vec<u8>> {
+/// Decodes either alphabet, padded or not, onto the end of `bytes`. A failure adds nothing.
+pub(crate) fn decode(payload: &str, bytes: &mut Vec<u8>) -> Option<()> {
     let digits = payload.trim_end_matches('=');
-    let decoded = base64_simd::STANDARD_NO_PAD.decode_to_vec(digits);
-    decoded.or_else(|_| base64_simd::URL_SAFE_NO_PAD.decode_to_vec(digits)).ok()
+    let decoded = base64_simd::STANDARD_NO_PAD.decode_append(digits, bytes);
+    decoded.or_else(|_| base64_simd::URL_SAFE_NO_PAD.decode_append(digits, bytes)).ok()
 }
 
 impl fmt::Display for Flaw {

@@ -51,6 +51,7 @@ pub(crate) enum Source {
 }
 
 impl<'a> Block<'a> {
+    #[inline(always)]
     pub(crate) fn read(block: Value<'a>) -> Result<Self, Misshapen<'a>> {
         match block.get_str("type").as_deref() {
             Some("image") => anthropic(block, Role::Image),

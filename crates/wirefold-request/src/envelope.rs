@@ -95,34 +95,35 @@ fn write_block(block: &Sealed<'_>, out: &mut Writer<'_, String>) {
     });
 }
 
-pub(crate) struct Envelope {
+pub(crate) struct Envelope<'a> {
     pub(crate) issuer: Target,
-    pub(crate) blocks: SmallVec<[Opened; 1]>,
+    pub(crate) blocks: SmallVec<[Box<Opened<'a>>; 2]>,
 }
 
 /// A [`Sealed`] block that has come back. Its strings are escaped for JSON.
-pub(crate) struct Opened {
+pub(crate) struct Opened<'a> {
     pub(crate) kind: SealedKind,
     pub(crate) index: usize,
     pub(crate) text_bytes: usize,
     pub(crate) calls: usize,
-    pub(crate) text: String,
-    pub(crate) signature: Option<String>,
-    pub(crate) id: Option<String>,
-    extra: Vec<(&'static str, String)>,
+    pub(crate) text: &'a str,
+    pub(crate) signature: Option<&'a str>,
+    pub(crate) id: Option<&'a str>,
+    extra: [Option<&'a str>; EXTRAS.len()],
 }
 
 /// The members of `extra` that a next turn repeats.
 const EXTRAS: [&str; 4] = ["item_id", "type", "phase", "format"];
 
-impl Opened {
+impl Opened<'_> {
     pub(crate) fn extra(&self, key: &str) -> Option<&str> {
-        self.extra.iter().find(|(name, _)| *name == key).map(|(_, text)| &**text)
+        self.extra[EXTRAS.iter().position(|&name| name == key)?]
     }
 
     /// Leaves only what any model may read.
-    pub(crate) fn without_state(self) -> Self {
-        Self { signature: None, id: None, extra: Vec::new(), ..self }
+    pub(crate) fn without_state(mut self: Box<Self>) -> Box<Self> {
+        (self.signature, self.id, self.extra) = Default::default();
+        self
     }
 }
 
@@ -131,38 +132,56 @@ pub(crate) fn is_envelope(value: Value<'_>) -> bool {
     value.string().is_some_and(|text| text.head(START.len()).starts_with(START))
 }
 
-/// `None` unless `text` is an intact envelope of a known version.
-pub(crate) fn open(text: Text<'_>) -> Option<Envelope> {
-    if !text.head(START.len()).starts_with(START) {
-        return None;
-    }
-    let bytes = crate::base64::decode(&text.decode())?;
-    let (checksum, json) = bytes.strip_prefix(HEADER.as_bytes())?.split_at_checked(CHECKSUM_LEN)?;
-    if u32::from_str_radix(str::from_utf8(checksum).ok()?, 16) != Ok(crc32fast::hash(json)) {
-        return None;
-    }
+/// Opens each of `signatures`, or gives `None` unless it is an intact envelope of a known version.
+/// All are decoded into `bytes`, which their blocks then borrow.
+pub(crate) fn open_all<'a>(
+    signatures: &[Value<'_>],
+    bytes: &'a mut Vec<u8>,
+) -> impl Iterator<Item = Option<Envelope<'a>>> + use<'a> {
+    let texts = signatures.iter().map(|it| it.string().filter(|_| is_envelope(*it)));
+    bytes.reserve_exact(texts.clone().flatten().map(|text| text.raw().len() * 3 / 4).sum());
+    let decode = |text: Option<Text<'_>>| {
+        let start = bytes.len();
+        crate::base64::decode(&text?.decode(), bytes)?;
+        is_intact(&bytes[start..]).then_some(start + HEADER.len() + CHECKSUM_LEN..bytes.len())
+    };
+    let places: Vec<_> = texts.map(decode).collect();
+    let bytes = &*bytes;
+    places.into_iter().map(|place| read(&bytes[place?]))
+}
+
+fn is_intact(envelope: &[u8]) -> bool {
+    let parts = envelope.strip_prefix(HEADER.as_bytes());
+    parts.and_then(|it| it.split_at_checked(CHECKSUM_LEN)).is_some_and(|(checksum, json)| {
+        let checksum = str::from_utf8(checksum).unwrap_or_default();
+        u32::from_str_radix(checksum, 16) == Ok(crc32fast::hash(json))
+    })
+}
+
+fn read(json: &[u8]) -> Option<Envelope<'_>> {
     let document = Document::parse_within(json, MAX_DEPTH, MAX_VALUES).ok()?;
-    let root = document.root();
-    let blocks = root.get("blocks").items().map(read_block).collect::<Option<_>>()?;
+    let (root, mut blocks) = (document.root(), SmallVec::new());
+    for block in root.get("blocks").items() {
+        blocks.push(read_block(block, document.text())?);
+    }
     Some(Envelope { issuer: root.get("issuer").tag().parse().ok()?, blocks })
 }
 
-fn read_block(block: Value<'_>) -> Option<Opened> {
-    let number = |key| usize::try_from(block.given(key)?.raw().to_integer()?).ok();
+fn read_block<'a>(block: Value<'_>, json: &'a str) -> Option<Box<Opened<'a>>> {
+    let number = |value: Value<'_>| usize::try_from(value.raw().to_integer()?).ok();
     let string = |value: Value<'_>| {
-        value.string().filter(|text| !text.is_empty()).map(|text| text.raw().to_owned())
+        value.has_text().then(|| &json[value.span().start + 1..value.span().end - 1])
     };
-    let extras = block.get("extra");
-    let extra = |key| Some((key, string(extras.get(key))?));
     let kind = block.get("kind").tag();
-    Some(Opened {
+    let extras = |extra: Value<'_>| EXTRAS.map(|key| string(extra.get(key)));
+    Some(Box::new(Opened {
         kind: KINDS.iter().find(|(_, name)| kind == *name)?.0,
-        index: number("index")?,
-        text_bytes: number("text_bytes")?,
-        calls: number("calls")?,
+        index: number(block.given("index")?)?,
+        text_bytes: number(block.given("text_bytes")?)?,
+        calls: number(block.given("calls")?)?,
         text: string(block.get("text")).unwrap_or_default(),
         signature: string(block.get("signature")),
         id: string(block.get("id")),
-        extra: EXTRAS.into_iter().filter_map(extra).collect(),
-    })
+        extra: block.given("extra").map(extras).unwrap_or_default(),
+    }))
 }

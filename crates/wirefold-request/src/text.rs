@@ -30,6 +30,7 @@ impl<'a> Text<'a> {
     }
 
     /// The text that is meant, with U+FFFD for half a surrogate pair.
+    #[inline]
     pub(crate) fn decode(self) -> Cow<'a, str> {
         if self.may_have_escapes {
             Unescaper::whole(self.raw.as_bytes()).into()
@@ -39,6 +40,7 @@ impl<'a> Text<'a> {
     }
 
     /// At least the first `len` bytes of [`Self::decode`], and all of it if that needs no copy.
+    #[inline]
     pub(crate) fn head(mut self, len: usize) -> Cow<'a, str> {
         if !self.may_have_escapes {
             return self.decode();

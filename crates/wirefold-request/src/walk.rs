@@ -86,11 +86,11 @@ impl<'a> Survey<'a> {
         match item.get_str("type").as_deref() {
             None if item.given("id").is_some() && item.given("content").is_none() => Ok(()),
             None | Some("message") => self.message(item),
-            // An item of a kind that is not known here may hold blocks too.
-            Some(_) if matches!(Block::read(item)?, Block::Other) => {
-                self.content(item.given("content").filter(|c| c.is_array()), 0)
-            }
-            Some(_) => self.block(item, 0),
+            Some(_) => match Block::read(item)? {
+                // An item of a kind that is not known here may hold blocks too.
+                Block::Other => self.content(item.given("content").filter(|c| c.is_array()), 0),
+                known => self.enter(item, known, 0),
+            },
         }
     }
 
@@ -116,7 +116,12 @@ impl<'a> Survey<'a> {
         if block.is_array() || block.is_number() || block.is_bool() {
             return Err(block.misshapen("is not a content block"));
         }
-        match Block::read(block)? {
+        self.enter(block, Block::read(block)?, depth)
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, block: Value<'a>, read: Block<'a>, depth: usize) -> Walked<'a> {
+        match read {
             Block::Media(media) => self.record(block, media),
             Block::ToolResult(shape, _) | Block::Document(shape, _) if depth == MAX_CONTAINERS => {
                 self.stops.push(Stop::TooDeep(block, shape));

@@ -50,7 +50,7 @@ pub(super) struct Part<'a> {
     pub body: Body<'a>,
     pub mark: Option<Mark>,
     /// What the target issued with this block.
-    pub state: Option<Box<Opened>>,
+    pub state: Option<Box<Opened<'a>>>,
 }
 
 pub(super) enum Body<'a> {
@@ -295,11 +295,11 @@ impl<'a> Part<'a> {
     }
 
     pub fn signature(&self) -> Option<&str> {
-        self.state.as_ref()?.signature.as_deref()
+        self.state.as_ref()?.signature
     }
 
     pub fn issued_id(&self) -> Option<&str> {
-        self.state.as_ref()?.id.as_deref()
+        self.state.as_ref()?.id
     }
 
     pub fn extra(&self, key: &str) -> Option<&str> {

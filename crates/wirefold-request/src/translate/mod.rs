@@ -85,6 +85,7 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn run(&self, bytes: &[u8], may_repair: bool) -> Result<Translation, Error> {
+        let mut envelope_bytes = Vec::new();
         let mut document = request::parse(bytes, &self.options.limits)?;
         document.shrink();
         let request = Request::new(bytes, &document);
@@ -100,7 +101,7 @@ impl Job<'_> {
         if findings.iter().any(Finding::is_blocking) {
             return Err(Error::refused(findings));
         }
-        let mut translation = self.convert(&request)?;
+        let mut translation = self.convert(&request, &mut envelope_bytes)?;
         if let Some(patch) = &self.options.patch {
             patch::apply(patch, &mut translation, self.options.target)?;
         }
@@ -126,7 +127,11 @@ impl Job<'_> {
         Survey::of(request.root).map_err(|value| request.error(value))
     }
 
-    fn convert(&self, request: &Request<'_>) -> Result<Translation, Error> {
+    fn convert<'a>(
+        &self,
+        request: &Request<'a>,
+        envelope_bytes: &'a mut Vec<u8>,
+    ) -> Result<Translation, Error> {
         let (options, target, root) = (self.options, self.options.target, request.root);
         let asked = endpoint::asked(self.client, self.path, root);
         let mut model = options.model.clone().or_else(|| asked.model.clone());
@@ -138,7 +143,7 @@ impl Job<'_> {
             (body, Vec::new(), options.tool_list.then(|| self.own_tool_list(root, &profile)))
         } else {
             let mut conversation = Conversation::new(root);
-            self.fit(request, &mut conversation, &profile, &mut reports)?;
+            self.fit(request, &mut conversation, envelope_bytes, &profile, &mut reports)?;
             conversation.settings.model = model;
             conversation.settings.stream = asked.stream;
             let body = write::request(&conversation, &profile, request.bytes.len(), &mut reports);
@@ -166,6 +171,7 @@ impl Job<'_> {
         &self,
         request: &Request<'a>,
         conversation: &mut Conversation<'a>,
+        envelope_bytes: &'a mut Vec<u8>,
         profile: &Profile,
         reports: &mut Reports<'a>,
     ) -> Result<(), Error> {
@@ -175,7 +181,7 @@ impl Job<'_> {
         conversation.settings.caches = self.client != Client::Anthropic
             && profile.target == Target::Anthropic
             && !conversation.tools.is_empty();
-        passes::run(conversation, profile, self.options, reports)
+        passes::run(conversation, envelope_bytes, profile, self.options, reports)
             .map_err(|(at, finding)| Error::refused(vec![finding.at(request.path(at))]))
     }
 

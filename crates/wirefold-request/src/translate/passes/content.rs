@@ -70,7 +70,8 @@ fn as_text(media: &Media<'_>) -> Option<Str<'static>> {
         Source::LooseBase64(digits) => unescaped(digits),
         Source::Url(_) => return None,
     };
-    let bytes = crate::base64::decode(&digits)?;
+    let mut bytes = Vec::new();
+    crate::base64::decode(&digits, &mut bytes)?;
     let media_sniff::Attachment::Text { text, .. } = media_sniff::classify("", &bytes) else {
         return None;
     };

@@ -22,6 +22,7 @@ pub(super) type Refusal<'a> = (Value<'a>, Finding);
 
 pub(super) fn run<'a>(
     conversation: &mut Conversation<'a>,
+    envelope_bytes: &'a mut Vec<u8>,
     profile: &Profile,
     options: &Options,
     reports: &mut Reports<'a>,
@@ -32,9 +33,7 @@ pub(super) fn run<'a>(
         return Err((*root, Finding::blocking(FindingKind::EmptyRequest, message.into())));
     }
     let names = tools::offer(conversation, profile, options.omit, reports)?;
-    for turn in &mut conversation.turns {
-        signatures::restore(turn, profile, reports);
-    }
+    signatures::restore(&mut conversation.turns, envelope_bytes, profile, reports);
     content::fit(conversation, profile, reports);
     pairing::arrange(conversation, &names, profile, reports);
     tools::declare_called(conversation, profile, reports);

@@ -44,6 +44,7 @@ pub(super) fn arrange<'a>(
         results: Vec::new(),
         carriers: Vec::new(),
         others: Vec::new(),
+        emptied: Vec::new(),
         made_up_ids: 0,
     };
     let mut arranged = Vec::with_capacity(turns.len() + 1);
@@ -71,6 +72,8 @@ struct Step<'a, 'r> {
     /// User turns that carry what cannot be where it was.
     carriers: Vec<Turn<'a>>,
     others: Vec<Turn<'a>>,
+    /// The list that results came in, which has room for them again.
+    emptied: Vec<Part<'a>>,
     made_up_ids: usize,
 }
 
@@ -111,7 +114,9 @@ impl<'a> Step<'a, '_> {
         for part in turn.parts.extract_if(.., |part| matches!(part.body, Body::Result(_))) {
             self.answer(part);
         }
-        if !turn.parts.is_empty() {
+        if turn.parts.is_empty() {
+            self.emptied = turn.parts;
+        } else {
             self.others.push(turn);
         }
     }
@@ -148,7 +153,9 @@ impl<'a> Step<'a, '_> {
             self.results.sort_by_key(|(number, _)| *number);
         }
         if let Some(at) = self.results.first().map(|(_, part)| part.at) {
-            let parts = self.results.drain(..).map(|(_, part)| part).collect();
+            let mut parts = mem::take(&mut self.emptied);
+            parts.reserve_exact(self.results.len());
+            parts.extend(self.results.drain(..).map(|(_, part)| part));
             arranged.push(Turn::new(at, Role::User, parts));
         }
         arranged.append(&mut self.carriers);

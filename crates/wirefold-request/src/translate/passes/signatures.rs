@@ -6,8 +6,7 @@ use std::{mem, vec};
 
 use json_shape::Value;
 
-use crate::envelope::{self, Opened};
-use crate::lookup::Lookup;
+use crate::envelope::{self, Envelope, Opened};
 use crate::report::Reports;
 use crate::translate::conversation::{Author, Body, Part, Role, Turn};
 use crate::translate::json::{escaped, unescaped};
@@ -18,15 +17,44 @@ const FOREIGN: &str = "dropped: another server issued it";
 const DAMAGED: &str = "dropped: the envelope is damaged";
 
 /// A block out of an envelope, and the value that carried it.
-type Carried<'a> = (Value<'a>, Opened);
+type Carried<'a> = (Value<'a>, Box<Opened<'a>>);
 
-pub(super) fn restore<'a>(turn: &mut Turn<'a>, profile: &Profile, reports: &mut Reports<'a>) {
+/// The envelopes are decoded into `bytes`.
+pub(super) fn restore<'a>(
+    turns: &mut [Turn<'a>],
+    bytes: &'a mut Vec<u8>,
+    profile: &Profile,
+    reports: &mut Reports<'a>,
+) {
     let is_involved =
         |part: &Part<'_>| part.is_reasoning() || matches!(part.body, Body::Signature(_));
-    if turn.role != Role::Assistant || !turn.parts.iter().any(is_involved) {
-        return;
+    let has_work =
+        |it: &&mut Turn<'_>| it.role == Role::Assistant && it.parts.iter().any(is_involved);
+    let turns: Vec<_> = turns.iter_mut().filter(has_work).collect();
+    let parts = turns.iter().flat_map(|turn| &turn.parts);
+    let signature =
+        |part: &Part<'a>| if let Body::Signature(it) = part.body { Some(it) } else { None };
+    let mut envelopes = envelope::open_all(&parts.filter_map(signature).collect::<Vec<_>>(), bytes);
+    let (mut carried, mut spare) = (Vec::new(), Vec::new());
+    for turn in turns {
+        unpack(turn, &mut envelopes, &mut carried, profile, reports);
+        drop_carriers(turn, &carried, profile, reports);
+        if !carried.is_empty() {
+            let splits_text = !matches!(profile.target, Target::OpenAi | Target::Compatible);
+            place(&mut turn.parts, &mut carried, splits_text, &mut spare);
+            mem::swap(&mut turn.parts, &mut spare);
+        }
+        drop_unusable(&mut turn.parts, profile, reports);
     }
-    let mut carried = open_all(turn, profile, reports);
+}
+
+/// Removes the signatures, and the reasoning that the target does not take or gets from `carried`.
+fn drop_carriers<'a>(
+    turn: &mut Turn<'a>,
+    carried: &[Carried<'a>],
+    profile: &Profile,
+    reports: &mut Reports<'a>,
+) {
     let has_copy = carried.iter().any(|(_, block)| !block.text.is_empty());
     let is_own = turn.author == Author::Target;
     let takes_unsigned = is_own && !profile.is_claude && profile.target != Target::Responses;
@@ -44,27 +72,20 @@ pub(super) fn restore<'a>(turn: &mut Turn<'a>, profile: &Profile, reports: &mut 
         }
         _ => true,
     });
-    if !carried.is_empty() {
-        // Of two with one number, the later counts.
-        carried.reverse();
-        carried.sort_by_key(|(_, block)| block.index);
-        carried.dedup_by_key(|(_, block)| block.index);
-        let splits_text = !matches!(profile.target, Target::OpenAi | Target::Compatible);
-        turn.parts = place(mem::take(&mut turn.parts), carried, splits_text);
-    }
-    drop_unusable(&mut turn.parts, profile, reports);
 }
 
-fn open_all<'a>(
+/// Takes an item of `envelopes` for each signature in the turn, and keeps the blocks that are of use.
+fn unpack<'a>(
     turn: &mut Turn<'a>,
+    envelopes: &mut impl Iterator<Item = Option<Envelope<'a>>>,
+    carried: &mut Vec<Carried<'a>>,
     profile: &Profile,
     reports: &mut Reports<'a>,
-) -> Vec<Carried<'a>> {
-    let mut carried = Vec::with_capacity(1);
+) {
     let wants_text = profile.target == Target::Compatible;
     for (number, part) in turn.parts.iter().enumerate() {
         let Body::Signature(signature) = part.body else { continue };
-        let reason = match signature.string().and_then(envelope::open) {
+        let reason = match envelopes.next().flatten() {
             Some(envelope) if envelope.issuer == profile.target => {
                 turn.author = Author::Target;
                 carried.extend(envelope.blocks.into_iter().map(|block| (part.at, block)));
@@ -92,23 +113,26 @@ fn open_all<'a>(
             reports.add(signature, reason);
         }
     }
-    carried
+    // Of two with one number, the later counts.
+    carried.reverse();
+    carried.sort_by_key(|(_, block)| block.index);
+    carried.dedup_by_key(|(_, block)| block.index);
 }
 
 /// Merges the carried blocks into the parts that the client kept, each after as much text and as
-/// many calls as it first came after.
+/// many calls as it first came after. Both lists are emptied into `placed`.
 fn place<'a>(
-    parts: Vec<Part<'a>>,
-    mut others: Vec<Carried<'a>>,
+    parts: &mut Vec<Part<'a>>,
+    others: &mut Vec<Carried<'a>>,
     splits_text: bool,
-) -> Vec<Part<'a>> {
+    placed: &mut Vec<Part<'a>>,
+) {
     let calls: Vec<_> =
         others.extract_if(.., |(_, block)| block.kind == SealedKind::Call).collect();
     let mut calls = calls.into_iter().map(|(_, block)| block).peekable();
-    let placed = Vec::with_capacity(parts.len() + others.len());
-    let mut merge =
-        Merge { placed, pending: others.into_iter().peekable(), text_bytes: 0, calls: 0 };
-    for mut part in parts {
+    placed.reserve_exact(parts.len() + others.len());
+    let mut merge = Merge { placed, pending: others.drain(..).peekable(), text_bytes: 0, calls: 0 };
+    for mut part in parts.drain(..) {
         match &part.body {
             Body::Text(_) if splits_text && merge.pending.peek().is_some() => merge.text(part),
             Body::Call(_) => {
@@ -116,7 +140,7 @@ fn place<'a>(
                 merge.flush(usize::MAX);
                 merge.calls += 1;
                 while let Some(block) = calls.next_if(|block| block.calls <= merge.calls) {
-                    part.state = (block.calls == merge.calls).then(|| Box::new(block));
+                    part.state = (block.calls == merge.calls).then_some(block);
                 }
                 merge.placed.push(part);
             }
@@ -125,33 +149,30 @@ fn place<'a>(
     }
     merge.calls = usize::MAX;
     merge.flush(usize::MAX);
-    merge.placed
 }
 
-struct Merge<'a> {
-    placed: Vec<Part<'a>>,
-    pending: Peekable<vec::IntoIter<Carried<'a>>>,
+struct Merge<'a, 'r> {
+    placed: &'r mut Vec<Part<'a>>,
+    pending: Peekable<vec::Drain<'r, Carried<'a>>>,
     text_bytes: usize,
     calls: usize,
 }
 
-impl<'a> Merge<'a> {
+impl<'a> Merge<'a, '_> {
     /// Places the blocks that end within the calls so far and `text_bytes`.
     fn flush(&mut self, text_bytes: usize) {
         let calls = self.calls;
         let is_due =
             |(_, block): &Carried<'_>| block.calls <= calls && block.text_bytes <= text_bytes;
-        while let Some((at, mut block)) = self.pending.next_if(is_due) {
+        while let Some((at, block)) = self.pending.next_if(is_due) {
             let is_bare_text =
                 |last: &mut Part<'_>| last.as_text().is_some() && last.state.is_none();
             let part = match block.kind {
-                SealedKind::Reasoning => {
-                    Part::new(at, Body::Reasoning(mem::take(&mut block.text).into()))
-                }
+                SealedKind::Reasoning => Part::new(at, Body::Reasoning(block.text.into())),
                 SealedKind::Redacted => Part::new(at, Body::Redacted),
                 _ => self.placed.pop_if(is_bare_text).unwrap_or_else(|| Part::text(at, "")),
             };
-            self.placed.push(Part { state: Some(Box::new(block)), ..part });
+            self.placed.push(Part { state: Some(block), ..part });
         }
     }
 

@@ -201,7 +201,8 @@ pub(super) fn type_of(block: Value<'_>) -> &str {
 
 /// Room for the parts of a string or a list, so that a long conversation has none to spare.
 pub(super) fn parts_for(content: Value<'_>) -> Vec<Part<'_>> {
-    Vec::with_capacity(content.one_or_many().count())
+    let parts = |block: Value<'_>| 1 + usize::from(block.get("signature").is_present());
+    Vec::with_capacity(content.one_or_many().map(parts).sum())
 }
 
 pub(super) fn push_text<'a>(at: Value<'a>, text: &'a str, parts: &mut Vec<Part<'a>>) {
