@@ -37,6 +37,7 @@ pub struct Endpoint {
 
 impl Handler for Endpoint {
     type Body = Body;
+    const COPIES_CHUNKS: bool = true;
 
     async fn answer(self, request: Request<Incoming>) -> Response<Body> {
         let (head, body) = request.into_parts();

@@ -140,3 +140,38 @@ impl AsRef<[u8]> for Tracked {
         &self.bytes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use hyper::Request;
+    use hyper::body::Incoming;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+    use crate::server::listen::{Handler, converse};
+
+    #[derive(Clone)]
+    struct Cuts;
+
+    impl Handler for Cuts {
+        type Body = Body;
+
+        async fn answer(self, _: Request<Incoming>) -> Response<Body> {
+            let (feed, response) = open(StatusCode::OK, HeaderMap::new());
+            feed.send(vec![b'#'; 5000].into()).await;
+            tokio::spawn(feed.cut());
+            response
+        }
+    }
+
+    #[tokio::test]
+    async fn a_cut_waits_for_a_client_that_reads_late() {
+        let (mut client, server) = tokio::io::duplex(1000);
+        tokio::spawn(converse(server, Cuts));
+        client.write_all(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n").await.unwrap();
+        tokio::time::sleep(10 * LINGER).await;
+        let mut received = String::new();
+        client.read_to_string(&mut received).await.unwrap();
+        assert_eq!(received.matches('#').count(), 5000);
+    }
+}

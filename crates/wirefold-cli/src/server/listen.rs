@@ -25,6 +25,10 @@ const CROWD: u32 = 4096;
 pub trait Handler: Clone + Send + Sync + 'static {
     type Body: Body<Data = Bytes, Error: Into<Box<dyn Error + Send + Sync>>> + Send;
 
+    /// Whether each chunk is copied between its framing, and sent in one piece. That is cheaper for
+    /// small ones, but a [`Feed`](super::feed::Feed) would take the copy for the write, and cut early.
+    const COPIES_CHUNKS: bool = false;
+
     fn answer(
         self,
         request: Request<Incoming>,
@@ -81,9 +85,9 @@ pub async fn converse(
 }
 
 /// After `closing`, the connection takes no new request, and ends once its responses are sent.
-pub async fn converse_until(
+pub async fn converse_until<H: Handler>(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    handler: impl Handler,
+    handler: H,
     closing: impl Future<Output = ()>,
 ) {
     let service = service_fn(move |request| {
@@ -91,8 +95,7 @@ pub async fn converse_until(
         async { Ok::<_, Infallible>(response.await) }
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
-    // A plain send of one small event costs the kernel less than a write of three pieces.
-    builder.http1().writev(false);
+    builder.http1().writev(!H::COPIES_CHUNKS);
     builder.http2().max_concurrent_streams(CROWD);
     // A connection fails whenever the upstream or the client hangs up early, and its exchange logs
     // that.
