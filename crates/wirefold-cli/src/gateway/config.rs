@@ -42,7 +42,7 @@ struct UpstreamTable {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RouteTable {
-    model: String,
+    model: Spanned<String>,
     to: Spanned<Vec<Spanned<String>>>,
 }
 
@@ -77,7 +77,9 @@ fn parse(text: &str) -> Result<Routes, Mistake> {
     let mut rules = Vec::new();
     for RouteTable { model, to } in check(&file.routes, filled)? {
         let choices = check(to, filled)?.iter().map(|it| check(it, |it| choice(it, &upstreams)));
-        rules.push((model.clone(), choices.collect::<Result<_, _>>()?));
+        let pattern =
+            check(model, |it| (!it.is_empty()).then_some(it).ok_or("the pattern is empty"))?;
+        rules.push((pattern.clone(), choices.collect::<Result<_, _>>()?));
     }
     Ok(Routes { upstreams, rules })
 }

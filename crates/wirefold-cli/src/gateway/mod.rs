@@ -53,7 +53,9 @@ pub fn run(routes: Routes, options: Options) -> anyhow::Result<ExitCode> {
         let workers = Workers::start(&gateway)?;
         let prepare = |command: &mut _, address| launch.prepare(command, address);
         let command = child::command(&options.command);
-        let exit = run::serve(address, workers.dispatcher(), command, prepare).await?;
+        // A line of ours would spoil the output of `claude -p --output-format json`.
+        let exit =
+            run::serve(address, !has_command, workers.dispatcher(), command, prepare).await?;
         if !has_command {
             let mut signals = Signals::new()?;
             let closed = workers.close();

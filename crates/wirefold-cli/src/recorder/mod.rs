@@ -44,7 +44,7 @@ pub fn run(mode: Mode, dir: &Path, urls: &[String], options: Options) -> anyhow:
         let prepare = |command: &mut _, address| environment::prepare(command, address, &server);
         let handler = Arc::clone(&server);
         let take = move |stream| drop(tokio::spawn(listen::converse(stream, Arc::clone(&handler))));
-        let exit = run::serve(address, take, command, prepare).await;
+        let exit = run::serve(address, true, take, command, prepare).await;
         server.stopping.cancel();
         server.responses.close();
         server.responses.wait().await;

@@ -33,6 +33,7 @@ pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Res
 /// `take` gets each connection, and `prepare` tells the command where the server is.
 pub async fn serve(
     address: Option<&str>,
+    prints_address: bool,
     take: impl FnMut(TcpStream) + Send + 'static,
     mut command: Option<Command>,
     prepare: impl FnOnce(&mut Command, SocketAddr),
@@ -43,7 +44,9 @@ pub async fn serve(
     let address = listener.local_addr()?;
     // Whoever reads the first line may send a signal at once.
     let mut signals = Signals::new()?;
-    writeln!(io::stdout(), "listening on http://{address}")?;
+    if prints_address {
+        writeln!(io::stdout(), "listening on http://{address}")?;
+    }
 
     if let Some(command) = &mut command {
         prepare(command, reachable(address));

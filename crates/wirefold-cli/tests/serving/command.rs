@@ -10,6 +10,18 @@ async fn run_as(agent: &str, arguments: &[&str], home: &std::path::Path) -> Exit
     Exit::of(command.arg(program).args(arguments).env("HOME", home)).await
 }
 
+/// Holds the server open with a command that says where that is, and then runs `script`.
+async fn hold(command: &mut Command, script: &str) -> (Wirefold, std::io::PipeWriter) {
+    let (reader, writer) = std::io::pipe().unwrap();
+    let script = format!("echo listening on $ANTHROPIC_BASE_URL; cat; {script}");
+    (Wirefold::start(command.stdin(reader).args(["--", "sh", "-c", &script])).await, writer)
+}
+
+#[tokio::test]
+async fn standard_output_holds_only_what_the_command_wrote() {
+    assert_eq!(run_as("claude", &["{}"], tempdir().unwrap().path()).await.stdout, "{}\n");
+}
+
 #[tokio::test]
 async fn a_command_gets_base_urls_and_placeholders_and_the_terminal_to_itself() {
     let upstream = Upstream::new().await;

@@ -20,6 +20,7 @@ async fn each_mistake_is_told_with_its_line_and_without_any_key() {
         ("http://", "sk-secret@", 2, "http://"),
         ("['a']", "['a', 'b/m']", 7, "no [upstreams.b]"),
         ("['a']", "[]", 7, "empty"),
+        ("'*'", "''", 6, "empty"),
         ("model = '*'", "", 5, "missing field `model`"),
     ] {
         let file = file_of(FILE.replace(right, wrong));
