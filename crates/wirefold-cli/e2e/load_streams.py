@@ -6,7 +6,6 @@ stream, its place and the time at which it was sent.
 
 import bisect
 import itertools
-import json
 import re
 import select
 import socket
@@ -15,8 +14,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from load_requests import STREAM_NUMBER, numbered
+
 TOKEN = re.compile(rb"~(\d+):(\d+):(\d+)~")
-STREAM_NUMBER = re.compile(rb"stream-(\d+)-")
+LENGTH = re.compile(rb"(?is)content-length: (\d+).*?\r\n\r\n")
 CHUNK = (
     b'data: {"id":"chatcmpl-%d","object":"chat.completion.chunk","created":1,'
     b'"model":"load","choices":[{"index":0,"delta":%s,"finish_reason":%s}]%s}\n\n'
@@ -36,6 +37,7 @@ class Load:
     per_second: int
     # The streams start evenly over this many seconds.
     ramp: float
+    request: bytes
 
 
 @dataclass
@@ -85,14 +87,7 @@ class Run:
         return [it for pair in enumerate(self.received) for it in self.delays(*pair)]
 
     def ask(self, stream: int) -> None:
-        messages = [{"role": "user", "content": f"stream-{stream}-"}]
-        request = {
-            "model": "load",
-            "max_tokens": 999,
-            "stream": True,
-            "messages": messages,
-        }
-        body = json.dumps(request).encode()
+        body = numbered(self.load.request, stream)
         client, received = (
             socket.create_connection(("127.0.0.1", self.port)),
             Received(),
@@ -118,10 +113,10 @@ class Run:
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
         def read() -> None:
-            request.extend(more := peer.recv(8192))
+            request.extend(more := peer.recv(1 << 16))
             if not more:
                 peer.close()
-            elif request.endswith(b"}") and (named := STREAM_NUMBER.search(request)):
+            elif is_whole(request) and (named := STREAM_NUMBER.search(request)):
                 self.poll.unregister(peer)
                 stream = int(named[1])
                 role = CHUNK % (stream, b'{"role":"assistant"}', b"null", b"")
@@ -158,6 +153,11 @@ class Run:
             raise SystemExit(f"stream {stream} is lost or mixed up: {body[-600:]!r}")
         for token in tokens:
             yield (times[bisect.bisect_left(ends, token.end())] - int(token[3])) / 1e6
+
+
+def is_whole(request: bytearray) -> bool:
+    head = LENGTH.search(request)
+    return head is not None and len(request) == head.end() + int(head[1])
 
 
 def chunked(data: bytes) -> bytes:

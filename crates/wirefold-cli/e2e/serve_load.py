@@ -3,9 +3,10 @@
     WIREFOLD=target/release/wirefold python3 crates/wirefold-cli/e2e/serve_load.py
 
 All three carry the same streams, about as many as LiteLLM can. Then nginx and wirefold
-carry 5,000 at once. CPU time is that of all of a proxy's processes over a run, with the set-up of
+carry 5,000 at once. Both are done with a coding agent's request, and with one of a single line.
+CPU time is that of all of a proxy's processes over a run, with the set-up of
 its streams. The run fails if an event is lost or reaches the wrong stream. It needs Linux and two
-quiet cores, and takes three minutes once nginx (by micromamba) and LiteLLM are installed.
+quiet cores, and takes six minutes once nginx (by micromamba) and LiteLLM are installed.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+import load_requests
 from harness import Command
 from load_streams import Load, Run
 
@@ -32,6 +34,8 @@ user root; daemon off; worker_processes auto; pid nginx.pid;
 events {{ worker_connections 16000; }}
 http {{
   access_log off;
+  # Or it would write an agent's request to the disk.
+  client_body_buffer_size 128k;
   client_body_temp_path tmp; proxy_temp_path tmp;
   fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
   server {{
@@ -73,7 +77,9 @@ def descendants(process: Path = Path("/proc/self")) -> set[int]:
 
 
 @contextmanager
-def started(name: str, program: Path, upstream: socket.socket) -> Iterator[Proxy]:
+def started(
+    name: str, program: Path, upstream: socket.socket, request: bytes
+) -> Iterator[Proxy]:
     port, url = harness.free_port(), f"http://127.0.0.1:{upstream.getsockname()[1]}"
     with tempfile.TemporaryDirectory() as scratch:
         home, config = Path(scratch), Path(scratch, "config.yaml")
@@ -98,7 +104,7 @@ def started(name: str, program: Path, upstream: socket.socket) -> Iterator[Proxy
         others = descendants()
         with harness.serving([program, *arguments], port, env, home / "log"):
             # What is loaded or compiled on first use is not counted.
-            Run(Load(1, 5, 10, 0), upstream, port).run(lambda: None)
+            Run(Load(1, 5, 10, 0, request), upstream, port).run(lambda: None)
             yield Proxy(name, port, sorted(descendants() - others))
 
 
@@ -115,15 +121,16 @@ def measure(proxy: Proxy, load: Load, upstream: socket.socket) -> Measure:
 
 def compare(programs: dict[str, Path], load: Load, rounds: int) -> None:
     print(
-        f"\n{load.streams} streams of {load.events} events, {load.per_second} a second;"
-        f" the median of {rounds}"
+        f"\n{load.streams} streams of {load.events} events, {load.per_second} a second,"
+        f" after a request of {len(load.request):,} bytes; the median of {rounds}"
     )
     with ExitStack() as stack:
         upstream = stack.enter_context(
             socket.create_server(("127.0.0.1", 0), backlog=4096)
         )
         proxies = [
-            stack.enter_context(started(*it, upstream)) for it in programs.items()
+            stack.enter_context(started(*it, upstream, load.request))
+            for it in programs.items()
         ]
         idle = [proxy.kibibytes() for proxy in proxies]
         direct = measure(Proxy("direct", upstream.getsockname()[1], []), load, upstream)
@@ -179,10 +186,12 @@ def main() -> None:
     gc.disable()
 
     both = {"wirefold": wirefold, "nginx": nginx / "sbin/nginx"}
-    few = Load(2, 20, 10, 0.1) if is_tiny else Load(50, 140, 20, 1)
-    many = Load(50, 8, 4, 0.2) if is_tiny else Load(5000, 60, 4, 5)
-    compare({**both, "LiteLLM": litellm / "bin/litellm"}, few, 1 if is_tiny else 3)
-    compare(both, many, 1)
+    everyone = {**both, "LiteLLM": litellm / "bin/litellm"}
+    few = (2, 20, 10, 0.1) if is_tiny else (50, 140, 20, 1)
+    many = (50, 8, 4, 0.2) if is_tiny else (5000, 60, 4, 5)
+    for request in (load_requests.agents(50_000), load_requests.one_line()):
+        compare(everyone, Load(*few, request), 1 if is_tiny else 3)
+        compare(both, Load(*many, request), 1)
 
 
 if __name__ == "__main__":
