@@ -2,11 +2,11 @@
 
     WIREFOLD=target/release/wirefold python3 crates/wirefold-cli/e2e/serve_load.py
 
-All three carry the same streams, about as many as LiteLLM can. Then nginx and wirefold
-carry 5,000 at once. Both are done with a coding agent's request, and with one of a single line.
-CPU time is that of all of a proxy's processes over a run, with the set-up of
-its streams. The run fails if an event is lost or reaches the wrong stream. It needs Linux and two
-quiet cores, and takes six minutes once nginx (by micromamba) and LiteLLM are installed.
+All three carry the same streams, about as many as LiteLLM can. Then nginx and wirefold carry 5,000
+at once. Each is done with a coding agent's request, and with one of a single line. CPU time is
+that of all of a proxy's processes over a run, with the set-up of its streams. The run fails if an
+event is lost or reaches the wrong stream. It needs Linux and two quiet cores, and takes five
+minutes once nginx (by micromamba) and LiteLLM are installed.
 """
 
 import argparse
@@ -187,11 +187,13 @@ def main() -> None:
 
     both = {"wirefold": wirefold, "nginx": nginx / "sbin/nginx"}
     everyone = {**both, "LiteLLM": litellm / "bin/litellm"}
-    few = (2, 20, 10, 0.1) if is_tiny else (50, 140, 20, 1)
-    many = (50, 8, 4, 0.2) if is_tiny else (5000, 60, 4, 5)
     for request in (load_requests.agents(50_000), load_requests.one_line()):
-        compare(everyone, Load(*few, request), 1 if is_tiny else 3)
-        compare(both, Load(*many, request), 1)
+        if is_tiny:
+            compare(everyone, Load(2, 20, 10, 0.1, request), 1)
+            compare(both, Load(50, 8, 4, 0.2, request), 1)
+        else:
+            compare(everyone, Load(50, 140, 20, 1, request), 3)
+            compare(both, Load(5000, 60, 4, 5, request), 1)
 
 
 if __name__ == "__main__":
