@@ -1,17 +1,55 @@
 //! A coding agent's request: a system prompt, a dozen tools, and many steps of reading and editing.
 
+use std::hint::black_box;
+
 use serde_json::{Value, json};
-use wirefold_request::{Client, Options, Sealed, SealedKind, Target, seal, translate_with};
+use wirefold_request::{
+    Client, Options, Sealed, SealedKind, Target, Translation, seal, translate_from, translate_with,
+};
 
 const PROSE: &str = "Read a file before you change it, and keep each change small. If a command \
     fails, say what it printed, and do not guess at the \"cause\" until you have looked.\n\n- Prefer \
     the project's own tools to general ones, and ask before you delete anything.\n";
-const CODE: &str = include_str!("check.rs");
+const CODE: &str = include_str!("images.rs");
 /// The lengths of results, in turn: most commands print little, and a file is long.
 const RESULT_LENS: [usize; 6] = [120, 2400, 60, 600, 7000, 300];
 
-/// A request of about `size` bytes. With an `issuer`, each step has that server's envelope.
-pub fn request(client: Client, size: usize, issuer: Option<Target>) -> String {
+pub const SIZES: [usize; 3] = [50_000, 500_000, 5_000_000];
+/// A client, a target, and whether each step has that target's envelope.
+const ROUTES: [(Client, Target, bool); 7] = [
+    (Client::Anthropic, Target::Compatible, false),
+    (Client::Anthropic, Target::Gemini, false),
+    (Client::Anthropic, Target::Bedrock, false),
+    (Client::OpenAiChat, Target::Anthropic, false),
+    (Client::OpenAiResponses, Target::Anthropic, false),
+    (Client::Gemini, Target::Responses, false),
+    (Client::Anthropic, Target::Responses, true),
+];
+
+pub struct Case {
+    pub name: String,
+    pub request: String,
+    client: Client,
+    options: Options,
+}
+
+impl Case {
+    pub fn translate(&self) -> Translation {
+        translate_from(self.client, "", black_box(self.request.as_bytes()), &self.options).unwrap()
+    }
+}
+
+/// A request of about `size` bytes for each route.
+pub fn cases(size: usize) -> impl Iterator<Item = Case> {
+    ROUTES.into_iter().map(move |(client, target, is_sealed)| Case {
+        name: format!("{client} to {target}{}", if is_sealed { ", with envelopes" } else { "" }),
+        request: request(client, size, is_sealed.then_some(target)),
+        client,
+        options: Options::for_target(target).with_model("example-model"),
+    })
+}
+
+fn request(client: Client, size: usize, issuer: Option<Target>) -> String {
     let mut messages = vec![json!({"role": "user", "content": text(PROSE, 400)})];
     let (system, tools) = (text(PROSE, 8000), (0..12).map(tool).collect::<Value>());
     let mut len = system.len() + tools.to_string().len();

@@ -6,6 +6,7 @@
 
 mod agent;
 mod check;
+mod images;
 mod timing;
 mod translate;
 

@@ -1,62 +1,38 @@
 //! Translating a request, beside parsing it into a `serde_json::Value` and writing that out again.
 
+use std::fs;
 use std::hint::black_box;
 use std::path::Path;
 use std::time::Duration;
-use std::{fs, thread};
 
 use serde_json::Value;
 use wirefold_request::{Client, Options, Target, Translation, translate_from};
 
-use crate::agent;
+use crate::agent::{self, Case};
 use crate::timing::time;
-
-const PAIRS: [(Client, Target); 6] = [
-    (Client::Anthropic, Target::Compatible),
-    (Client::Anthropic, Target::Gemini),
-    (Client::Anthropic, Target::Bedrock),
-    (Client::OpenAiChat, Target::Anthropic),
-    (Client::OpenAiResponses, Target::Anthropic),
-    (Client::Gemini, Target::Responses),
-];
 
 /// How often the two sides alternate, so that a noisy moment cannot cover all the rounds of one.
 const TURNS: usize = 5;
 
 pub fn agents(is_measuring: bool) {
-    let sizes: &[usize] = if is_measuring { &[50_000, 500_000, 5_000_000] } else { &[50_000] };
     println!(
-        "\n{:<44} {:>9} {:>9} {:>9} {:>9} {:>13}",
-        "translation", "bytes", "ours", "Value", "speed-up", "peak/request"
+        "\n{:<44} {:>9} {:>9} {:>9} {:>9}",
+        "translation", "bytes", "ours", "Value", "speed-up"
     );
-    for &size in sizes {
+    for &size in if is_measuring { &agent::SIZES[..] } else { &agent::SIZES[..1] } {
         let rounds = if is_measuring { 200_000_000 / size } else { 1 };
-        for (client, target) in PAIRS {
-            let request = agent::request(client, size, None);
-            row(&format!("{client} to {target}"), (client, target), request.as_bytes(), rounds);
-        }
-        let request = agent::request(Client::Anthropic, size, Some(Target::Responses));
-        let pair = (Client::Anthropic, Target::Responses);
-        row("anthropic to responses, with envelopes", pair, request.as_bytes(), rounds);
+        agent::cases(size).for_each(|case| row(&case, rounds));
     }
 }
 
-fn row(name: &str, (client, target): (Client, Target), request: &[u8], rounds: usize) {
-    let options = Options::for_target(target).with_model("example-model");
-    let translate = || translate_from(client, "", black_box(request), &options).unwrap();
+fn row(case: &Case, rounds: usize) {
+    let Case { name, request, .. } = case;
     // Every call has a path, so this shows that all of them arrived.
     let results = |json: &str| json.matches("crates/example/src/file_").count();
-    assert_eq!(results(&translate().request), results(str::from_utf8(request).unwrap()));
-    let (ours, theirs) = best_times(translate, request, rounds);
-    // The request counts towards the peak, and a new thread has no buffers to reuse.
-    let measure = || allocation_counter::measure(|| drop(translate())).bytes_max;
-    let peak = request.len() as u64 + thread::scope(|scope| scope.spawn(measure).join().unwrap());
-    println!(
-        "{name:<44} {:>9} {ours:>9.1?} {theirs:>9.1?} {:>9.2} {:>13.2}",
-        request.len(),
-        theirs.div_duration_f64(ours),
-        peak as f64 / request.len() as f64,
-    );
+    assert_eq!(results(&case.translate().request), results(request));
+    let (ours, theirs) = best_times(|| case.translate(), request.as_bytes(), rounds);
+    let speed_up = theirs.div_duration_f64(ours);
+    println!("{name:<44} {:>9} {ours:>9.1?} {theirs:>9.1?} {speed_up:>9.2}", request.len());
 }
 
 /// Every request in `folder`, for each target of another dialect that does not refuse it.
