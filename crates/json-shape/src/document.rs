@@ -91,6 +91,12 @@ impl<'a> Document<'a> {
         Value::new(self, &self.nodes[ROOT as usize])
     }
 
+    /// The same, for a reader that teaches no [`Shapes`](crate::Shapes).
+    #[inline]
+    pub fn untraced_root(&self) -> Value<'_, false> {
+        Value::new(self, &self.nodes[ROOT as usize])
+    }
+
     /// Whether the items of an array were asked for, and some had been left out to save memory.
     pub fn was_listed_in_part(&self) -> bool {
         let lean = self.nodes.len() > FEW_VALUES;
@@ -189,9 +195,10 @@ impl Default for Node {
     }
 }
 
+/// Names such as `system` and `stream` differ only inside, so it takes the middle byte.
 #[inline(always)]
-pub(crate) fn key_bit(first: u8, last: u8, len: usize) -> u64 {
-    1 << ((usize::from(first) * 3 + usize::from(last) + len * 9) % 64)
+pub(crate) fn key_bit(middle: u8, last: u8, len: usize) -> u64 {
+    1 << (((usize::from(middle) + len) * 9 + usize::from(last)) % 64)
 }
 
 struct Indexer<'a> {
@@ -249,7 +256,7 @@ impl Visitor for Indexer<'_> {
             (self.key_len, self.keys) = (ODD_KEY, u64::MAX);
         } else {
             self.key_len = len as u8;
-            self.keys |= key_bit(self.bytes[start], self.bytes[end - 1], len);
+            self.keys |= key_bit(self.bytes[start + len / 2], self.bytes[end - 1], len);
         }
     }
 

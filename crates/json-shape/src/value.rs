@@ -14,16 +14,19 @@ use crate::writer::Writer;
 /// A value in a [`Document`], or the lack of one: null and absent are the same.
 ///
 /// Methods that do not apply to the value's kind give nothing, so look-ups chain freely.
+/// Only a `TRACED` value notes how it was read, which a shape needs and which slows every look-up.
 #[derive(Clone, Copy, Debug)]
-pub struct Value<'a> {
+pub struct Value<'a, const TRACED: bool = true> {
     document: &'a Document<'a>,
     node: &'a Node,
 }
 
-impl<'a> Value<'a> {
+impl<'a, const TRACED: bool> Value<'a, TRACED> {
     #[inline]
     pub(crate) fn new(document: &'a Document<'a>, node: &'a Node) -> Self {
-        node.usage.set(node.usage.get().max(Use::Glanced));
+        if TRACED {
+            node.usage.set(node.usage.get().max(Use::Glanced));
+        }
         Self { document, node }
     }
 
@@ -40,8 +43,8 @@ impl<'a> Value<'a> {
     /// False if an object certainly lacks a member. For a constant name, this tests one bit.
     #[inline(always)]
     fn may_have(self, name: &str) -> bool {
-        let end = |byte: Option<&u8>| byte.copied().unwrap_or(b'"');
-        let bit = key_bit(end(name.as_bytes().first()), end(name.as_bytes().last()), name.len());
+        let (name, or_quote) = (name.as_bytes(), |byte: Option<&u8>| *byte.unwrap_or(&b'"'));
+        let bit = key_bit(or_quote(name.get(name.len() / 2)), or_quote(name.last()), name.len());
         if self.is_object() {
             self.read();
         }
@@ -153,13 +156,20 @@ impl<'a> Value<'a> {
     /// Whether this is the string `text`.
     #[inline(always)]
     pub fn is(self, text: &str) -> bool {
-        self.is_string() && self.tag() == text
+        self.is_string()
+            && match *self.read() {
+                Node { escaped: true, .. } => self.tag() == text,
+                Node { start, end, .. } => {
+                    let written = start as usize + 1..end as usize - 1;
+                    self.document.text.as_bytes().get(written) == Some(text.as_bytes())
+                }
+            }
     }
 
     /// The whole value, to branch on. It may not vary in any way.
     #[inline]
     pub fn raw(self) -> Raw<'a> {
-        if self.read().last_child != ABSENT {
+        if TRACED && self.read().last_child != ABSENT {
             let nodes = &self.document.nodes[self.index() as usize..self.node.after as usize];
             nodes.iter().for_each(|node| node.usage.set(Use::Read));
         }
@@ -297,7 +307,9 @@ impl<'a> Value<'a> {
 
     #[inline]
     fn read(self) -> &'a Node {
-        self.node.usage.set(Use::Read);
+        if TRACED {
+            self.node.usage.set(Use::Read);
+        }
         self.node
     }
 

@@ -70,14 +70,19 @@ impl<'a, B: Buffer> Writer<'a, B> {
     /// As [`key`](Self::key), for a name that needs no escape.
     #[inline(always)]
     pub fn plain_key(&mut self, name: &str) -> &mut Self {
-        self.raw("\"").out.put(name);
+        if self.needs_comma {
+            self.out.put(",\"")
+        } else {
+            self.out.put("\"")
+        }
+        self.out.put(name);
         self.out.put("\":");
         self.needs_comma = false;
         self
     }
 
     /// A string that is escaped already.
-    #[inline]
+    #[inline(always)]
     pub fn escaped(&mut self, text: &str) -> &mut Self {
         self.raw("\"").out.put(text);
         self.out.put("\"");
@@ -111,7 +116,7 @@ impl<'a, B: Buffer> Writer<'a, B> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn enclose(&mut self, [open, close]: [&str; 2], inside: impl FnOnce(&mut Self)) -> &mut Self {
         self.raw(open).needs_comma = false;
         inside(self);

@@ -1,5 +1,6 @@
 //! One translated request, and what its reply must undo.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use wirefold::{Builder, Delta, Dialect, Onward, Tools};
@@ -35,7 +36,7 @@ type Filter = Box<dyn FnMut(Delta<'_>, &mut Onward<'_>) + Send + Sync>;
 #[non_exhaustive]
 pub struct Request {
     /// What follows the base URL that the provider's SDK would be given.
-    pub path: String,
+    pub path: Cow<'static, str>,
     /// Names in lower case, and their values.
     pub headers: &'static [(&'static str, &'static str)],
     /// The JSON.

@@ -18,10 +18,7 @@ pub(crate) struct ClientTools {
 
 impl ClientTools {
     /// Gives nothing if there is nothing to undo.
-    pub fn new(mut tools: Vec<ToolName>) -> Option<Self> {
-        tools.retain(|it| {
-            it.upstream != it.name || it.namespace.is_some() || it.kind != ToolKind::Function
-        });
+    pub fn new(tools: Vec<ToolName>) -> Option<Self> {
         let tools: BTreeMap<_, _> = tools.into_iter().map(|it| (it.upstream.clone(), it)).collect();
         (!tools.is_empty()).then(|| Self { tools, custom: BTreeMap::new() })
     }

@@ -1,8 +1,6 @@
 //! What a content block is, in each provider's shape.
 
-use json_shape::Value;
-
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::payload::{Inline, Label};
 use crate::request::Misshapen;
 

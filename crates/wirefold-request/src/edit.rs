@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use json_shape::{Value, Writer, quoted};
+use json_shape::{Writer, quoted};
 use media_sniff::DataUrl;
 
 use crate::FindingKind;
 use crate::base64::tidy;
 use crate::block::{Role, Shape};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::payload::Label;
 use crate::rules::Rules;
 use crate::walk::{Found, Stop};

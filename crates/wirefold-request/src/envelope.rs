@@ -5,11 +5,11 @@
 //! has the members of [`Sealed`]. Clients keep envelopes in their histories, so every later release
 //! must open those in `corpus/envelopes`.
 
-use json_shape::{Document, Value, Writer};
+use json_shape::{Document, Writer};
 use smallvec::SmallVec;
 
 use crate::Target;
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::text::Text;
 
 const HEADER: &str = "wirefold1";
@@ -160,7 +160,7 @@ fn is_intact(envelope: &[u8]) -> bool {
 
 fn read(json: &[u8]) -> Option<Envelope<'_>> {
     let document = Document::parse_within(json, MAX_DEPTH, MAX_VALUES).ok()?;
-    let (root, mut blocks) = (document.root(), SmallVec::new());
+    let (root, mut blocks) = (document.untraced_root(), SmallVec::new());
     for block in root.get("blocks").items() {
         blocks.push(read_block(block, document.text())?);
     }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use json_shape::Value;
-
 use crate::request::Misshapen;
 use crate::text::Text;
+
+/// No shape is learned from a request, so its values leave no trace.
+pub(crate) type Value<'a> = json_shape::Value<'a, false>;
 
 pub(crate) trait Lookup<'a>: Sized {
     /// The last member called `key`, even if it is null.
@@ -19,10 +20,7 @@ pub(crate) trait Lookup<'a>: Sized {
     fn one_or_many(self) -> impl Iterator<Item = Value<'a>>;
 
     /// As [`Self::member`], but null counts as absent: SDKs write it for fields that are not set.
-    #[inline(always)]
-    fn given(self, key: &str) -> Option<Value<'a>> {
-        self.member(key).filter(|value| value.is_present())
-    }
+    fn given(self, key: &str) -> Option<Value<'a>>;
 
     #[inline(always)]
     fn get_text(self, key: &str) -> Option<Text<'a>> {
@@ -39,6 +37,11 @@ impl<'a> Lookup<'a> for Value<'a> {
     #[inline(always)]
     fn member(self, key: &str) -> Option<Self> {
         Some(self.get(key)).filter(|value| value.index() != 0)
+    }
+
+    #[inline(always)]
+    fn given(self, key: &str) -> Option<Self> {
+        Some(self.get(key)).filter(|value| value.is_present())
     }
 
     #[inline(always)]

@@ -88,7 +88,7 @@ impl Options {
     ///
     /// If `patch` is not a JSON object.
     pub fn with_patch(self, patch: &str) -> Result<Self, Error> {
-        if !request::parse(patch.as_bytes(), &self.limits)?.root().is_object() {
+        if !request::parse(patch.as_bytes(), &self.limits)?.untraced_root().is_object() {
             return Err(Error::new(crate::ErrorKind::Malformed, "the patch is not a JSON object"));
         }
         Ok(Self { patch: Some(patch.into()), ..self })

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use json_shape::Value;
 use media_sniff::{DataUrl, MediaType};
 
 use crate::base64::{self, Flaw, Form, Size};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::text::Text;
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
 use std::borrow::Cow;
-use std::iter::Peekable;
-use std::{fmt, mem, vec};
+use std::{fmt, mem};
 
-use json_shape::Value;
+use smallvec::SmallVec;
+
+use crate::lookup::Value;
 
 /// One thing that a repair or a translation dropped, replaced or made up. It prints as
 /// `path: reason`.
@@ -32,44 +33,36 @@ type Entry<'a> = (Value<'a>, Cow<'static, str>);
 
 /// The reports so far, which get their paths at the end.
 #[derive(Default)]
-pub(crate) struct Reports<'a>(Vec<Entry<'a>>);
+pub(crate) struct Reports<'a>(SmallVec<[Entry<'a>; 4]>);
 
 impl<'a> Reports<'a> {
     pub(crate) fn add(&mut self, at: Value<'a>, reason: impl Into<Cow<'static, str>>) {
         self.0.push((at, reason.into()));
     }
 
-    pub(crate) fn in_input_order(mut self, root: Value<'a>) -> Vec<Report> {
+    pub(crate) fn in_input_order(&mut self, root: Value<'a>) -> Vec<Report> {
         if self.0.is_empty() {
             return Vec::new();
         }
         self.0.sort_by_key(|(at, _)| at.index());
         self.0.dedup_by(|a, b| a.0.index() == b.0.index() && a.1 == b.1);
         let mut reports = Vec::with_capacity(self.0.len());
-        descend(
-            root,
-            &mut String::with_capacity(64),
-            &mut self.0.into_iter().peekable(),
-            &mut reports,
-        );
+        descend(root, &mut String::with_capacity(64), &mut self.0, &mut reports);
         reports
     }
 }
 
-/// Finds all the paths in one walk, which enters only the values that hold a report.
-fn descend<'a>(
-    value: Value<'a>,
-    path: &mut String,
-    pending: &mut Peekable<vec::IntoIter<Entry<'a>>>,
-    reports: &mut Vec<Report>,
-) {
-    while let Some((_, reason)) = pending.next_if(|(at, _)| at.index() <= value.index()) {
-        let path = if pending.peek().is_some() { path.clone() } else { mem::take(path) };
-        reports.push(Report { path, reason: reason.into_owned() });
+/// Makes a report of each entry in turn, in one walk that enters only the values that hold one.
+fn descend(value: Value<'_>, path: &mut String, entries: &mut [Entry<'_>], done: &mut Vec<Report>) {
+    while let [(at, reason), later @ ..] = &mut entries[done.len()..]
+        && at.index() <= value.index()
+    {
+        let path = if later.is_empty() { mem::take(path) } else { path.clone() };
+        done.push(Report { path, reason: mem::take(reason).into_owned() });
     }
     let len = path.len();
     let mut children = value.children().enumerate();
-    while let Some(start) = pending.peek().map(|(at, _)| at.span().start)
+    while let Some(start) = entries.get(done.len()).map(|(at, _)| at.span().start)
         && start < value.span().end
         && let Some((place, child)) = children.find(|(_, child)| start < child.span().end)
     {
@@ -81,7 +74,7 @@ fn descend<'a>(
             Some(name) => *path += &name,
             None => push_number(path, place),
         }
-        descend(child, path, pending, reports);
+        descend(child, path, entries, done);
         path.truncate(len);
     }
 }

@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 
-use json_shape::{Document, Value};
+use json_shape::Document;
 use serde::de::IgnoredAny;
 
+use crate::lookup::Value;
 use crate::{Error, ErrorKind, Limits};
 
 const MAX_DEPTH: usize = 128;
@@ -47,7 +48,7 @@ pub(crate) fn utf8(bytes: &[u8]) -> Result<&str, Error> {
 
 impl<'a> Request<'a> {
     pub(crate) fn new(bytes: &'a [u8], document: &'a Document<'a>) -> Self {
-        Self { bytes, root: document.root(), parents: OnceCell::new() }
+        Self { bytes, root: document.untraced_root(), parents: OnceCell::new() }
     }
 
     /// The JSON Pointer that leads to `value`.

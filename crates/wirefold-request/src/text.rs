@@ -4,7 +4,9 @@
 use std::borrow::Cow;
 use std::iter;
 
-use json_shape::{Unescaper, Value};
+use json_shape::Unescaper;
+
+use crate::lookup::Value;
 
 /// What lies between the quotes of a valid JSON string, with its escapes intact.
 #[derive(Clone, Copy, Default)]

@@ -1,10 +1,8 @@
 //! Finds every image and document in a request, depth first.
 
-use json_shape::Value;
-
 use crate::base64::{Flaw, Form};
 use crate::block::{Block, Media, Role, Shape};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::payload::{Inline, Payload};
 use crate::request::Misshapen;
 
@@ -49,8 +47,8 @@ type Walked<'a> = Result<(), Misshapen<'a>>;
 
 impl<'a> Survey<'a> {
     pub(crate) fn of(request: Value<'a>) -> Result<Self, Misshapen<'a>> {
-        let [messages, input, contents] =
-            ["messages", "input", "contents"].map(|k| request.given(k));
+        let (messages, input, contents) =
+            (request.given("messages"), request.given("input"), request.given("contents"));
         if messages.or(input).or(contents).is_none() {
             return Err(request.misshapen(r#"has no "messages", "input" or "contents""#));
         }
@@ -68,16 +66,19 @@ impl<'a> Survey<'a> {
     }
 
     fn message(&mut self, message: Value<'a>) -> Walked<'a> {
-        if message.given("role").or(message.given("content")).is_none() {
+        let (role, content) = (message.get("role"), message.given("content"));
+        if !role.is_present() && content.is_none() {
             return Err(message.misshapen("is not a message"));
         }
         // Other APIs keep media beside the content, where it would pass unseen.
-        let mut beside = ["images", "parts"].into_iter().filter_map(|key| message.given(key));
-        if let Some(media) = beside.find(|value| value.one_or_many().next().is_some()) {
+        let is_filled = |value: &Value<'_>| !value.is_array() || value.has_children();
+        if let Some(media) =
+            message.given("images").filter(is_filled).or(message.given("parts").filter(is_filled))
+        {
             return Err(media.misshapen("is not a part of any known message"));
         }
-        self.result_images = (message.get_str("role").as_deref() == Some("tool")).then_some(0);
-        self.content(message.given("content"), 0)?;
+        self.result_images = role.is("tool").then_some(0);
+        self.content(content, 0)?;
         self.result_images = None;
         Ok(())
     }

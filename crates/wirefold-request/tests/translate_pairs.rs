@@ -183,13 +183,18 @@ fn the_reply_learns_each_tools_own_name_and_kind() {
 
     let function = |name: &str| json!({"type": "function", "name": name});
     let tools = json!([function("a.b"), function("a:b"), function("a__b"), {"type": "namespace", "name": "a", "tools": [function("b")]}, function("a.b")]);
-    let (_, it) = translated_for(
+    let (sent, it) = translated_for(
         (OpenAiResponses, Target::OpenAi),
         "m",
         &json!({"input": "Hi", "tools": tools}),
     );
-    let names: std::collections::HashSet<_> = it.tools.iter().map(|it| &it.upstream).collect();
-    assert_eq!((names.len(), it.tools.len()), (4, 4));
+    let sent = sent["tools"].as_array().unwrap().iter().map(|it| &it["function"]["name"]);
+    let sent: Vec<_> = sent.map(|name| name.as_str().unwrap()).collect();
+    assert_eq!((sent.len(), std::collections::HashSet::<_>::from_iter(&sent).len()), (4, 4));
+    // The third keeps its name, so the reply has nothing to undo.
+    let changed: Vec<_> = it.tools.iter().map(|it| (&*it.upstream, &*it.name)).collect();
+    assert_eq!(changed, [(sent[0], "a.b"), (sent[1], "a:b"), (sent[3], "b")]);
+    assert_eq!(sent[2], "a__b");
 }
 
 #[test]

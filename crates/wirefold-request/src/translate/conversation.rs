@@ -1,12 +1,11 @@
 //! A request in no provider's terms. It borrows the input, and each piece has the value that it
 //! came from, `at`, for a report to name.
 
-use json_shape::Value;
-
 use super::json::{Str, unescaped};
 use super::schema::Schema;
 use super::translation::{ToolKind, ToolName};
 use crate::envelope::Opened;
+use crate::lookup::Value;
 
 pub(super) struct Conversation<'a> {
     pub root: Value<'a>,
@@ -370,14 +369,14 @@ impl<'a> Tool<'a> {
         self.renamed.as_deref().unwrap_or(&self.name)
     }
 
-    pub fn name(self) -> ToolName {
-        let name = unescaped(&self.name).into_owned();
-        ToolName {
-            upstream: self.renamed.unwrap_or_else(|| name.clone()),
-            name,
+    /// Both of its forms, if the server knows it in another than the client.
+    pub fn changed(&self) -> Option<ToolName> {
+        (self.renamed.is_some() || self.kind != ToolKind::Function).then(|| ToolName {
+            upstream: unescaped(self.upstream_name()).into_owned(),
+            name: unescaped(&self.name).into_owned(),
             namespace: self.namespace.map(|namespace| unescaped(namespace).into_owned()),
             kind: self.kind,
-        }
+        })
     }
 }
 

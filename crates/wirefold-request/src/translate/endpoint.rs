@@ -1,11 +1,10 @@
 //! What lies outside the two bodies: the client's path, and the server's path and headers.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
-use json_shape::Value;
-
 use super::translation::Asked;
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::{Client, Error, ErrorKind, Target};
 
 pub(super) fn asked(client: Client, path: &str, root: Value<'_>) -> Asked {
@@ -21,7 +20,11 @@ pub(super) fn asked(client: Client, path: &str, root: Value<'_>) -> Asked {
     Asked { model, stream: method == Some("streamGenerateContent"), usage: false }
 }
 
-pub(super) fn path(target: Target, model: Option<&str>, stream: bool) -> Result<String, Error> {
+pub(super) fn path(
+    target: Target,
+    model: Option<&str>,
+    stream: bool,
+) -> Result<Cow<'static, str>, Error> {
     let (start, model, end) = match (target, stream) {
         (Target::OpenAi | Target::Compatible, _) => return Ok("/chat/completions".into()),
         (Target::Responses, _) => return Ok("/responses".into()),
@@ -43,12 +46,13 @@ pub(super) fn path(target: Target, model: Option<&str>, stream: bool) -> Result<
     path += start;
     for byte in model.bytes() {
         match byte {
-            b'-' | b'.' | b'_' | b'~' => path.push(byte.into()),
-            _ if byte.is_ascii_alphanumeric() => path.push(byte.into()),
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' | b'~' => {
+                path.push(byte.into())
+            }
             _ => _ = write!(path, "%{byte:02X}"),
         }
     }
-    Ok(path + end)
+    Ok((path + end).into())
 }
 
 pub(super) fn headers(target: Target) -> &'static [(&'static str, &'static str)] {

@@ -22,16 +22,32 @@ pub(super) fn profile(target: Target, model: &str) -> Profile {
 
 /// The first number after `family`, and the one that follows it: 4.5 in `claude-haiku-4-5-20251001`
 /// and in `gpt-4.5-preview`. A date or a size is no version.
-#[inline]
+#[inline(always)]
 fn version(model: &str, family: &str) -> Option<Version> {
-    // Setting up `str::find` takes longer than searching a name.
-    let start = model.as_bytes().windows(family.len()).position(|it| it == family.as_bytes())?;
-    let rest = &model[start + family.len()..];
+    first_version(&model[find(model, family)? + family.len()..])
+}
+
+fn first_version(rest: &str) -> Option<Version> {
     let starts_with_digit = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
     let mut words = rest.split(['-', '.', '@', ':']).skip_while(|word| !starts_with_digit(word));
     let number = |word: &str| word.parse().ok().filter(|_| word.len() <= 2);
     let major = number(words.next()?.trim_end_matches('o'))?;
     Some((major, words.next().and_then(number).unwrap_or(0)))
+}
+
+/// Setting up `str::find` takes longer than searching a name.
+#[inline(always)]
+fn find(model: &str, word: &str) -> Option<usize> {
+    let mut windows = model.as_bytes().windows(word.len());
+    windows.position(
+        #[inline(always)]
+        |window| window == word.as_bytes(),
+    )
+}
+
+#[inline(always)]
+fn has(model: &str, word: &str) -> bool {
+    find(model, word).is_some()
 }
 
 fn cap_tokens(profile: &mut Profile, most: u64) {
@@ -49,13 +65,13 @@ fn openai(profile: &mut Profile, model: &str) {
         (profile.control, profile.sampling) = (Control::None, Sampling::Always);
         let most = match version {
             (4, 1) => 32_768,
-            _ if model.contains("4o") || version == (4, 5) => 16_384,
+            _ if has(model, "4o") || version == (4, 5) => 16_384,
             _ => 4096,
         };
         return cap_tokens(profile, most);
     }
     (profile.max_stops, profile.penalties) = (0, false);
-    let is_special = model.contains("-codex") || model.contains("-pro");
+    let is_special = has(model, "-codex") || has(model, "-pro");
     let least = match version {
         (5, 0) if !is_o_series && !is_special => Effort::Minimal,
         _ => Effort::Low,
@@ -78,7 +94,7 @@ fn openai(profile: &mut Profile, model: &str) {
 
 fn gemini(profile: &mut Profile, model: &str) {
     let Some(version) = version(model, "gemini-") else { return };
-    let is_pro = model.contains("-pro");
+    let is_pro = has(model, "-pro");
     cap_tokens(profile, if version < (2, 5) { 8192 } else { 65_536 });
     profile.penalties = version < (2, 5);
     profile.prefill = version < (3, 5);
@@ -96,11 +112,11 @@ fn gemini(profile: &mut Profile, model: &str) {
 }
 
 fn claude(profile: &mut Profile, model: &str) {
-    if model.contains("fable") || model.contains("mythos") {
+    if has(model, "fable") || has(model, "mythos") {
         profile.habit = Habit::Always;
     }
     let Some(version) = version(model, "claude-") else { return };
-    let is_haiku = model.contains("haiku");
+    let is_haiku = has(model, "haiku");
     if version >= (5, 5) && !is_haiku {
         profile.habit = Habit::Always;
     }
@@ -117,7 +133,7 @@ fn claude(profile: &mut Profile, model: &str) {
     let most = match version {
         (..3, _) | (3, 0) => 4096,
         (3, 5) => 8192,
-        (4, ..=4) if model.contains("opus") => 32_000,
+        (4, ..=4) if has(model, "opus") => 32_000,
         (4, 6) => 128_000,
         _ => 64_000,
     };
@@ -125,7 +141,7 @@ fn claude(profile: &mut Profile, model: &str) {
 }
 
 fn bedrock(profile: &mut Profile, model: &str) {
-    if model.contains("claude") {
+    if has(model, "claude") {
         profile.default_tokens = Profile::of(Target::Anthropic).default_tokens;
         profile.media = |media| {
             let is_sound = matches!(media.kind(), MediaKind::Audio | MediaKind::Video);
@@ -137,7 +153,7 @@ fn bedrock(profile: &mut Profile, model: &str) {
         (profile.is_claude, profile.sampling) = (false, Sampling::Always);
         (profile.strict_tools, profile.cache_marks) = (false, false);
         profile.habit = Habit::Always;
-        profile.control = if model.contains("openai.") {
+        profile.control = if has(model, "openai.") {
             Control::Effort(Effort::Low..=Effort::High)
         } else {
             Control::None

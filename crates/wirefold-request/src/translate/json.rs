@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use json_shape::{Unescaper, Value, Writer};
+use json_shape::{Unescaper, Writer};
+
+use crate::lookup::Value;
 
 /// What lies between the quotes of a JSON string.
 pub(super) type Str<'a> = Cow<'a, str>;
@@ -66,21 +68,25 @@ pub(super) trait Members {
 }
 
 impl Members for Out<'_> {
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, key: &str, text: &str) -> &mut Self {
         self.plain_key(key).escaped(text)
     }
 
-    #[inline]
+    #[inline(always)]
     fn text_if(&mut self, key: &str, text: Option<&str>) -> &mut Self {
-        text.map(|text| self.text(key, text));
-        self
+        match text {
+            Some(text) => self.text(key, text),
+            None => self,
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn raw_if(&mut self, key: &str, json: Option<&str>) -> &mut Self {
-        json.map(|json| self.plain_key(key).raw(json));
-        self
+        match json {
+            Some(json) => self.plain_key(key).raw(json),
+            None => self,
+        }
     }
 
     fn lines<'t>(&mut self, key: &str, start: &'t str, lines: impl Iterator<Item = &'t str>) {
@@ -88,11 +94,12 @@ impl Members for Out<'_> {
         self.plain_key(key).escaped_string(starts.zip(lines).flat_map(<[&str; 2]>::from));
     }
 
-    #[inline]
+    #[inline(always)]
     fn nest(&mut self, key: &str, members: impl FnOnce(&mut Self)) -> &mut Self {
         self.plain_key(key).object(members)
     }
 
+    #[inline(always)]
     fn objects<T>(
         &mut self,
         key: &str,
@@ -107,7 +114,7 @@ impl Members for Out<'_> {
 
 /// The JSON that `write` gives.
 pub(super) fn written(write: impl FnOnce(&mut Out<'_>)) -> String {
-    let mut json = String::new();
+    let mut json = String::with_capacity(256);
     write(&mut Writer::new(&mut json));
     json
 }

@@ -17,12 +17,12 @@ mod write;
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
-use json_shape::Value;
 
 use self::conversation::{Conversation, Tool};
 use self::profile::Profile;
 pub use self::translation::{Asked, ToolKind, ToolName, Translation};
 use crate::check::{body_size, judge};
+use crate::lookup::Value;
 use crate::report::Reports;
 use crate::request::{self, Request};
 use crate::walk::{Stop, Survey};
@@ -149,7 +149,7 @@ impl Job<'_> {
             let body = write::request(&conversation, &profile, request.bytes.len(), &mut reports);
             model = conversation.settings.model.take();
             let list = options.tool_list.then(|| write::tool_list(&conversation.tools));
-            (body, conversation.tools.into_iter().map(Tool::name).collect(), list)
+            (body, conversation.tools.iter().filter_map(Tool::changed).collect(), list)
         };
         Ok(Translation {
             request: body,
@@ -162,7 +162,7 @@ impl Job<'_> {
             asked,
             tools,
             tool_list,
-            seed: seed(request.bytes, root.get(read::history_key(self.client))),
+            seed: seed(request.bytes, read::history(self.client, root)),
             input_estimate: 0,
         })
     }

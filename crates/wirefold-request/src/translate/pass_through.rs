@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
-use json_shape::{Value, quoted};
+use json_shape::quoted;
 
 use super::profile::{Habit, Profile};
 use super::write::SKIP_SIGNATURE;
 use crate::edit::splice;
 use crate::envelope::{self, is_envelope};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::report::Reports;
 use crate::request::{self, Request};
 use crate::{Error, Options, Target};

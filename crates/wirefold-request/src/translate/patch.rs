@@ -1,10 +1,10 @@
 //! JSON Merge Patch (RFC 7396). Whatever the patch does not name is copied as it is written.
 
-use json_shape::{Document, Value, Writer};
+use json_shape::{Document, Writer};
 
 use super::json::Out;
 use super::translation::Translation;
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::{Error, ErrorKind, Target};
 
 pub(super) fn apply(patch: &str, to: &mut Translation, target: Target) -> Result<(), Error> {
@@ -15,9 +15,9 @@ pub(super) fn apply(patch: &str, to: &mut Translation, target: Target) -> Result
     };
     let mut patched = String::with_capacity(to.request.len() + patch.len());
     let (request, patch) = (parse(&to.request)?, parse(patch)?);
-    merge(request.root(), patch.root(), &mut Writer::new(&mut patched));
+    merge(request.untraced_root(), patch.untraced_root(), &mut Writer::new(&mut patched));
     if !matches!(target, Target::Gemini | Target::Bedrock) {
-        let patch = patch.root();
+        let patch = patch.untraced_root();
         to.stream = patch.member("stream").map_or(to.stream, Value::is_true);
         to.model = patch.get_str("model").map(String::from).or(to.model.take());
     }

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use json_shape::{Document, Value};
+use json_shape::Document;
 
 use super::json::{Members, Out, on_one_line, written};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 
 pub(super) enum Schema<'a> {
     Given(Value<'a>),
@@ -32,7 +32,7 @@ impl Schema<'_> {
         match self {
             Self::Given(value) => read(*value),
             Self::Made(json) => Document::parse(json.as_bytes(), usize::MAX)
-                .map(|document| read(document.root()))
+                .map(|document| read(document.untraced_root()))
                 .unwrap_or_default(),
         }
     }

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use crate::{Finding, Report};
 
 /// A request for the target, how it differs from the one it was made from, and what the reply needs
@@ -9,7 +11,7 @@ pub struct Translation {
     pub request: String,
     /// What to append to the server's base URL, as its SDK takes that: `/chat/completions`, but
     /// `/v1/messages`.
-    pub path: String,
+    pub path: Cow<'static, str>,
     /// The headers to send, other than the key.
     pub headers: &'static [(&'static str, &'static str)],
     /// Everything that was dropped, replaced or invented: repairs first, then in input order.
@@ -22,9 +24,9 @@ pub struct Translation {
     pub stream: bool,
     /// What the client asked for.
     pub asked: Asked,
-    /// The tools that are offered. It is empty if the request passed through.
+    /// The tools that the server knows under another name, or as another kind, than the client.
     pub tools: Vec<ToolName>,
-    /// The same tools as the JSON of OpenAI's `tools`, [if wanted](crate::Options::with_tool_list).
+    /// All tools, as the JSON of OpenAI's `tools`, [if wanted](crate::Options::with_tool_list).
     pub tool_list: Option<String>,
     /// A number that depends only on the request, to make up ids from.
     pub seed: u64,

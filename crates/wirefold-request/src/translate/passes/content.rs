@@ -1,5 +1,7 @@
 //! The text, media and cache marks that the target takes.
 
+use std::mem;
+
 use crate::lookup::Lookup;
 use crate::report::Reports;
 use crate::translate::conversation::{
@@ -25,7 +27,9 @@ pub(super) fn fit<'a>(
             return false;
         }
         is_leading &= turn.role.is_system();
-        if is_leading {
+        if is_leading && system.is_empty() {
+            mem::swap(system, &mut turn.parts);
+        } else if is_leading {
             system.append(&mut turn.parts);
         } else if turn.role.is_system() && !profile.later_system {
             reports.add(turn.at, "made a user message: the target takes no later system message");

@@ -10,10 +10,10 @@ mod settings;
 mod signatures;
 mod tools;
 
-use json_shape::Value;
-
+use self::names::Names;
 use super::conversation::Conversation;
 use super::profile::Profile;
+use crate::lookup::Value;
 use crate::report::Reports;
 use crate::{Finding, FindingKind, Options};
 
@@ -32,7 +32,9 @@ pub(super) fn run<'a>(
         let message = "the request has no message with anything in it";
         return Err((*root, Finding::blocking(FindingKind::EmptyRequest, message.into())));
     }
-    let names = tools::offer(conversation, profile, options.omit, reports)?;
+    tools::limit_server_tools(conversation, profile, options.omit, reports)?;
+    let mut names = Names::new(profile.tool_names, conversation.tools.len());
+    tools::offer(conversation, &mut names, profile, reports);
     signatures::restore(&mut conversation.turns, envelope_bytes, profile, reports);
     content::fit(conversation, profile, reports);
     pairing::arrange(conversation, &names, profile, reports);

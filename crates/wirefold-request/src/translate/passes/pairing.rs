@@ -4,9 +4,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::mem;
 
-use json_shape::Value;
-
 use super::names::{Distinct, Names};
+use crate::lookup::Value;
 use crate::report::Reports;
 use crate::translate::conversation::{Body, Conversation, Outcome, Part, Role, Turn};
 use crate::translate::json::Str;

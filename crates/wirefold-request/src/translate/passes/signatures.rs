@@ -4,9 +4,8 @@
 use std::iter::Peekable;
 use std::{mem, vec};
 
-use json_shape::Value;
-
 use crate::envelope::{self, Envelope, Opened};
+use crate::lookup::Value;
 use crate::report::Reports;
 use crate::translate::conversation::{Author, Body, Part, Role, Turn};
 use crate::translate::json::{escaped, unescaped};
@@ -31,6 +30,9 @@ pub(super) fn restore<'a>(
     let has_work =
         |it: &&mut Turn<'_>| it.role == Role::Assistant && it.parts.iter().any(is_involved);
     let turns: Vec<_> = turns.iter_mut().filter(has_work).collect();
+    if turns.is_empty() {
+        return;
+    }
     let parts = turns.iter().flat_map(|turn| &turn.parts);
     let signature =
         |part: &Part<'a>| if let Body::Signature(it) = part.body { Some(it) } else { None };

@@ -13,12 +13,10 @@ use crate::{Finding, FindingKind, Target};
 
 pub(super) fn offer<'a>(
     conversation: &mut Conversation<'a>,
+    names: &mut Names<'a>,
     profile: &Profile,
-    may_omit: bool,
     reports: &mut Reports<'a>,
-) -> Result<Names<'a>, Refusal<'a>> {
-    server_tools(conversation, profile, may_omit, reports)?;
-    let mut names = Names::new(profile.tool_names, conversation.tools.len());
+) {
     let mut allowance = Allowance::CLAUDE;
     conversation.tools.retain_mut(|tool| {
         let Ok(renamed) = names.declare(tool.namespace, &tool.name) else {
@@ -33,12 +31,11 @@ pub(super) fn offer<'a>(
         fit_schema(tool, profile, &mut allowance, reports);
         true
     });
-    fit_choice(conversation, &names, profile, reports);
-    Ok(names)
+    fit_choice(conversation, names, profile, reports);
 }
 
 /// Leaves a web search if it is the only tool and the target has its own.
-fn server_tools<'a>(
+pub(super) fn limit_server_tools<'a>(
     conversation: &mut Conversation<'a>,
     profile: &Profile,
     may_omit: bool,
@@ -46,6 +43,7 @@ fn server_tools<'a>(
 ) -> Result<(), Refusal<'a>> {
     let Conversation { tools, server_tools, .. } = conversation;
     match &server_tools[..] {
+        [] => {}
         [only] if tools.is_empty() && only.is_web_search && profile.web_search => {
             let kept = match only.domains {
                 Some(_) if profile.target != Target::Gemini => "only its allowed domains",

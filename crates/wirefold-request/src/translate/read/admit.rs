@@ -1,17 +1,15 @@
 //! The two reasons not to read a request at all.
 
-use json_shape::Value;
-
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::request::Request;
 use crate::{Client, Error, Finding, FindingKind};
 
 /// The member that holds a client's conversation.
-pub(in crate::translate) fn history_key(client: Client) -> &'static str {
+pub(in crate::translate) fn history(client: Client, root: Value<'_>) -> Value<'_> {
     match client {
-        Client::Anthropic | Client::OpenAiChat => "messages",
-        Client::OpenAiResponses => "input",
-        Client::Gemini => "contents",
+        Client::Anthropic | Client::OpenAiChat => root.get("messages"),
+        Client::OpenAiResponses => root.get("input"),
+        Client::Gemini => root.get("contents"),
     }
 }
 
@@ -28,9 +26,9 @@ pub(in crate::translate) fn confirm_dialect(
         return Err(request.error(root.misshapen("is not an object")));
     }
     let other = match client {
-        _ if root.given(history_key(client)).is_none() => {
-            let mut others = Client::ALL.iter();
-            let other = others.find_map(|&other| Some((other, root.given(history_key(other))?)));
+        _ if !history(client, root).is_present() => {
+            let mut others = Client::ALL.iter().map(|&other| (other, history(other, root)));
+            let other = others.find(|(_, history)| history.is_present());
             match other {
                 Some((Client::Anthropic, _)) => sign_of_chat(root).or(other),
                 _ => other,
@@ -46,14 +44,14 @@ pub(in crate::translate) fn confirm_dialect(
 }
 
 fn sign_of_chat(root: Value<'_>) -> Option<(Client, Value<'_>)> {
-    let keys = ["max_completion_tokens", "response_format", "functions"];
     let in_message = |message| {
         let role = Value::get(message, "role");
         let role = matches!(&*role.tag(), "tool" | "developer" | "function").then_some(role);
         let is_sign = |kind: &str| matches!(kind, "image_url" | "input_audio" | "file");
         role.or(message.given("tool_calls")).or_else(|| block_where(message, is_sign))
     };
-    let sign = keys.into_iter().find_map(|key| root.given(key));
+    let sign = root.given("max_completion_tokens").or(root.given("response_format"));
+    let sign = sign.or(root.given("functions"));
     let sign = sign.or_else(|| root.get("tools").items().find_map(|tool| tool.given("function")));
     Some((Client::OpenAiChat, sign.or_else(|| root.get("messages").items().find_map(in_message))?))
 }
@@ -75,23 +73,26 @@ pub(in crate::translate) fn refuse_server_state(
     client: Client,
     request: &Request<'_>,
 ) -> Result<(), Error> {
-    let keys: &[_] = match client {
+    let root = request.root;
+    let settings: &[_] = match client {
         Client::Anthropic | Client::OpenAiChat => return Ok(()),
-        Client::OpenAiResponses => &["previous_response_id", "conversation", "prompt"],
-        Client::Gemini => &["cachedContent", "cached_content"],
+        Client::OpenAiResponses => {
+            &[root.get("previous_response_id"), root.get("conversation"), root.get("prompt")]
+        }
+        Client::Gemini => &[root.get("cachedContent"), root.get("cached_content")],
     };
     let is_held = |item: &Value<'_>| match &*item.get("type").tag() {
         "item_reference" | "compaction" => true,
         "" => item.given("id").is_some() && item.given("role").is_none(),
         _ => false,
     };
-    let settings = keys.iter().map(|key| request.root.get(key)).filter(|value| value.is_filled());
+    let settings = settings.iter().copied().filter(|value| value.is_filled());
     let finding = |held| {
         let message = "this refers to history that another server holds; \
                        send the whole conversation in the request";
         Finding::blocking(FindingKind::ServerState, message.into()).at(request.path(held))
     };
-    let held = settings.chain(request.root.get("input").items().filter(is_held));
+    let held = settings.chain(root.get("input").items().filter(is_held));
     let findings: Vec<_> = held.map(finding).collect();
     if findings.is_empty() { Ok(()) } else { Err(Error::refused(findings)) }
 }

@@ -1,13 +1,11 @@
 //! Anthropic Messages.
 
-use json_shape::Value;
-
 use super::call_id;
 use super::reader::{
     Claim, Reader, from_url, media_part, mime, parts_for, push_signature, push_text, type_of,
 };
 use crate::block::Source as SourceKind;
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::translate::conversation::{
     Arguments, Body, Call, Choice, Format, Media, Mode, Outcome, Part, Reasoning, Role, Source,
     Tool, Turn, Wish,
@@ -24,7 +22,7 @@ type ReadBlock<'a> = fn(&mut Reader<'a, '_>, Value<'a>, &mut Parts<'a>);
 pub(super) fn read<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
     r.read.system = content(r, root.get("system"), system_block);
     let messages = root.claim("messages").items();
-    r.read.turns.reserve(messages.clone().count());
+    r.read.turns = Vec::with_capacity(messages.clone().count());
     messages.for_each(|it| message(r, it));
     r.list(root.get("tools")).for_each(|it| tool(r, it));
     r.list(root.get("mcp_servers")).for_each(|it| r.server_tool(it, false, None));

@@ -1,18 +1,16 @@
 //! OpenAI Chat Completions.
 
-use json_shape::Value;
-
 use super::openai;
 use super::reader::{Claim, Reader, push_signature, push_text};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::translate::conversation::{Body, Part, Role, Turn, Wish};
 
 pub(super) fn read<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
     let messages = root.claim("messages").items();
-    r.read.turns.reserve(messages.clone().count());
+    r.read.turns = Vec::with_capacity(messages.clone().count());
     messages.for_each(|it| message(r, it));
-    for key in ["tools", "functions"] {
-        r.list(root.get(key)).for_each(|tool| openai::tool(r, tool, None));
+    for list in [root.get("tools"), root.get("functions")] {
+        r.list(list).for_each(|tool| openai::tool(r, tool, None));
     }
     if let Some(search) = root.claim_object("web_search_options") {
         r.server_tool(search, true, None);
@@ -36,7 +34,9 @@ fn message<'a>(r: &mut Reader<'a, '_>, message: Value<'a>) {
 
 fn assistant<'a>(r: &mut Reader<'a, '_>, message: Value<'a>) {
     let mut parts = openai::content(r, message.get("content"));
-    parts.splice(..0, reasoning(r, message));
+    let said = parts.len();
+    reasoning(r, message, &mut parts);
+    parts.rotate_left(said);
     if let Some(refusal) = message.claim_text("refusal") {
         push_text(message.get("refusal"), refusal, &mut parts);
     }
@@ -58,8 +58,7 @@ fn assistant<'a>(r: &mut Reader<'a, '_>, message: Value<'a>) {
     r.read.turns.push(Turn::new(message, Role::Assistant, parts));
 }
 
-fn reasoning<'a>(r: &mut Reader<'a, '_>, message: Value<'a>) -> Vec<Part<'a>> {
-    let mut parts = Vec::new();
+fn reasoning<'a>(r: &mut Reader<'a, '_>, message: Value<'a>, parts: &mut Vec<Part<'a>>) {
     let shown = message.get("reasoning_content").or(message.get("reasoning"));
     if let Some(text) = shown.claimed_text() {
         parts.push(Part::new(shown, Body::Reasoning(text.into())));
@@ -67,12 +66,11 @@ fn reasoning<'a>(r: &mut Reader<'a, '_>, message: Value<'a>) -> Vec<Part<'a>> {
     for detail in r.list(message.get("reasoning_details")) {
         let signature = detail.get("signature").or(detail.get("data"));
         if signature.has_text() {
-            push_signature(detail, signature, &mut parts);
+            push_signature(detail, signature, parts);
         } else {
             r.reports.add(detail, "dropped: it has no signature");
         }
     }
-    parts
 }
 
 fn push_google_signature<'a>(holder: Value<'a>, parts: &mut Vec<Part<'a>>) {

@@ -1,10 +1,8 @@
 //! Gemini's `generateContent`, which takes every key in camel case or in snake case.
 
-use json_shape::Value;
-
 use super::google_schema;
 use super::reader::{Claim, Reader, linked, media_part, mime, push_signature, push_text};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::translate::conversation::{
     Arguments, Body, Call, Choice, Format, Media, Mode, Outcome, Part, Reasoning, Role, Source,
     Tool, Turn, UNKNOWN_TYPE, Wish,
@@ -21,7 +19,7 @@ fn either<'a>(object: Value<'a>, camel: &str, snake: &str) -> Value<'a> {
 pub(super) fn read<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
     system(r, either(root, "systemInstruction", "system_instruction").take());
     let contents = root.claim("contents");
-    r.read.turns.reserve(contents.items().count());
+    r.read.turns = Vec::with_capacity(contents.items().count());
     contents.one_or_many().for_each(|it| content(r, it));
     root.claim("tools").one_or_many().for_each(|it| tools(r, it));
     let config = either(root, "toolConfig", "tool_config");

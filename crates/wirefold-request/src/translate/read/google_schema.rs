@@ -1,8 +1,6 @@
 //! Google's own form of a schema, read into JSON Schema.
 
-use json_shape::Value;
-
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::report::Reports;
 use crate::translate::json::{Members, Out, written};
 
@@ -66,14 +64,15 @@ fn write<'a>(schema: Value<'a>, out: &mut Out<'_>, reports: &mut Reports<'a>) {
 
 fn type_name(value: Value<'_>) -> Option<&'static str> {
     let by_number = || TYPES.get(usize::try_from(value.raw().to_integer()? - 1).ok()?).copied();
-    TYPES.into_iter().find(|name| name.eq_ignore_ascii_case(&value.tag())).or_else(by_number)
+    let given = value.tag();
+    TYPES.iter().copied().find(|name| name.eq_ignore_ascii_case(&given)).or_else(by_number)
 }
 
 /// `minItems` for `min_items`, and `type` for the `type_` of older SDKs.
 fn camel_case(key: &str) -> std::borrow::Cow<'_, str> {
-    let Some((first, rest)) = key.split_once('_') else { return key.into() };
-    let mut camel = first.to_owned();
-    for word in rest.split('_') {
+    let Some(end) = key.bytes().position(|byte| byte == b'_') else { return key.into() };
+    let mut camel = key[..end].to_owned();
+    for word in key[end..].split('_') {
         let mut letters = word.chars();
         camel.extend(letters.next().map(|letter| letter.to_ascii_uppercase()));
         camel.extend(letters);

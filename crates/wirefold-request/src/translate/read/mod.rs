@@ -10,7 +10,7 @@ mod openai;
 mod reader;
 mod responses;
 
-pub(super) use self::admit::{confirm_dialect, history_key, refuse_server_state};
+pub(super) use self::admit::{confirm_dialect, history, refuse_server_state};
 use self::reader::Reader;
 use super::conversation::Conversation;
 use super::profile::Profile;

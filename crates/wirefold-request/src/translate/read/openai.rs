@@ -1,10 +1,8 @@
 //! What Chat Completions and Responses have in common. Where chat nests a thing's members under its
 //! type, as in `{"type": "function", "function": {...}}`, Responses has them beside it.
 
-use json_shape::Value;
-
 use super::reader::{Claim, Reader, from_url, media_part, parts_for, push_text, type_of};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::translate::conversation::{
     Arguments, Body, Call, Choice, Format, Media, Mode, Outcome, Part, Role, Source, Tool, Turn,
 };
@@ -33,9 +31,13 @@ pub(super) fn settings<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
 }
 
 pub(super) fn role(message: Value<'_>) -> Option<Role> {
-    let name = message.claim("role").tag();
-    let roles = [Role::User, Role::Assistant, Role::System, Role::Developer];
-    roles.into_iter().find(|role| role.name() == name)
+    match &*message.claim("role").tag() {
+        "user" => Some(Role::User),
+        "assistant" => Some(Role::Assistant),
+        "system" => Some(Role::System),
+        "developer" => Some(Role::Developer),
+        _ => None,
+    }
 }
 
 /// A turn of a user or of the system. Only a user's can hold media.
@@ -67,7 +69,7 @@ fn part<'a>(r: &mut Reader<'a, '_>, at: Value<'a>, parts: &mut Vec<Part<'a>>) {
     let read = match implied.unwrap_or(&kind) {
         "" if at.is_string() => at.claimed_text().map(|text| push_text(at, text, parts)),
         "text" | "input_text" | "output_text" => at.claim_text("text").map(|text| {
-            let lists = ["annotations", "logprobs"].map(|key| at.get(key));
+            let lists = [at.get("annotations"), at.get("logprobs")];
             lists.into_iter().filter(|list| !list.is_filled()).for_each(|list| _ = list.take());
             push_text(at, text, parts);
         }),
@@ -196,6 +198,9 @@ fn custom<'a>(r: &mut Reader<'a, '_>, at: Value<'a>, holder: Value<'a>, name: St
 }
 
 pub(super) fn choice<'a>(r: &mut Reader<'a, '_>, at: Value<'a>) -> Option<Choice<'a>> {
+    if !at.is_present() {
+        return None;
+    }
     let mode = |value: Value<'_>| match &*value.tag() {
         "auto" => Some(Mode::Auto),
         "none" => Some(Mode::None),
@@ -215,14 +220,14 @@ pub(super) fn choice<'a>(r: &mut Reader<'a, '_>, at: Value<'a>) -> Option<Choice
     } else {
         named(at).map(|tool| (Mode::Required, vec![tool]))
     };
-    if read.is_none() && at.is_present() {
+    if read.is_none() {
         r.reports.add(at, "dropped: it is not a known kind of tool choice");
     }
     read.map(|(mode, among)| Choice { at, mode, among })
 }
 
 pub(super) fn format<'a>(r: &mut Reader<'a, '_>, at: Value<'a>) -> Option<Format<'a>> {
-    let holder = inner(at);
+    let holder = at.is_object().then(|| inner(at))?;
     let schema = match &*at.get("type").tag() {
         "json_schema" => holder.claim_object("schema").map(Schema::Given),
         "json_object" => None,

@@ -1,8 +1,6 @@
 //! What the readers share. A reader claims each member that it uses, and the rest are reported.
 
-use json_shape::Value;
-
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::report::Reports;
 use crate::request::Misshapen;
 use crate::translate::conversation::{
@@ -77,15 +75,21 @@ impl<'a> Claim<'a> for Value<'a> {
 
 impl<'a> Reader<'a, '_> {
     /// Reports the members of `object` that were not claimed. Null says nothing.
+    #[inline(always)]
     pub fn rest(&mut self, object: Value<'a>) {
         for member in object.members().filter(|it| !it.is_taken() && it.is_present()) {
-            // Many others have something like them in some target.
-            match &*member.name() {
-                "cache_control" | "citations" if !self.profile.cache_marks => {
-                    self.reports.add(member, self.profile.lacks_it());
-                }
-                _ => self.reports.add(member, "dropped: it is not translated"),
+            self.unclaimed(member);
+        }
+    }
+
+    #[inline(never)]
+    fn unclaimed(&mut self, member: Value<'a>) {
+        // Many others have something like them in some target.
+        match &*member.name() {
+            "cache_control" | "citations" if !self.profile.cache_marks => {
+                self.reports.add(member, self.profile.lacks_it());
             }
+            _ => self.reports.add(member, "dropped: it is not translated"),
         }
     }
 
@@ -235,7 +239,7 @@ pub(super) fn mime(declared: Str<'_>) -> Str<'_> {
 /// Media at a URL, whose type is told by its extension or else taken to be `usual`.
 pub(super) fn linked<'a>(url: &'a str, usual: &'static str) -> Media<'a> {
     const OFFICE: &str = "application/vnd.openxmlformats-officedocument";
-    const TYPES: [(&str, &str); 12] = [
+    static TYPES: [(&str, &str); 12] = [
         ("png", "image/png"),
         ("gif", "image/gif"),
         ("webp", "image/webp"),
@@ -249,9 +253,10 @@ pub(super) fn linked<'a>(url: &'a str, usual: &'static str) -> Media<'a> {
         ("xlsx", OFFICE),
         ("pptx", OFFICE),
     ];
-    let extension = url.split(['?', '#']).next().and_then(|path| path.rsplit('.').next());
+    let path = &url[..memchr::memchr2(b'?', b'#', url.as_bytes()).unwrap_or(url.len())];
+    let extension = path.rsplit('.').next();
     let is_image = |mime: &str| mime.starts_with("image/");
-    let known = TYPES.into_iter().find(|(name, mime)| {
+    let known = TYPES.iter().find(|(name, mime)| {
         extension.is_some_and(|it| it.eq_ignore_ascii_case(name))
             && (usual == UNKNOWN_TYPE || is_image(mime) == is_image(usual))
     });

@@ -1,10 +1,8 @@
 //! OpenAI Responses.
 
-use json_shape::Value;
-
 use super::openai;
 use super::reader::{Claim, Reader, push_signature, push_text};
-use crate::lookup::Lookup;
+use crate::lookup::{Lookup, Value};
 use crate::translate::conversation::{Arguments, Body, Call, Part, Reasoning, Role, Turn, Wish};
 
 /// Every tool in a namespace repeats its name.
@@ -21,12 +19,13 @@ pub(super) fn read<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
     });
     tools(r, root.get("tools"));
     let input = root.claim("input");
+    r.read.turns = Vec::with_capacity(input.one_or_many().count());
     if let Some(text) = input.claimed_text() {
-        let mut turn = Turn { is_plain: true, ..Turn::new(input, Role::User, Vec::new()) };
+        let mut turn =
+            Turn { is_plain: true, ..Turn::new(input, Role::User, Vec::with_capacity(1)) };
         push_text(input, text, &mut turn.parts);
         r.read.turns.push(turn);
     }
-    r.read.turns.reserve(input.items().count());
     input.items().for_each(|it| item(r, it));
     r.read.choice = openai::choice(r, root.get("tool_choice"));
     settings(r, root);

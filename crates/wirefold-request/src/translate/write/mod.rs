@@ -23,7 +23,7 @@ pub(super) fn request<'a>(
     reports: &mut Reports<'a>,
 ) -> String {
     // Enough for what most translations add, since growing would double it.
-    let mut json = String::with_capacity(input_len + input_len / 8 + 512);
+    let mut json = String::with_capacity(input_len + input_len / 8 + 192);
     Writer::new(&mut json).object(|out| match profile.target {
         Target::OpenAi | Target::Compatible => chat::write(conversation, profile.target, out),
         Target::Responses => responses::write(conversation, out),
