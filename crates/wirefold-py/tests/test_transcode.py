@@ -47,7 +47,8 @@ def test_a_timers_thread_may_ask_for_keep_alives():
         transcoder.push(events(CHAT)[1] * 20_000)
         transcoder.finish()
         timer.result()
-    assert pings[-1].startswith(b"event: ping")
+    # The first also opens the message, and under load it may be the only one.
+    assert all(b"event: ping" in ping for ping in pings)
 
 
 def test_a_connection_that_failed_is_a_cut():
