@@ -104,6 +104,12 @@ impl Library {
     }
 
     fn find(&self, request: &Request) -> Vec<usize> {
+        let found = self.find_as_is(request);
+        // A placeholder in a member's name matches only another.
+        if found.is_empty() { self.find_as_is(&request.clone().masked()) } else { found }
+    }
+
+    fn find_as_is(&self, request: &Request) -> Vec<usize> {
         // The tapes that had least removed are the closest matches.
         let mut shelves: Vec<_> = self.shelves.iter().collect();
         shelves.sort_by_key(|(shelf, _)| shelf.redacted.len());
