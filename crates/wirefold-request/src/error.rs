@@ -60,6 +60,14 @@ impl Error {
         self
     }
 
+    /// Takes away a place that is in a text which the caller never sees.
+    pub(crate) fn unplaced(mut self) -> Self {
+        if let Some(end) = self.message.rfind(" at line ").filter(|_| self.offset > 0) {
+            self.message.truncate(end);
+        }
+        Self { offset: 0, ..self }
+    }
+
     pub(crate) fn refused(findings: Vec<Finding>) -> Self {
         let first = findings.iter().find(|finding| finding.is_blocking());
         let why = first.map(Finding::to_string).unwrap_or_default();

@@ -173,3 +173,14 @@ fn envelope(choices: &mut Unstructured<'_>) -> Result<String> {
 fn changed_conversations() {
     testkit::run_seeded(600, &[], check);
 }
+
+#[test]
+fn an_error_after_a_repair_names_no_place_in_the_repaired_text() {
+    let image = json!({"type": "image", "source": {"type": "base64", "data": "!"}});
+    let request = json!({"messages": [{"role": "user", "content": [image]}], "stream": 1});
+    let options = Options::for_target(Target::OpenAi).with_omit(true);
+    let request = request.to_string();
+    let error = translate_from(Client::Anthropic, "", request.as_bytes(), &options).unwrap_err();
+    assert_eq!(error.to_string(), "unknown request shape: /stream is neither true nor false");
+    assert_eq!(error.offset(), 0);
+}

@@ -94,7 +94,8 @@ impl Job<'_> {
         if may_repair && !findings.is_empty() {
             drop(document);
             let repaired = crate::repair_with(bytes, self.options)?;
-            let mut translation = self.run(repaired.request.as_bytes(), false)?;
+            let mut translation =
+                self.run(repaired.request.as_bytes(), false).map_err(Error::unplaced)?;
             translation.reports.splice(..0, repaired.reports);
             return Ok(translation);
         }
