@@ -48,7 +48,8 @@ def test_a_timers_thread_may_ask_for_keep_alives():
         transcoder.finish()
         timer.result()
     # The first also opens the message, and under load it may be the only one.
-    assert all(b"event: ping" in ping for ping in pings)
+    assert b"event: ping" in pings[0]
+    assert all(ping.startswith(b"event: ping") for ping in pings[1:])
 
 
 def test_a_connection_that_failed_is_a_cut():
