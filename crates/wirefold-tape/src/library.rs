@@ -3,6 +3,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::difference::Difference;
+use crate::request::Masking;
 use crate::secrets::placeholder;
 use crate::view::View;
 use crate::{Key, Mask, Pointer, Request, Tape};
@@ -92,8 +93,7 @@ impl Library {
         let shelf = Shelf { redacted, digest_masks };
         let request = self.view(&shelf, &[], &entry.tape.request);
         let sequences = self.shelves.entry(shelf).or_default();
-        let texts = [request.path(), request.query_json(), request.body_json()];
-        let is_masked = texts.iter().any(|text| text.contains(placeholder::TEXT));
+        let is_masked = request.has_placeholder();
         let Sequence { entries, .. } = sequences.entry(Key::of(&request)).or_insert(Sequence {
             request,
             is_masked,
@@ -105,8 +105,13 @@ impl Library {
 
     fn find(&self, request: &Request) -> Vec<usize> {
         let found = self.find_as_is(request);
-        // A placeholder in a member's name matches only another.
-        if found.is_empty() { self.find_as_is(&request.clone().masked()) } else { found }
+        if !found.is_empty() {
+            return found;
+        }
+        // A placeholder in a member's name matches only another, so mask as the recorder did.
+        let masked = request.clone().masked();
+        let is_new = masked.masking == Masking::Done && masked.has_placeholder();
+        if is_new { self.find_as_is(&masked) } else { found }
     }
 
     fn find_as_is(&self, request: &Request) -> Vec<usize> {

@@ -90,8 +90,8 @@ impl Request {
         }
         for json in [&mut self.query, &mut self.body.value] {
             let Some(masked) = placeholder::put_in(json.root().text(), &finder) else { continue };
-            // It is no longer JSON if the credential stood as a number.
-            *json = Json::parse(masked).unwrap_or_else(|| {
+            // It fails if the credential stood as a number, or if two were names in one object.
+            *json = Json::edited(&masked).unwrap_or_else(|| {
                 self.masking = Masking::Failed;
                 body::form(b"")
             });
@@ -154,6 +154,11 @@ impl Request {
     /// stands in for a larger one.
     pub fn is_digest(text: &str) -> bool {
         large::is_digest(text)
+    }
+
+    pub(crate) fn has_placeholder(&self) -> bool {
+        let texts = [self.path(), self.query_json(), self.body_json()];
+        texts.iter().any(|text| text.contains(placeholder::TEXT))
     }
 
     /// Without the usual credentials, and without what `redact` names.

@@ -113,18 +113,3 @@ fn seeded() {
     ];
     testkit::run_seeded(3000, &words.map(str::as_bytes), check);
 }
-
-#[test]
-fn a_request_finds_its_tape_when_a_secret_is_also_a_members_name() {
-    let body = br#"{"a": ["made-up-secret-0123456789"], "made-up-secret-0123456789": 1}"#;
-    let head = http::Request::post("/").header(CONTENT_TYPE, "application/json").body(());
-    let (head, ()) = head.unwrap().into_parts();
-    let request = Request::new(&head, body, &["/a/*".parse().unwrap()]);
-    let recorder = Recorder::new(request.clone(), StatusCode::OK, &head.headers, Duration::ZERO);
-    let tape = recorder.finish(Ending::Normal, Duration::ZERO).unwrap();
-    assert!(!tape.to_json().contains("made-up-secret"));
-
-    let mut library = Library::new(&[]);
-    library.insert("tape", tape);
-    assert_eq!(library.play(&request).unwrap().0, "tape");
-}

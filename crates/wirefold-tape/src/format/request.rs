@@ -4,11 +4,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::body::{self, Body, Kind};
-use crate::json::{Json, Node, Rewrite, Shape};
+use crate::json::{Json, MAX_DEPTH, Node, Rewrite, Shape};
 use crate::{Error, Request};
 
-/// As deep as serde_json reads, less the levels of the tape around a body.
-const MAX_DEPTH: usize = 125;
 /// A larger body is written on one line, since indenting can make it a hundred times as long.
 const MAX_INDENTED: usize = 1 << 20;
 

@@ -10,6 +10,9 @@ use serde::{Serialize, Serializer};
 pub use self::node::{Node, Shape};
 pub use self::rewrite::{Rewrite, Rules};
 
+/// As deep as serde_json reads, less the levels of the tape around a body.
+pub const MAX_DEPTH: usize = 125;
+
 /// A compact document whose objects are sorted by name. Clones share the text.
 #[derive(Clone, Debug)]
 pub struct Json(Arc<String>);
@@ -29,9 +32,10 @@ impl Json {
         Self::write(&Rewrite::checking(node, (), max_depth), node.text().len())
     }
 
-    /// For compact text that an edit may have made invalid.
-    pub fn parse(text: String) -> Option<Self> {
-        serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok().then(|| Self(text.into()))
+    /// Sorts compact text again after an edit. None if that left it invalid, or two members with one name.
+    pub fn edited(text: &str) -> Option<Self> {
+        serde_json::from_str::<serde::de::IgnoredAny>(text).ok()?;
+        Self::new(Node::trusted(text), MAX_DEPTH).ok().filter(|sorted| sorted.0.len() == text.len())
     }
 
     /// A copy changed by `rules`.

@@ -166,7 +166,30 @@ fn what_only_sounds_like_an_issued_token_stays() {
 }
 
 #[test]
+fn a_request_finds_its_tape_when_its_key_is_also_a_members_name() {
+    // The placeholder sorts before `model`, and the keys after it.
+    let sent = |key, uses| keyed(key, "/", &json!({"model": "m", key: uses}).to_string());
+    let recorded = || recorder(sent(KEY, 1));
+    for tape in [recorded().finish(Ending::Normal, ms(0)).unwrap(), tape(recorded(), b"")] {
+        assert_eq!(tape.request().body_json(), r#"{"<wirefold:masked>":1,"model":"m"}"#);
+        let mut library = library(tape);
+        assert!(library.play(&sent(KEY, 1)).is_ok());
+        assert!(library.play(&sent("sk-another-key-0123", 1)).is_ok());
+        assert!(library.play(&sent(KEY, 2)).is_err());
+    }
+}
+
+#[test]
+fn a_request_that_cannot_be_masked_gets_no_other_requests_tape() {
+    let sent = |body| keyed("1234567890", "/1234567890", body);
+    let mut library = library(tape(recorder(sent("{}")), b""));
+    assert!(library.play(&sent("{}")).is_ok());
+    assert!(library.play(&sent(r#"{"id":1234567890}"#)).is_err());
+}
+
+#[test]
 fn where_a_credential_cannot_be_masked_there_is_no_tape() {
+    let two_names = json!({KEY: 1, KEY.replace('/', "%2F"): 2}).to_string();
     let packed = headers(&[("content-encoding", "lzma")]);
     let (start, end) = KEY.split_at(11);
     let lines = format!(
@@ -177,6 +200,7 @@ fn where_a_credential_cannot_be_masked_there_is_no_tape() {
     for (mut recorder, body) in [
         (Recorder::new(keyed(KEY, "/", ""), StatusCode::OK, &packed, ms(0)), "?"),
         (recorder(keyed("1234567890", "/", "[1234567890]")), ""),
+        (recorder(keyed(KEY, "/", &two_names)), ""),
         (recorder(keyed(KEY, "/", "")), &lines),
     ] {
         recorder.push(body.as_bytes(), ms(1));
