@@ -7,11 +7,13 @@ pub struct Error {
     kind: ErrorKind,
     offset: u64,
     message: String,
+    /// The offset in words, or empty.
+    place: String,
     findings: Vec<Finding>,
     likely_client: Option<Client>,
 }
 
-wirefold_kit::error_at_offset!(Error { message } => "{message}");
+wirefold_kit::error_at_offset!(Error { message, place } => "{message}{place}");
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -46,26 +48,22 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, offset: 0, message: message.into(), findings: Vec::new(), likely_client: None }
+        let (message, place) = (message.into(), String::new());
+        Self { kind, offset: 0, message, place, findings: Vec::new(), likely_client: None }
     }
 
     /// Places the error at `offset` in `request`. Columns count characters, as editors do.
-    pub(crate) fn at(mut self, request: &[u8], offset: usize) -> Self {
+    pub(crate) fn at(self, request: &[u8], offset: usize) -> Self {
         let before = &request[..offset];
         let line = 1 + memchr::memchr_iter(b'\n', before).count();
         let on_line = before.iter().rev().take_while(|&&byte| byte != b'\n');
         let column = 1 + on_line.filter(|&&byte| byte & 0xC0 != 0x80).count();
-        self.message += &format!(" at line {line} column {column}");
-        self.offset = offset as u64;
-        self
+        Self { offset: offset as u64, place: format!(" at line {line} column {column}"), ..self }
     }
 
     /// Takes away a place that is in a text which the caller never sees.
-    pub(crate) fn unplaced(mut self) -> Self {
-        if let Some(end) = self.message.rfind(" at line ").filter(|_| self.offset > 0) {
-            self.message.truncate(end);
-        }
-        Self { offset: 0, ..self }
+    pub(crate) fn unplaced(self) -> Self {
+        Self { offset: 0, place: String::new(), ..self }
     }
 
     pub(crate) fn refused(findings: Vec<Finding>) -> Self {
