@@ -31,13 +31,9 @@ pub(super) fn settings<'a>(r: &mut Reader<'a, '_>, root: Value<'a>) {
 }
 
 pub(super) fn role(message: Value<'_>) -> Option<Role> {
-    match &*message.claim("role").tag() {
-        "user" => Some(Role::User),
-        "assistant" => Some(Role::Assistant),
-        "system" => Some(Role::System),
-        "developer" => Some(Role::Developer),
-        _ => None,
-    }
+    let name = message.claim("role").tag();
+    let roles = [Role::User, Role::Assistant, Role::System, Role::Developer];
+    roles.into_iter().find(|role| role.name() == name)
 }
 
 /// A turn of a user or of the system. Only a user's can hold media.
